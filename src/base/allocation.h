@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+
+namespace tenon {
+
+struct Allocation {
+  void* start = nullptr;
+  std::size_t bytes = 0;
+};
+
+/// Uninitialised memory of at least this size, aligned to 16 bytes. Any thread may free it.
+Allocation allocate(std::size_t bytes);
+
+/// A larger allocation that begins with the first `used_bytes` of the old one, which is freed.
+Allocation reallocate(Allocation old, std::size_t used_bytes, std::size_t bytes);
+
+void deallocate(Allocation allocation) noexcept;
+
+}  // namespace tenon

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <algorithm>
+#include <cassert>
+#include <cstddef>
+#include <cstring>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+#include "base/allocation.h"
+
+namespace tenon {
+
+/// Bytes past a buffer's capacity that may be read and written, so that loops can work in whole vectors.
+inline constexpr std::size_t buffer_padding = 64;
+
+/// A vector for hot loops: it does not initialise what it adds, and once allocated it ends in padding.
+template <class T>
+  requires std::is_trivially_copyable_v<T>
+class Buffer {
+ public:
+  Buffer() = default;
+  explicit Buffer(std::size_t size) { resize(size); }
+  Buffer(std::size_t size, T value) { resize(size, value); }
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  Buffer(Buffer&& other) noexcept { swap(other); }
+  Buffer& operator=(Buffer&& other) noexcept {
+    Buffer(std::move(other)).swap(*this);
+    return *this;
+  }
+  ~Buffer() {
+    if (memory_.start != nullptr) deallocate(memory_);
+  }
+
+  [[nodiscard]] Buffer clone() const {
+    Buffer copy;
+    copy.append(*this);
+    return copy;
+  }
+
+  T* data() { return static_cast<T*>(memory_.start); }
+  const T* data() const { return static_cast<const T*>(memory_.start); }
+  std::size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  std::size_t capacity() const { return capacity_; }
+  std::size_t allocated_bytes() const { return memory_.bytes; }
+
+  T* begin() { return data(); }
+  T* end() { return data() + size_; }
+  const T* begin() const { return data(); }
+  const T* end() const { return data() + size_; }
+  T& operator[](std::size_t index) {
+    assert(index < size_);
+    return data()[index];
+  }
+  const T& operator[](std::size_t index) const {
+    assert(index < size_);
+    return data()[index];
+  }
+  T& back() { return (*this)[size_ - 1]; }
+  const T& back() const { return (*this)[size_ - 1]; }
+
+  void reserve(std::size_t count) {
+    if (count > capacity_ || memory_.start == nullptr) [[unlikely]] {
+      grow(count);
+    }
+  }
+  void resize(std::size_t size) {
+    reserve(size);
+    size_ = size;
+  }
+  void resize(std::size_t size, T value) {
+    const std::size_t old_size = std::min(size_, size);
+    resize(size);
+    std::fill(data() + old_size, end(), value);
+  }
+  void clear() { size_ = 0; }
+  void pop_back() { --size_; }
+  void push_back(T value) {
+    if (size_ == capacity_) [[unlikely]] {
+      grow(size_ + 1);
+    }
+    data()[size_++] = value;
+  }
+  void append(std::span<const T> values) {
+    if (!values.empty()) std::memcpy(room(values.size()), values.data(), values.size_bytes());
+    size_ += values.size();
+  }
+
+  /// For appends without a check each: write up to `count` values here, then call `set_end`.
+  T* room(std::size_t count) {
+    reserve(size_ + count);
+    return end();
+  }
+  void set_end(const T* new_end) {
+    size_ = static_cast<std::size_t>(new_end - data());
+    assert(size_ <= capacity_);
+  }
+
+  void swap(Buffer& other) noexcept {
+    std::swap(memory_, other.memory_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+  }
+
+ private:
+  [[gnu::noinline]] void grow(std::size_t count) {
+    const std::size_t bytes = (std::max(count, capacity_ * 2) * sizeof(T)) + buffer_padding;
+    memory_ = reallocate(memory_, size_ * sizeof(T), bytes);
+    capacity_ = (memory_.bytes - buffer_padding) / sizeof(T);
+  }
+
+  Allocation memory_;
+  std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
+};
+
+}  // namespace tenon

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+
+/// Every stated limit, and the size of every queue and buffer.
+namespace tenon::limits {
+
+// Input past these is refused.
+inline constexpr std::size_t record_bytes = std::size_t{64} << 20;
+inline constexpr std::size_t columns = 10'000;
+inline constexpr std::size_t value_nesting = 64;
+inline constexpr std::size_t sql_nesting = 200;
+inline constexpr std::size_t windows_per_row = 100'000;
+inline constexpr std::size_t threads = 1024;
+/// The text, or the elements, of one column of one batch: offsets have 32 bits.
+inline constexpr std::size_t column_bytes = (std::size_t{1} << 31) - 1;
+
+/// What is read and decoded at once: small enough to stay in a core's cache.
+inline constexpr std::size_t block_bytes = std::size_t{256} << 10;
+/// The rows that a step gives at once.
+inline constexpr std::size_t chunk_rows = 4096;
+
+}  // namespace tenon::limits

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace tenon {
+
+/// Names ignore the case of ASCII letters.
+bool same_name(std::string_view a, std::string_view b);
+std::string lower_case(std::string_view name);
+
+/// ` Did you mean "amount"?` if one of the known names is close to this one, else nothing.
+std::string did_you_mean(std::string_view name, std::span<const std::string> known);
+
+/// A user's text as it may stand in a message: control characters escaped, and cut if it is long.
+std::string printable(std::string_view text, std::size_t max_bytes = 80);
+
+}  // namespace tenon

@@ -1,0 +1,200 @@
+#include "data/gather.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace tenon {
+namespace {
+
+struct Cell {
+  const Column* column;
+  std::uint32_t row;
+};
+
+// The loads of one pass do not depend on each other, so the processor overlaps their cache misses.
+template <class T, class Locate>
+void copy_values(Column& out, std::size_t count, Locate locate) {
+  T* values = out.resize<T>(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    const Cell cell = locate(i);
+    values[i] = cell.column->values<T>()[cell.row];
+  }
+}
+
+template <class Locate>
+void copy_texts(Column& out, std::size_t count, Locate locate) {
+  Buffer<const char*> starts(count);
+  out.offsets.resize(count + 1);
+  const char** sources = starts.data();
+  std::uint32_t* offsets = out.offsets.data();
+  std::size_t total = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const Cell cell = locate(i);
+    const std::string_view text = cell.column->text(cell.row);
+    sources[i] = text.data();
+    total += text.size();
+    offsets[i + 1] = static_cast<std::uint32_t>(total);
+  }
+  out.data.resize(checked_offset(total));
+  out.size = count;
+  char* bytes = out.data.data();
+  constexpr std::size_t stride = 32;  // Copying past a short text's end is faster than measuring it.
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t length = offsets[i + 1] - offsets[i];
+    if (length <= stride) [[likely]] {
+      std::memcpy(bytes + offsets[i], sources[i], stride);
+    } else {
+      std::memcpy(bytes + offsets[i], sources[i], length);
+    }
+  }
+}
+
+template <class IsNull>
+void fill_validity(Column& out, IsNull is_null) {
+  const std::size_t count = out.size;
+  out.validity.resize((count + 63) / 64);
+  std::uint64_t any_null = 0;
+  for (std::size_t first = 0; first < count; first += 64) {
+    const std::size_t bits = std::min<std::size_t>(64, count - first);
+    std::uint64_t nulls = 0;
+    for (std::size_t i = 0; i < bits; ++i) nulls |= std::uint64_t{is_null(first + i)} << i;
+    out.validity[first / 64] = ~nulls;
+    any_null |= nulls;
+  }
+  if (any_null == 0) out.validity.clear();
+}
+
+// Copies all but the validity, for a type that is not nested.
+template <class Locate>
+void copy_flat(Column& out, std::size_t count, Locate locate) {
+  switch (out.type.layout()) {
+    case Layout::byte: copy_values<std::uint8_t>(out, count, locate); break;
+    case Layout::wide: copy_values<Int128>(out, count, locate); break;
+    case Layout::text: copy_texts(out, count, locate); break;
+    default: copy_values<std::int64_t>(out, count, locate);
+  }
+}
+
+template <class Locate>
+void copy_one_by_one(Column& out, std::size_t count, Locate locate) {
+  for (std::size_t i = 0; i < count; ++i) {
+    const Cell cell = locate(i);
+    if (cell.column == nullptr) {
+      out.append_null();
+    } else {
+      out.append_rows(*cell.column, cell.row, 1);
+    }
+  }
+}
+
+const Column* first_present(std::span<const Batch> batches, std::size_t column) {
+  for (const Batch& batch : batches) {
+    if (batch.columns[column]) return batch.columns[column].get();
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+std::shared_ptr<Column> take(const Column& column, Selection rows) {
+  auto out = make_column(column.type);
+  const auto locate = [&column, rows](std::size_t i) { return Cell{&column, rows[i]}; };
+  if (column.type.layout() == Layout::list) {
+    copy_one_by_one(*out, rows.size(), locate);
+    return out;
+  }
+  if (column.type.layout() == Layout::fields) {
+    for (std::size_t i = 0; i < column.children.size(); ++i)
+      out->children[i] = take(*column.children[i], rows);
+    out->size = rows.size();
+  } else {
+    copy_flat(*out, rows.size(), locate);
+  }
+  if (column.may_have_nulls()) fill_validity(*out, [&](std::size_t i) { return column.is_null(rows[i]); });
+  return out;
+}
+
+Batch take(const Batch& batch, Selection rows) {
+  Batch out{rows.size(), batch.columns};
+  for (ColumnPtr& column : out.columns) {
+    if (column) column = take(*column, rows);
+  }
+  return out;
+}
+
+Batch slice(const Batch& batch, std::size_t first, std::size_t count) {
+  if (count == batch.rows) return batch;
+  Batch out{count, batch.columns};
+  for (ColumnPtr& column : out.columns) {
+    if (!column) continue;
+    auto part = make_column(column->type);
+    part->append_rows(*column, first, count);
+    column = std::move(part);
+  }
+  return out;
+}
+
+Batch concatenate(std::span<const Batch> batches) {
+  if (batches.size() <= 1) return batches.empty() ? Batch{} : batches[0];
+  Batch out{0, std::vector<ColumnPtr>(batches[0].columns.size())};
+  for (const Batch& batch : batches) out.rows += batch.rows;
+  for (std::size_t i = 0; i < out.columns.size(); ++i) {
+    const Column* sample = first_present(batches, i);
+    if (sample == nullptr) continue;
+    auto whole = make_column(sample->type);
+    for (const Batch& batch : batches) {
+      const ColumnPtr part = batch.columns[i] ? batch.columns[i] : null_column(sample->type, batch.rows);
+      whole->append_rows(*part, 0, batch.rows);
+    }
+    out.columns[i] = std::move(whole);
+  }
+  return out;
+}
+
+Buffer<std::uint32_t> true_rows(const Column& condition) {
+  Buffer<std::uint32_t> rows;
+  std::uint32_t* out = rows.room(condition.size);
+  const auto* values = condition.values<std::uint8_t>();
+  for (std::uint32_t row = 0; row < condition.size; ++row) {
+    *out = row;
+    out += values[row];  // A NULL holds zero.
+  }
+  rows.set_end(out);
+  return rows;
+}
+
+std::shared_ptr<Column> gather(const Type& type, std::span<const Column* const> parts,
+                               std::span<const RowAddress> rows, Nulls nulls) {
+  auto out = make_column(type);
+  const auto locate = [parts, rows](std::size_t i) { return Cell{parts[part_of(rows[i])], row_of(rows[i])}; };
+  const auto is_missing = [parts](RowAddress row) { return parts[part_of(row)] == nullptr; };
+  if (type.is_nested() || (nulls == Nulls::anywhere && std::ranges::any_of(rows, is_missing))) {
+    copy_one_by_one(*out, rows.size(), locate);
+    return out;
+  }
+  copy_flat(*out, rows.size(), locate);
+  if (nulls == Nulls::only_address_zero) {
+    fill_validity(*out, [rows](std::size_t i) { return rows[i] == 0; });
+  } else if (nulls == Nulls::anywhere) {
+    fill_validity(*out, [&](std::size_t i) { return locate(i).column->is_null(row_of(rows[i])); });
+  }
+  return out;
+}
+
+Batch gather(std::span<const Batch> parts, std::span<const RowAddress> rows) {
+  Batch out{rows.size(), std::vector<ColumnPtr>(parts.empty() ? 0 : parts[0].columns.size())};
+  std::vector<const Column*> columns(parts.size());
+  for (std::size_t i = 0; i < out.columns.size(); ++i) {
+    const Column* sample = first_present(parts, i);
+    if (sample == nullptr) continue;
+    Nulls nulls = Nulls::none;
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+      columns[part] = parts[part].columns[i].get();
+      if (columns[part] == nullptr || columns[part]->may_have_nulls()) nulls = Nulls::anywhere;
+    }
+    out.columns[i] = gather(sample->type, columns, rows, nulls);
+  }
+  return out;
+}
+
+}  // namespace tenon

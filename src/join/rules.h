@@ -1,0 +1,94 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/time.h"
+#include "join/windows.h"
+
+// What a join is asked to do, as plain data. All spans are in the ticks of the join's times.
+namespace tenon::join {
+
+/// Sides index arrays, so that each rule is written once, for "this side" and "the other".
+enum Side : std::uint8_t { left, right };
+
+inline constexpr std::array<Side, 2> both_sides = {left, right};
+constexpr Side other(Side side) { return side == left ? right : left; }
+
+/// Which kinds of row come out.
+struct JoinType {
+  bool pairs = true;
+  std::array<bool, 2> unmatched = {false, false};
+  /// LEFT SEMI: only a left row's first pair comes out, without its right row.
+  bool first_pair_only = false;
+};
+
+enum class Family : std::uint8_t {
+  keyed,
+  interval,
+  window,
+  asof,
+  latest,
+  current,  ///< A plain join on a side with a primary key: every current row of the key.
+  all,
+};
+
+/// As the report names it.
+constexpr std::string_view kind_name(Family family) {
+  constexpr std::array<std::string_view, 7> names = {"keyed",  "interval", "window", "asof",
+                                                     "latest", "latest",   "all"};
+  return names[static_cast<std::size_t>(family)];
+}
+
+enum class OnLate : std::uint8_t { unmatched, match, drop, fail };
+enum class OnDuplicate : std::uint8_t { drop, dead_letter, unmatched };
+enum class Wait : std::uint8_t { caught_up, watermark };
+enum class Direction : std::uint8_t { back, ahead, nearest };
+
+/// The bounds of `right.time - left.time`, as they were written: an open bound leaves the deadline where it
+/// is.
+struct Interval {
+  Time lower = 0;
+  Time upper = 0;
+  bool lower_open = false;
+  bool upper_open = false;
+};
+
+struct OneToOne {
+  OnDuplicate on_duplicate = OnDuplicate::drop;
+  std::optional<std::uint64_t> max_matched_keys;
+};
+
+struct Asof {
+  Direction direction = Direction::back;
+  /// Whether a version at the left row's own time is passed over.
+  bool strict = false;
+  /// Whether times and the tolerance are the `ordered_bits` of doubles.
+  bool real_times = false;
+  std::optional<Time> tolerance;
+  std::optional<std::uint64_t> keep_versions;
+  Wait wait = Wait::caught_up;
+};
+
+struct Rules {
+  Family family = Family::keyed;
+  JoinType type;
+  OnLate on_late = OnLate::unmatched;
+  Interval interval;
+  Windows windows;
+  Asof asof;
+  std::optional<OneToOne> one_to_one;
+  std::optional<std::uint64_t> max_capacity;
+
+  bool is_timed() const {
+    return family == Family::interval || family == Family::window || family == Family::asof;
+  }
+  /// Whether only left rows give results, in their order.
+  bool enriches() const { return family >= Family::asof; }
+  /// Whether the answer depends on how the rows of the two sides interleave.
+  bool follows_arrival() const { return one_to_one || max_capacity || on_late == OnLate::match; }
+};
+
+}  // namespace tenon::join

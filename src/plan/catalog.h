@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+
+#include "base/error.h"
+#include "data/type.h"
+#include "plan/options.h"
+
+namespace tenon::plan {
+
+struct InputDescription {
+  /// The declared columns if there are any, else those that were inferred.
+  Schema columns;
+  bool endless = false;
+};
+
+/// What a front end may ask about the world outside the script.
+class Catalog {
+ public:
+  virtual ~Catalog() = default;
+
+  /// Checks an input's options, and that it has the declared columns. Throws an OptionError for a wrong
+  /// option, a UsageError for a missing file or column, and an Error for data that can't be read.
+  virtual InputDescription describe_input(const Options& options, const Schema& declared) = 0;
+
+  /// Checks a sink's options, and creates nothing.
+  virtual void check_sink(const Options& options) = 0;
+};
+
+/// A column of an input, and the type to read it as in place of the inferred one.
+struct Retype {
+  std::string source;
+  std::string column;
+  Type type;
+};
+
+/// A value does not fit the type that was inferred from the first rows. The job can be planned again with the
+/// wider type if no result has left it yet; if not, the message gives the declaration that would fix it.
+class InferredTooNarrow : public Error {
+ public:
+  InferredTooNarrow(Retype wider_type, const std::string& message)
+      : Error(message), wider(std::move(wider_type)) {}
+
+  Retype wider;
+};
+
+}  // namespace tenon::plan

@@ -1,0 +1,211 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "data/column.h"
+#include "expr/aggregate.h"
+#include "expr/expr.h"
+#include "join/rules.h"
+#include "plan/options.h"
+
+// A job as plain data. Expressions name columns by their position in the node's input. Nothing is pruned
+// here.
+namespace tenon::plan {
+
+using expr::ExprPtr;
+
+struct SourceColumn {
+  enum class From : std::uint8_t { record, filename, expression };
+
+  Field field;
+  From from = From::record;
+  /// For a computed column: over the source's other columns, none of which is computed.
+  ExprPtr expression;
+  /// Whether the type was guessed from the data, and so may be widened.
+  bool inferred = false;
+};
+
+struct Watermark {
+  std::size_t column = 0;
+  std::int64_t delay_ns = 0;
+};
+
+/// An input. It is read once, however many nodes use it.
+struct Source {
+  std::string name;
+  std::vector<SourceColumn> columns;
+  /// The connector's options. A stream that has none gets its rows from the plan's `changes`.
+  std::optional<Options> options;
+  /// As declared, or the default of an endless input.
+  std::optional<Watermark> watermark;
+  std::optional<std::int64_t> max_jump_ns;
+  std::vector<std::size_t> primary_key;
+  bool endless = false;
+};
+
+/// One INSERT or DELETE of the script.
+struct Change {
+  std::size_t source = 0;
+  /// With every column of the source, the computed ones too. A DELETE has the rows that it removes.
+  Batch rows;
+  /// Each row's line in the script.
+  std::vector<std::uint32_t> lines;
+  bool deletes = false;
+  /// Whether it stands after the query.
+  bool live = false;
+};
+
+struct Scan {
+  std::size_t source = 0;
+};
+
+struct Filter {
+  ExprPtr condition;
+};
+
+struct Project {
+  std::vector<ExprPtr> columns;
+};
+
+/// UNION ALL of inputs whose columns have the same types.
+struct Union {};
+
+/// Gives the input's columns, then one element of the array (a map's entry is a ROW), for each element.
+struct Unnest {
+  ExprPtr array;
+  /// LEFT JOIN UNNEST: a row with no elements comes out once, with NULL.
+  bool keep_empty = false;
+};
+
+/// Gives the input's columns, then `window_start` and `window_end`, for each window of a row. Joins and
+/// groups straight over `tumble` or `hop` assign windows themselves, so that a row is counted once.
+struct AssignWindows {
+  /// A timestamp. The windows are in its ticks, and their bounds have its type.
+  ExprPtr time;
+  join::Windows windows;
+};
+
+/// One part of a key. On every side it has the same type.
+struct KeyPart {
+  ExprPtr value;
+  bool nulls_match = false;
+};
+
+/// What a join takes from one input. All of it is over that input's columns.
+struct JoinSide {
+  /// The input's alias.
+  std::string name;
+  std::vector<KeyPart> key;
+  /// For timed joins, of one type on every side. It is an event time where it is a column that has a
+  /// watermark, perhaps cast or shifted by a constant.
+  ExprPtr time;
+  /// The conditions of ON that name this side alone. A right side of the latest, current and all families has
+  /// none: they are tested on the pair.
+  ExprPtr condition;
+  /// For the right side of the latest and current families, if it has one.
+  std::vector<ExprPtr> primary_key;
+};
+
+/// Gives the left input's columns, then the right's. If it assigns windows, each side's columns are followed
+/// by that side's `window_start` and `window_end`.
+struct Join {
+  /// Its place among the script's joins, in the order written.
+  std::size_t number = 0;
+  join::Rules rules;
+  std::array<JoinSide, 2> sides;
+  /// The rest of ON, over the join's own columns. It names no window that the join assigns.
+  ExprPtr condition;
+  /// For the window family: the inputs carry windows. Each side's time is its `window_start`, `window_end` is
+  /// part of the key, and `rules.windows` is left as it is, one tick long.
+  bool inherits_windows = false;
+  /// For ASOF: a delete stands at its own time, which is `_tp_time`, and not at the input's greatest.
+  bool deletes_have_times = false;
+};
+
+struct BranchAggregate {
+  std::size_t branch = 0;
+  /// Over that branch's columns.
+  expr::Aggregate aggregate;
+  Time length = 0;
+};
+
+/// Gives the parts of the key, the event time, the branch's name, the aggregates, and then, if it is
+/// single-sided, the first input's columns. Spans are in the ticks of the branches' times.
+struct AggregateJoin {
+  std::size_t number = 0;
+  std::vector<JoinSide> branches;
+  std::vector<BranchAggregate> aggregates;
+  Time length = 0;
+  std::optional<Time> slice;
+  bool single_sided = false;
+  join::Wait wait = join::Wait::caught_up;
+  join::OnLate on_late = join::OnLate::unmatched;
+};
+
+/// Gives `window_start` and `window_end` if it assigns windows, then the keys, then the aggregates.
+struct Group {
+  std::vector<ExprPtr> keys;
+  std::vector<expr::Aggregate> aggregates;
+  /// Null if there are no windows: the groups then come out when the input ends.
+  ExprPtr time;
+  join::Windows windows;
+  /// The input carries windows: `time` is its `window_start`, which is also among the keys, and `windows` is
+  /// left as it is, one tick long.
+  bool inherits_windows = false;
+  join::OnLate on_late = join::OnLate::unmatched;
+};
+
+struct SortKey {
+  ExprPtr value;
+  bool descending = false;
+  bool nulls_first = false;
+};
+
+/// A stable sort of an input that ends.
+struct Sort {
+  std::vector<SortKey> keys;
+  /// How many of the first rows are wanted, if not all.
+  std::optional<std::uint64_t> keep;
+};
+
+struct Limit {
+  std::optional<std::uint64_t> count;
+  std::uint64_t offset = 0;
+};
+
+using NodeId = std::size_t;
+
+struct Node {
+  std::variant<Scan, Filter, Project, Union, Unnest, AssignWindows, Join, AggregateJoin, Group, Sort, Limit>
+      step;
+  std::vector<NodeId> inputs;
+  Schema schema;
+};
+
+/// Where a node's rows go, under the names of its schema.
+struct Sink {
+  std::string name;
+  /// None for the bare SELECT.
+  std::optional<Options> options;
+  NodeId input = 0;
+};
+
+struct Plan {
+  /// The script's name, for the places of inserted rows.
+  std::string script;
+  /// In the order in which the query names them. Each has exactly one Scan.
+  std::vector<Source> sources;
+  /// In the order written.
+  std::vector<Change> changes;
+  /// Each after its inputs, and each leads to a sink. A node may feed several.
+  std::vector<Node> nodes;
+  std::vector<Sink> sinks;
+  /// What the user should know before the run, such as a default delay.
+  std::vector<std::string> notices;
+};
+
+}  // namespace tenon::plan

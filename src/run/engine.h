@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <string>
+
+#include "base/limits.h"
+#include "plan/plan.h"
+#include "run/report.h"
+#include "run/sink.h"
+
+namespace tenon::run {
+
+/// A row that was set aside.
+struct DeadLetter {
+  /// `bad_row`, `late` or `duplicate`.
+  std::string reason;
+  std::string input;
+  std::string place;
+  std::string message;
+  /// Valid JSON.
+  std::string row;
+};
+
+struct Settings {
+  /// With 1, the caller's thread does all the work.
+  std::size_t threads = 1;
+  /// What joins, groups and sorts may keep.
+  std::uint64_t memory_bytes = std::numeric_limits<std::uint64_t>::max();
+  /// Whether a bad row is counted and passed over even with no `on_dead_letter`.
+  bool skip_bad_rows = false;
+  /// If set, bad rows do not stop the run. It and `on_warning` are called by one thread at a time.
+  std::function<void(const DeadLetter&)> on_dead_letter;
+  std::function<void(const std::string&)> on_warning;
+  /// Called when every sink is prepared and none has committed. If it throws, none does.
+  std::function<void(const Report&)> before_commit;
+
+  // None of these changes an answer.
+  std::size_t block_bytes = limits::block_bytes;
+  /// Into how many parts a join divides its keys; 0 leaves that to the number of threads.
+  std::size_t shards = 0;
+};
+
+/// Runs a plan to the end of its inputs, and commits its sinks. Throws an Error if the run fails.
+Report execute(const plan::Plan& plan, Connectors& connectors, const Settings& settings);
+
+}  // namespace tenon::run

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "join/ledger.h"
+
+namespace tenon::run {
+
+struct InputReport {
+  std::string name;
+  /// Includes `rejected`.
+  std::uint64_t read = 0;
+  std::uint64_t rejected = 0;
+};
+
+struct SideReport {
+  /// The input's alias.
+  std::string name;
+  join::Counts counts;
+};
+
+struct JoinReport {
+  std::size_t number = 0;
+  std::string kind;
+  std::uint64_t emitted = 0;
+  /// Left and right, or the branches of an aggregate join.
+  std::vector<SideReport> sides;
+};
+
+/// A windowed GROUP BY.
+struct GroupReport {
+  std::uint64_t rows = 0;
+  std::uint64_t late = 0;
+  std::uint64_t null_time = 0;
+  std::uint64_t emitted = 0;
+};
+
+struct OutputReport {
+  std::string name;
+  std::uint64_t written = 0;
+};
+
+/// The thread time that one kind of work took.
+struct StageReport {
+  std::string name;
+  double seconds = 0;
+  /// Whether only one thread at a time can do it.
+  bool serial = false;
+};
+
+struct Report {
+  std::vector<InputReport> inputs;
+  /// In the order written.
+  std::vector<JoinReport> joins;
+  std::vector<GroupReport> groups;
+  std::vector<OutputReport> outputs;
+  /// Results of a join or a group for which an expression failed, and which were skipped or dead-lettered.
+  std::uint64_t rejected_results = 0;
+  std::vector<StageReport> stages;
+};
+
+}  // namespace tenon::run

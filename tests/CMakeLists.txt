@@ -1,0 +1,26 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# Makes the program NAME_test from tests/NAME, linked to the libraries that follow.
+function(tenon_tests name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${name}_test ${sources})
+  target_include_directories(${name}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${name}_test PRIVATE ${ARGN} GTest::gtest_main)
+  # Tests take longer to optimise than to run.
+  target_compile_options(${name}_test PRIVATE -O0)
+  tenon_warnings(${name}_test)
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST)
+endfunction()
+
+tenon_tests(base tenon_base)
+tenon_tests(data tenon_data)
+tenon_tests(join tenon_join)
+tenon_tests(expr tenon_expr)
+tenon_tests(format tenon_format)
+tenon_tests(run tenon_run)
+tenon_tests(connect tenon_connect)
+tenon_tests(sql tenon_sql)
