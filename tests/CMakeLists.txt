@@ -24,3 +24,21 @@ tenon_tests(format tenon_format)
 tenon_tests(run tenon_run)
 tenon_tests(connect tenon_connect)
 tenon_tests(sql tenon_sql)
+
+# These run the program itself.
+set(program ${PROJECT_BINARY_DIR}/tenon)
+file(GLOB areas CONFIGURE_DEPENDS conformance/cases/*.case)
+foreach(cases IN LISTS areas)
+  cmake_path(GET cases STEM area)
+  foreach(threads 1 4)
+    add_test(NAME conformance.${area}.threads_${threads}
+      COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/conformance/run ${program} --threads ${threads} ${cases})
+  endforeach()
+endforeach()
+
+set(demo ${PROJECT_SOURCE_DIR}/examples/flights/delays)
+add_test(NAME demo.answer
+  COMMAND sh -c [["$0" run "$1.sql" --format csv | diff "$1.expected.csv" -]] ${program} ${demo})
+add_test(NAME demo.table_and_ledger COMMAND ${program} run ${demo}.sql --format table --ledger)
+# The longest delay, and the day's flights.
+set_tests_properties(demo.table_and_ledger PROPERTIES PASS_REGULAR_EXPRESSION "ATL.*470.*979")
