@@ -196,32 +196,36 @@ bool is_json_string(const Type& type) {
   return kind == Kind::string || kind == Kind::time || kind == Kind::interval || type.is_instant();
 }
 
-void append_json_string(std::string_view text, Buffer<char>& out) {
-  constexpr std::size_t longest_escape = 6;
+char* print_json_escaped(char* out, std::string_view text) {
   constexpr std::string_view hex = "0123456789abcdef";
-  char* at = out.room((longest_escape * text.size()) + 2);
-  *at++ = '"';
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);
     if (byte >= 0x20 && c != '"' && c != '\\') [[likely]] {
-      *at++ = c;
+      *out++ = c;
       continue;
     }
-    *at++ = '\\';
+    *out++ = '\\';
     switch (c) {
       case '"':
-      case '\\': *at++ = c; break;
-      case '\n': *at++ = 'n'; break;
-      case '\r': *at++ = 'r'; break;
-      case '\t': *at++ = 't'; break;
+      case '\\': *out++ = c; break;
+      case '\n': *out++ = 'n'; break;
+      case '\r': *out++ = 'r'; break;
+      case '\t': *out++ = 't'; break;
       default:
-        at = print_text(at, "u00");
-        *at++ = hex[byte >> 4];
-        *at++ = hex[byte & 15];
+        out = print_text(out, "u00");
+        *out++ = hex[byte >> 4];
+        *out++ = hex[byte & 15];
     }
   }
-  *at++ = '"';
-  out.set_end(at);
+  return out;
+}
+
+void append_json_string(std::string_view text, Buffer<char>& out) {
+  char* at = out.room((json_escape_bytes * text.size()) + 2);
+  *at = '"';
+  at = print_json_escaped(at + 1, text);
+  *at = '"';
+  out.set_end(at + 1);
 }
 
 void append_json(const Column& column, std::size_t row, Buffer<char>& out) {

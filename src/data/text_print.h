@@ -170,6 +170,12 @@ char* print_scalar(char* out, const Column& column, std::size_t row);
 /// Whether JSON has the type's values, all of them, in quotes.
 bool is_json_string(const Type& type);
 
+/// The most that JSON's escapes make of one byte.
+inline constexpr std::size_t json_escape_bytes = 6;
+
+/// The text with JSON's escapes, and no quotes around it.
+char* print_json_escaped(char* out, std::string_view text);
+
 /// Appends the text in quotes, with JSON's escapes.
 void append_json_string(std::string_view text, Buffer<char>& out);
 

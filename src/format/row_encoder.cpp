@@ -1,0 +1,320 @@
+#include "format/row_encoder.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "data/text.h"
+#include "data/text_print.h"
+
+namespace tenon::format {
+namespace {
+
+// The compiler's own vectors: SSE2 on x86-64, NEON on ARM64.
+constexpr std::size_t vector_bytes = 16;
+using Bytes = std::uint8_t __attribute__((vector_size(vector_bytes)));
+using Flags = std::int8_t __attribute__((vector_size(vector_bytes)));
+
+Bytes load(const char* from) {
+  Bytes bytes;
+  std::memcpy(&bytes, from, sizeof(bytes));
+  return bytes;
+}
+
+void store(char* to, Bytes bytes) { std::memcpy(to, &bytes, sizeof(bytes)); }
+
+bool any(Flags flags) {
+  const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(flags);
+  return (halves[0] | halves[1]) != 0;
+}
+
+Flags first_flags(std::size_t count) {
+  static constexpr std::array<std::int64_t, 4> window = {-1, -1, 0, 0};
+  return std::bit_cast<Flags>(load(reinterpret_cast<const char*>(window.data()) + vector_bytes - count));
+}
+
+// Copies padded text, and says whether it has a byte that `is_special` flags.
+template <class IsSpecial>
+bool copy_and_test(char* out, std::string_view text, IsSpecial is_special) {
+  Flags found{};
+  std::size_t at = 0;
+  for (; at + vector_bytes < text.size(); at += vector_bytes) {
+    const Bytes bytes = load(text.data() + at);
+    store(out + at, bytes);
+    found |= is_special(bytes);
+  }
+  const Bytes last = load(text.data() + at);
+  store(out + at, last);
+  return any(found | (is_special(last) & first_flags(text.size() - at)));
+}
+
+char* print_json_text(char* out, std::string_view text) {
+  const auto needs_escape = [](Bytes bytes) { return (bytes < 0x20) | (bytes == '"') | (bytes == '\\'); };
+  return copy_and_test(out, text, needs_escape) ? print_json_escaped(out, text) : out + text.size();
+}
+
+char* print_json_real(char* out, double value) {
+  if (std::isfinite(value)) [[likely]] {
+    return print_real(out, value);
+  }
+  *out = '"';
+  return print_text(print_real(out + 1, value), "\"");
+}
+
+char* print_quoted(char* out, std::string_view text) {
+  *out++ = '"';
+  for (const char c : text) {
+    out[0] = c;
+    out[1] = '"';
+    out += c == '"' ? 2 : 1;
+  }
+  *out = '"';
+  return out + 1;
+}
+
+// Quotes what a reader could take for something else: for NULL, for padding, or for the end of a field under
+// any separator that it may detect. Tab-separated files go to tools that know no quotes, so there only a tab
+// counts as a separator.
+class CsvTextPrinter {
+ public:
+  explicit CsvTextPrinter(char separator)
+      : separators_{all(separator), all(separator == '\t' ? '\t' : ','), all(separator == '\t' ? '\t' : ';'),
+                    all(separator == '\t' ? '\t' : '|')} {}
+
+  char* operator()(char* out, std::string_view text) const {
+    const auto is_special = [this](Bytes bytes) {
+      return (bytes < 0x20) | (bytes == '"') | (bytes == separators_[0]) | (bytes == separators_[1]) |
+             (bytes == separators_[2]) | (bytes == separators_[3]);
+    };
+    if (text.empty() || copy_and_test(out, text, is_special) || text.front() == ' ' || text.back() == ' ') {
+      return print_quoted(out, text);
+    }
+    return out + text.size();
+  }
+
+ private:
+  static Bytes all(char c) { return Bytes{} + static_cast<std::uint8_t>(c); }
+
+  std::array<Bytes, 4> separators_;
+};
+
+// A nested column as strings of JSON.
+ColumnPtr as_json_text(const Column& nested, std::size_t rows) {
+  auto text = make_column(Type::string());
+  for (std::size_t row = 0; row < rows; ++row) {
+    if (!nested.is_null(row)) append_json(nested, row, text->data);
+    text->offsets.push_back(checked_offset(text->data.size()));
+  }
+  text->size = rows;
+  text->validity = nested.validity.clone();
+  return text;
+}
+
+std::string json_key(const std::string& name) {
+  Buffer<char> key;
+  append_json_string(name, key);
+  return std::string(key.begin(), key.end()) + ':';
+}
+
+}  // namespace
+
+/// Up to 64 lines in the making, each in a slot of its own.
+///
+/// They grow a column at a time, so each loop knows one type, finds its NULLs in one word of the validity
+/// mask, and never waits for the length of the value before. Joining the slots up costs one copy a line.
+class RowEncoder::Tile {
+ public:
+  static constexpr std::size_t max_rows = 64;
+
+  Tile(const RowEncoder& encoder, const Batch& batch)
+      : encoder_(encoder), batch_(batch), columns_(batch.columns) {
+    for (ColumnPtr& column : columns_) {
+      if (column->type.is_nested()) column = as_json_text(*column, batch.rows);
+    }
+  }
+
+  void encode(std::size_t first, Buffer<char>& out) {
+    first_ = first;
+    rows_ = std::min(max_rows, batch_.rows - first);
+    lay_out_slots();
+    for (std::size_t i = 0; i < columns_.size(); ++i) add_column(i);
+    join_up(out);
+  }
+
+ private:
+  static char* copy(char* out, const Literal& literal) {
+    for (std::size_t at = 0; at < literal.size; at += vector_bytes)
+      store(out + at, load(literal.padded.data() + at));
+    return out + literal.size;
+  }
+
+  bool is_json() const { return encoder_.options_.format == OutputFormat::jsonl; }
+
+  void lay_out_slots() {
+    std::array<std::size_t, max_rows + 1> text_before{};
+    for (const ColumnPtr& column : columns_) {
+      if (column->type.kind() != Kind::string) continue;
+      const std::uint32_t* offsets = column->offsets.data() + first_;
+      for (std::size_t row = 1; row <= rows_; ++row) text_before[row] += offsets[row] - offsets[0];
+    }
+    const std::size_t growth = is_json() ? json_escape_bytes : 2;
+    const auto slot = [&](std::size_t row) {
+      return (row * encoder_.fixed_bytes_) + (growth * text_before[row]);
+    };
+    slots_.reserve(slot(rows_));
+    for (std::size_t row = 0; row < rows_; ++row) starts_[row] = ends_[row] = slots_.data() + slot(row);
+  }
+
+  void add_column(std::size_t index) {
+    const Column& column = *columns_[index];
+    const Frame& frame = encoder_.frames_[index];
+    const std::uint64_t all = ~std::uint64_t{0} >> (max_rows - rows_);
+    std::uint64_t present = column.type.kind() == Kind::null ? 0 : all;
+    if (first_ / max_rows < column.validity.size()) present &= column.validity[first_ / max_rows];
+    for (std::uint64_t nulls = all & ~present; nulls != 0; nulls &= nulls - 1) {
+      char*& end = ends_[static_cast<std::size_t>(std::countr_zero(nulls))];
+      end = copy(end, frame.null);
+    }
+    if (present == 0) return;
+    if (column.type.kind() != Kind::string) {
+      add_scalars(column, frame, present);
+    } else if (!is_json()) {
+      add_texts(column, frame, present, CsvTextPrinter(encoder_.options_.separator));
+    } else if (batch_.columns[index]->type.is_nested()) {
+      add_texts(column, frame, present,
+                [](char* out, std::string_view json) { return print_text(out, json); });
+    } else {
+      add_texts(column, frame, present,
+                [](char* out, std::string_view text) { return print_json_text(out, text); });
+    }
+  }
+
+  void add_scalars(const Column& column, const Frame& frame, std::uint64_t present) {
+    const Type& type = column.type;
+    if (type.kind() == Kind::integer && !type.is_uint64()) {
+      add_values<std::int64_t>(column, frame, present,
+                               [](char* out, std::int64_t value) { return print_integer(out, value); });
+    } else if (type.kind() == Kind::real && is_json()) {
+      add_values<double>(column, frame, present,
+                         [](char* out, double value) { return print_json_real(out, value); });
+    } else if (type.kind() == Kind::real) {
+      add_values<double>(column, frame, present,
+                         [](char* out, double value) { return print_real(out, value); });
+    } else if (type.is_timestamp()) {
+      add_values<Time>(column, frame, present, TimestampPrinter(type));
+    } else {
+      add(frame, present,
+          [&](char* out, std::size_t row) { return print_scalar(out, column, first_ + row); });
+    }
+  }
+
+  template <class T, class Print>
+  void add_values(const Column& column, const Frame& frame, std::uint64_t present, Print print) {
+    add(frame, present, [print, values = column.values<T>() + first_](char* out, std::size_t row) mutable {
+      return print(out, values[row]);
+    });
+  }
+
+  template <class Print>
+  void add_texts(const Column& column, const Frame& frame, std::uint64_t present, Print print) {
+    // A column of empty strings may have no memory, and so no padding to read.
+    static constexpr std::array<char, vector_bytes> nothing{};
+    const char* text = column.data.empty() ? nothing.data() : column.data.data();
+    add(frame, present, [print, text, offsets = column.offsets.data() + first_](char* out, std::size_t row) {
+      return print(out, {text + offsets[row], offsets[row + 1] - offsets[row]});
+    });
+  }
+
+  // All that the loop needs is in locals, as a store of text may alias anything else.
+  template <class Print>
+  [[gnu::flatten, gnu::noinline]] void add(const Frame& frame, std::uint64_t present, Print print) {
+    Bytes before = load(frame.before.padded.data());
+    std::size_t before_bytes = frame.before.size;
+    if (before_bytes > vector_bytes) {
+      for (std::uint64_t rest = present; rest != 0; rest &= rest - 1) {
+        char*& end = ends_[static_cast<std::size_t>(std::countr_zero(rest))];
+        end = copy(end, frame.before);
+      }
+      before_bytes = 0;
+    }
+    const std::size_t after_bytes = frame.closing_quote ? 1 : 0;
+    for (; present != 0; present &= present - 1) {
+      const auto row = static_cast<std::size_t>(std::countr_zero(present));
+      char* out = ends_[row];
+      store(out, before);
+      out = print(out + before_bytes, row);
+      *out = '"';
+      ends_[row] = out + after_bytes;
+    }
+  }
+
+  void join_up(Buffer<char>& out) const {
+    const Bytes line_end = load(encoder_.line_end_.padded.data());
+    const std::size_t line_end_bytes = encoder_.line_end_.size;
+    std::size_t bytes = rows_ * line_end_bytes;
+    for (std::size_t row = 0; row < rows_; ++row)
+      bytes += static_cast<std::size_t>(ends_[row] - starts_[row]);
+    // The first lines tell how much the rest will need, which saves growing the buffer.
+    if (first_ == 0)
+      out.room(std::min(bytes / rows_, max_guessed_line_bytes) * (batch_.rows + (batch_.rows / 8)));
+    char* at = out.room(bytes);
+    for (std::size_t row = 0; row < rows_; ++row) {
+      const char* const line = starts_[row];
+      const auto size = static_cast<std::size_t>(ends_[row] - line);
+      std::memcpy(at, line, size);
+      store(at + size, line_end);
+      at += size + line_end_bytes;
+    }
+    out.set_end(at);
+  }
+
+  static constexpr std::size_t max_guessed_line_bytes = 1024;
+
+  const RowEncoder& encoder_;
+  const Batch& batch_;
+  /// The batch's, with JSON text in place of nested values.
+  std::vector<ColumnPtr> columns_;
+  std::size_t first_ = 0;
+  std::size_t rows_ = 0;
+  Buffer<char> slots_;
+  std::array<char*, max_rows> starts_{};
+  std::array<char*, max_rows> ends_{};
+};
+
+RowEncoder::Literal::Literal(const std::string& text)
+    : padded(text + std::string(vector_bytes, '\0')), size(text.size()) {}
+
+RowEncoder::RowEncoder(const Schema& schema, const WriteOptions& options) : options_(options) {
+  const bool is_json = options.format == OutputFormat::jsonl;
+  line_end_ = Literal(is_json ? "}\n" : "\n");
+  fixed_bytes_ = vector_bytes;
+  for (const Field& field : schema) {
+    std::string lead = frames_.empty() ? "" : std::string(1, options.separator);
+    if (is_json) lead = (frames_.empty() ? "{" : ",") + json_key(field.name);
+    const bool quoted = is_json && is_json_string(field.type);
+    frames_.push_back({Literal(quoted ? lead + '"' : lead), quoted, Literal(is_json ? lead + "null" : lead)});
+    fixed_bytes_ += lead.size() + scalar_text_bytes;
+  }
+  // Slots that are an odd number of cache lines apart do not compete for the same sets of the cache.
+  fixed_bytes_ = ((fixed_bytes_ + 63) & ~std::size_t{63}) | 64;
+
+  if (is_json || !options.header) return;
+  Batch names{.rows = 1};
+  for (const Field& field : schema) {
+    auto name = make_column(Type::string());
+    name->append_text(field.name);
+    names.columns.push_back(std::move(name));
+  }
+  Buffer<char> line;
+  encode(names, line);
+  header_.assign(line.begin(), line.end());
+}
+
+void RowEncoder::encode(const Batch& batch, Buffer<char>& out) const {
+  Tile tile(*this, batch);
+  for (std::size_t first = 0; first < batch.rows; first += Tile::max_rows) tile.encode(first, out);
+}
+
+}  // namespace tenon::format
