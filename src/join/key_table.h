@@ -1,0 +1,132 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <utility>
+
+#include "base/buffer.h"
+#include "base/hash.h"
+#include "join/arrivals.h"
+
+namespace tenon::join {
+
+/// How many rows ahead a loop asks for what it will need: enough to cover the latency of memory.
+inline constexpr std::size_t prefetch_distance = 16;
+
+/// A map from key words to small plain values, by linear probing. A pointer to a value lasts until the next
+/// insertion or erasure.
+template <class Value>
+class KeyTable {
+ public:
+  KeyTable() : KeyTable(0) {}
+  explicit KeyTable(std::size_t expected_keys) {
+    allocate(std::bit_ceil(std::max(2 * expected_keys, smallest_capacity)));
+  }
+
+  std::size_t size() const { return size_; }
+  std::size_t allocated_bytes() const { return slots_.allocated_bytes(); }
+
+  void prefetch(Key key) const { __builtin_prefetch(slots_.data() + home(key)); }
+
+  Value* find(Key key) {
+    if (key == vacant) [[unlikely]] {
+      return has_vacant_key_ ? &vacant_key_value_ : nullptr;
+    }
+    Slot& slot = slots_[probe(key)];
+    return slot.key == key ? &slot.value : nullptr;
+  }
+
+  /// The key's value, and whether it has just been made, as `Value{}`.
+  std::pair<Value*, bool> insert(Key key) {
+    if (key == vacant) [[unlikely]] {
+      if (has_vacant_key_) return {&vacant_key_value_, false};
+      has_vacant_key_ = true;
+      ++size_;
+      return {&(vacant_key_value_ = Value{}), true};
+    }
+    Slot* slot = &slots_[probe(key)];
+    if (slot->key == key) return {&slot->value, false};
+    if (++size_ > most_keys()) [[unlikely]] {
+      rehash(slots_.size() * 2);
+      slot = &slots_[probe(key)];
+    }
+    *slot = {key, Value{}};
+    return {&slot->value, true};
+  }
+
+  void erase(Key key) {
+    if (key == vacant) {
+      size_ -= std::exchange(has_vacant_key_, false) ? 1 : 0;
+      return;
+    }
+    std::size_t hole = probe(key);
+    if (slots_[hole].key != key) return;
+    // Later keys of the run move up, so that no probe ever has to step over a deleted slot.
+    for (std::size_t at = (hole + 1) & mask_; slots_[at].key != vacant; at = (at + 1) & mask_) {
+      if (((at - home(slots_[at].key)) & mask_) >= ((at - hole) & mask_)) {
+        slots_[hole] = slots_[at];
+        hole = at;
+      }
+    }
+    slots_[hole].key = vacant;
+    --size_;
+  }
+
+  /// Calls `visit(key, value)`, in no fixed order. It must not insert or erase.
+  template <class Visit>
+  void for_each(Visit visit) {
+    if (has_vacant_key_) visit(vacant, vacant_key_value_);
+    for (Slot& slot : slots_) {
+      if (slot.key != vacant) visit(slot.key, slot.value);
+    }
+  }
+
+ private:
+  struct Slot {
+    Key key;
+    Value value;
+  };
+
+  /// Marks an empty slot. The key that has this word is kept apart.
+  static constexpr Key vacant = 0;
+  static constexpr std::size_t smallest_capacity = 16;
+  static constexpr std::size_t cached_bytes = std::size_t{1} << 20;
+
+  std::size_t home(Key key) const { return mix(key ^ seed_) >> shift_; }
+
+  // A probe that goes past its home is a mispredicted branch, so a table that fits the cache is kept emptier.
+  std::size_t most_keys() const {
+    return slots_.size() / (slots_.size() * sizeof(Slot) < cached_bytes ? 4 : 2);
+  }
+
+  std::size_t probe(Key key) const {
+    std::size_t at = home(key);
+    while (slots_[at].key != key && slots_[at].key != vacant) at = (at + 1) & mask_;
+    return at;
+  }
+
+  void allocate(std::size_t capacity) {
+    slots_ = Buffer<Slot>(capacity, Slot{vacant, Value{}});
+    mask_ = capacity - 1;
+    shift_ = 64 - std::countr_zero(capacity);
+  }
+
+  // Homes are the hash's top bits, so this walks both tables from start to end.
+  [[gnu::noinline]] void rehash(std::size_t capacity) {
+    const Buffer<Slot> old = std::move(slots_);
+    allocate(capacity);
+    for (const Slot& slot : old) {
+      if (slot.key != vacant) slots_[probe(slot.key)] = slot;
+    }
+  }
+
+  Buffer<Slot> slots_;
+  std::size_t mask_ = 0;
+  int shift_ = 0;
+  std::size_t size_ = 0;
+  std::uint64_t seed_ = random_seed();
+  bool has_vacant_key_ = false;
+  Value vacant_key_value_{};
+};
+
+}  // namespace tenon::join

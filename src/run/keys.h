@@ -1,0 +1,78 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/function_ref.h"
+#include "data/column.h"
+#include "join/key_table.h"
+
+namespace tenon::run {
+
+/// The keys of a batch. One that fits a word is its own word. A longer one has none until a KeyDictionary
+/// has numbered it.
+struct KeyWords {
+  struct LongKey {
+    std::uint32_t row;
+    std::uint32_t length;
+    std::size_t offset;
+    std::uint64_t hash;
+  };
+
+  Buffer<join::Key> words;
+  Buffer<LongKey> long_keys;
+  Buffer<char> bytes;
+};
+
+/// Makes the words of one kind of key. Equal keys, and only those, get equal words, so no kernel compares
+/// keys.
+class KeyDictionary {
+ public:
+  using VisitKeys = FunctionRef<void(FunctionRef<void(join::Key)>)>;
+
+  /// `nulls_match`: whether a NULL in any part is a value. If not, a row that has one gets a word of no
+  /// meaning.
+  KeyDictionary(bool nulls_match, std::size_t shards);
+
+  /// The first half of the work, which any thread may do at any time. There may be no parts.
+  KeyWords encode(std::span<const ColumnPtr> parts, std::size_t rows) const;
+  /// The second half: gives each long key its word.
+  void number(KeyWords& keys, ParallelFor parallel_for);
+
+  bool wants_collection() const;
+  /// Forgets the long keys that `visit` does not give, whose words may then be given to others.
+  void collect(VisitKeys visit);
+
+  std::size_t allocated_bytes() const;
+
+ private:
+  struct Entry {
+    std::uint64_t offset;
+    std::uint32_t length;
+    std::uint32_t number;
+  };
+  struct alignas(64) Shard {
+    /// By hash; of two keys with one hash, the later takes the next.
+    join::KeyTable<Entry> entries;
+    Buffer<char> bytes;
+    Buffer<std::uint32_t> free_numbers;
+    std::uint32_t numbers = 0;
+
+    /// The key's entry, and whether it is new and lacks its number.
+    std::pair<Entry*, bool> insert(std::string_view key, std::uint64_t hash);
+  };
+
+  void encode_texts(const Column& texts, KeyWords& keys) const;
+  void encode_parts(std::span<const ColumnPtr> parts, KeyWords& keys) const;
+  void number_shard(KeyWords& keys, std::size_t index);
+  void drop_unheld(Shard& shard, std::span<const std::uint8_t> is_held, std::size_t held) const;
+  std::size_t size() const;
+
+  bool nulls_match_;
+  std::uint64_t seed_ = random_seed();
+  std::vector<Shard> shards_;
+  std::size_t surviving_keys_ = 0;
+};
+
+}  // namespace tenon::run

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/function_ref.h"
+#include "plan/plan.h"
+#include "run/problems.h"
+#include "run/report.h"
+#include "run/rows.h"
+
+// The sequencer divides the input into steps. Along each edge a step is any number of batches, then one
+// Progress.
+namespace tenon::run {
+
+/// What is known of a node's output before the run.
+struct Facts {
+  /// The sources behind it, in ascending order.
+  std::vector<std::size_t> sources;
+  /// Whether a join, a group or a sort lies between them and it.
+  bool is_result = false;
+  /// Whether any of them may give live rows.
+  bool live = false;
+  /// For each column: whether it follows a watermark of every source that it comes from.
+  std::vector<bool> has_watermark;
+};
+
+/// What a step is made with. All of it outlives the step.
+struct Context {
+  const plan::Plan& plan;
+  const plan::Node& node;
+  /// What later steps use of this one's output. It may give more, and must give that.
+  const Needs& needs;
+  const std::vector<Facts>& all_facts;
+  Problems& problems;
+  /// Into how many parts a keyed step may divide its work.
+  std::size_t shards = 1;
+
+  const Schema& input_schema(std::size_t input) const { return plan.nodes[node.inputs[input]].schema; }
+  const Facts& input_facts(std::size_t input) const { return all_facts[node.inputs[input]]; }
+  Slots slots() const { return needs.slots(); }
+};
+
+/// A step with no state and one input. Any number of threads may use it at once.
+class Transform {
+ public:
+  virtual ~Transform() = default;
+
+  virtual Needs needs() const = 0;
+  virtual Batch apply(Batch batch) const = 0;
+  virtual Progress pass(const Progress& input) const = 0;
+};
+
+/// A batch on its way to an operator, with whatever the operator could work out beforehand.
+struct Parcel {
+  virtual ~Parcel() = default;
+
+  Batch batch;
+};
+
+/// Where an operator gives its results.
+class Outlet {
+ public:
+  virtual ~Outlet() = default;
+
+  /// Adds a batch of about `limits::chunk_rows` to the output. Any thread may make it, later, so `make` must
+  /// own what it reads; the batches keep their order. While many are outstanding, the caller does later
+  /// steps' work before this returns, which bounds memory however many results one row has. Calls may come
+  /// from the tasks of a `parallel_for` at the same time.
+  virtual void emit(std::function<Batch()> make) = 0;
+
+  /// Runs the tasks on this thread and on any that are free.
+  virtual void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> task) = 0;
+};
+
+/// How an operator wants its inputs read.
+struct Reading {
+  /// For each input: whether the order of its rows, across its partitions, can change the answer.
+  std::vector<bool> ordered;
+  /// Whether the order across the inputs can too.
+  bool interleaved = false;
+  /// An input whose stored rows are all needed before any result.
+  std::optional<std::size_t> load_first;
+};
+
+/// A step with state. But for `prepare`, one thread at a time uses it. Within a step, the batches of one
+/// input come in order, and those of different inputs in any order, which must not change the answer.
+class Operator {
+ public:
+  virtual ~Operator() = default;
+
+  /// For messages and the report, such as "the interval join of o and p".
+  virtual std::string name() const = 0;
+  virtual Needs needs(std::size_t input) const = 0;
+  virtual Reading reading() const { return {}; }
+
+  /// The work on a batch that needs no state, on any thread. The batch has rows.
+  virtual std::unique_ptr<Parcel> prepare(std::size_t input, Batch batch) const;
+
+  virtual void accept(std::size_t input, std::unique_ptr<Parcel> parcel, Outlet& outlet) = 0;
+
+  /// Ends a step, and gives the results that are due. Once all inputs have ended it is not called again.
+  virtual Progress finish_step(std::span<const Progress> inputs, Outlet& outlet) = 0;
+
+  /// Asked after each step, so it must be quick.
+  virtual std::size_t state_bytes() const { return 0; }
+  /// A sentence on what would bound the state, for when the memory limit is reached.
+  virtual std::string memory_advice() const { return "Raise --memory."; }
+  virtual void report(Report& /*report*/) const {}
+};
+
+inline std::unique_ptr<Parcel> Operator::prepare(std::size_t /*input*/, Batch batch) const {
+  auto parcel = std::make_unique<Parcel>();
+  parcel->batch = std::move(batch);
+  return parcel;
+}
+
+}  // namespace tenon::run

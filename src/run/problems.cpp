@@ -1,0 +1,158 @@
+#include "run/problems.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "data/gather.h"
+#include "data/text.h"
+
+namespace tenon::run {
+namespace {
+
+constexpr std::size_t longest_place = 4096;
+
+Origin origin_of(const Batch& batch, std::size_t row) {
+  const ColumnPtr& origins = batch.columns[Slots::of(batch).origin()];
+  return origins ? origins->values<Origin>()[row] : 0;
+}
+
+std::string_view record_of(const Batch& batch, std::size_t row) {
+  const ColumnPtr& records = batch.columns[Slots::of(batch).record()];
+  return records ? records->text(row) : std::string_view();
+}
+
+std::string time_text(const Type& type, Time time) {
+  Column column(type);
+  column.append_value(time);
+  return value_text(column, 0);
+}
+
+}  // namespace
+
+Problems::Problems(const plan::Plan& plan, const Settings& settings)
+    : plan_(plan),
+      settings_(settings),
+      rejected_(plan.sources.size()),
+      has_warned_(plan.sources.size() + 1) {}
+
+std::size_t Problems::add_partition(std::size_t source, const Partition* partition) {
+  partitions_.push_back({source, partition});
+  return partitions_.size() - 1;
+}
+
+const Problems::Place& Problems::partition_at(Origin origin) const {
+  return partitions_[static_cast<std::size_t>(origin >> origin_line_bits) - 1];
+}
+
+std::string Problems::place_text(Origin origin) const {
+  if (origin == 0) return plan_.script;
+  const Partition* partition = partition_at(origin).partition;
+  return fmt::format("{}:{}", partition != nullptr ? partition->name() : plan_.script,
+                     origin & ((Origin{1} << origin_line_bits) - 1));
+}
+
+DeadLetter Problems::letter(const char* reason, Origin origin, std::string message,
+                            std::string_view record) const {
+  DeadLetter letter{reason, "", place_text(origin), std::move(message), "null"};
+  if (origin != 0) {
+    const Place& place = partition_at(origin);
+    letter.input = plan_.sources[place.source].name;
+    letter.row = place.partition != nullptr ? place.partition->record_as_json(record) : std::string(record);
+  }
+  return letter;
+}
+
+void Problems::reject(Origin origin, const std::string& message, std::string_view record, bool is_result) {
+  if (!settings_.on_dead_letter && !settings_.skip_bad_rows) {
+    throw Error(fmt::format("{}: {}", printable(place_text(origin), longest_place), message));
+  }
+  const std::lock_guard lock(mutex_);
+  ++(is_result || origin == 0 ? rejected_results_ : rejected_[partition_at(origin).source]);
+  if (settings_.on_dead_letter) settings_.on_dead_letter(letter("bad_row", origin, message, record));
+}
+
+void Problems::bad_record(std::size_t partition, const BadRecord& record) {
+  reject(origin_at(partition, record.line), record.message, record.text, false);
+}
+
+std::string Problems::explain(const LateRow& late, Origin origin) const {
+  std::string message =
+      fmt::format("late for {}: its time is {}, and the watermark stood at {}", late.step,
+                  time_text(late.time_type, late.time), time_text(late.time_type, late.stamp.time));
+  if (late.stamp.mover == 0) return message;
+  message += fmt::format(", where {} had moved it", printable(place_text(late.stamp.mover), longest_place));
+  const plan::Source& moved = plan_.sources[partition_at(late.stamp.mover).source];
+  if (!moved.watermark) return message;
+  // Rounded up to what a person would write.
+  const Int128 missed_ns = (Int128{late.stamp.time} - late.in_time_until) * late.time_type.tick_ns();
+  const Int128 delay_ns = ((moved.watermark->delay_ns + missed_ns + ns_per_ms - 1) / ns_per_ms) * ns_per_ms;
+  const bool is_own = origin != 0 && &moved == &plan_.sources[partition_at(origin).source];
+  return message + fmt::format(". A WATERMARK delay of {}{} would have saved it", span_text(delay_ns),
+                               is_own ? "" : " on " + printable(moved.name));
+}
+
+void Problems::late(const LateRow& late, join::OnLate policy) {
+  const Origin origin = origin_of(late.batch, late.row);
+  const auto with_place = [&] {
+    return fmt::format("{}: {}.", printable(place_text(origin), longest_place), explain(late, origin));
+  };
+  if (policy == join::OnLate::fail) throw Error(with_place());
+
+  const std::lock_guard lock(mutex_);
+  const std::size_t source = origin == 0 ? plan_.sources.size() : partition_at(origin).source;
+  if (!has_warned_[source] && settings_.on_warning) {
+    has_warned_[source] = true;
+    settings_.on_warning(with_place() + " Further late rows of this input are counted without a warning.");
+  }
+  if (settings_.on_dead_letter) {
+    settings_.on_dead_letter(letter("late", origin, explain(late, origin), record_of(late.batch, late.row)));
+  }
+}
+
+void Problems::duplicate(const Batch& batch, std::size_t row, const std::string& message) {
+  if (!settings_.on_dead_letter) return;
+  const std::lock_guard lock(mutex_);
+  settings_.on_dead_letter(letter("duplicate", origin_of(batch, row), message, record_of(batch, row)));
+}
+
+std::vector<ColumnPtr> Problems::evaluate(std::span<const expr::ExprPtr> expressions, Batch& batch,
+                                          bool is_result) {
+  std::vector<expr::RowError> errors;
+  Batch values{batch.rows, {}};
+  values.columns.reserve(expressions.size());
+  for (const expr::ExprPtr& expression : expressions) {
+    values.columns.push_back(expression ? expr::evaluate(*expression, batch, errors) : nullptr);
+  }
+  if (errors.empty()) return std::move(values.columns);
+
+  const Buffer<std::uint32_t> good = bad_rows(batch, std::move(errors), is_result);
+  batch = take(batch, good);
+  return take(values, good).columns;
+}
+
+Buffer<std::uint32_t> Problems::bad_rows(const Batch& batch, std::vector<expr::RowError> errors,
+                                         bool is_result) {
+  std::ranges::stable_sort(errors, {}, &expr::RowError::row);
+  Buffer<std::uint32_t> good;
+  auto error = errors.begin();
+  for (std::uint32_t row = 0; row < batch.rows; ++row) {
+    if (error == errors.end() || error->row != row) {
+      good.push_back(row);
+      continue;
+    }
+    reject(origin_of(batch, row), error->message, record_of(batch, row), is_result);
+    while (error != errors.end() && error->row == row) ++error;
+  }
+  return good;
+}
+
+void Problems::report(Report& report) const {
+  for (std::size_t source = 0; source < rejected_.size(); ++source)
+    report.inputs[source].rejected = rejected_[source];
+  report.rejected_results = rejected_results_;
+}
+
+}  // namespace tenon::run

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "plan/plan.h"
+#include "run/engine.h"
+#include "run/rows.h"
+
+namespace tenon::run {
+
+struct LateRow {
+  const Batch& batch;
+  std::size_t row = 0;
+  /// The join and the side, or the group, as a message names it.
+  const std::string& step;
+  const Type& time_type;
+  Time time = 0;
+  Watermark stamp;
+  /// The greatest stamp under which it would have been in time.
+  Time in_time_until = 0;
+};
+
+/// Where bad, late and duplicate rows go: it knows their places, and whether they stop the run.
+/// Any thread may report to it, once all partitions have been added.
+class Problems {
+ public:
+  Problems(const plan::Plan& plan, const Settings& settings);
+
+  /// Returns its number, for Origins. The rows of the script's INSERTs have no partition.
+  std::size_t add_partition(std::size_t source, const Partition* partition);
+
+  bool keeps_records() const { return static_cast<bool>(settings_.on_dead_letter); }
+
+  /// Each of these three throws an Error if the row must stop the run.
+  void bad_record(std::size_t partition, const BadRecord& record);
+  /// Returns the other rows. `is_result`: the batch is a join's or a group's output, not rows of an input.
+  Buffer<std::uint32_t> bad_rows(const Batch& batch, std::vector<expr::RowError> errors, bool is_result);
+  void late(const LateRow& late, join::OnLate policy);
+
+  void duplicate(const Batch& batch, std::size_t row, const std::string& message);
+
+  /// The expressions' values; a null expression gives a null column. The rows for which one fails are
+  /// reported, and removed from the batch and from the values.
+  std::vector<ColumnPtr> evaluate(std::span<const expr::ExprPtr> expressions, Batch& batch, bool is_result);
+
+  /// Fills in what was rejected.
+  void report(Report& report) const;
+
+ private:
+  struct Place {
+    std::size_t source = 0;
+    const Partition* partition = nullptr;
+  };
+
+  const Place& partition_at(Origin origin) const;
+  std::string place_text(Origin origin) const;
+  DeadLetter letter(const char* reason, Origin origin, std::string message, std::string_view record) const;
+  void reject(Origin origin, const std::string& message, std::string_view record, bool is_result);
+  std::string explain(const LateRow& late, Origin origin) const;
+
+  const plan::Plan& plan_;
+  const Settings& settings_;
+  std::vector<Place> partitions_;
+  std::mutex mutex_;
+  std::vector<std::uint64_t> rejected_;
+  std::uint64_t rejected_results_ = 0;
+  /// For each source, and last for rows that have none.
+  std::vector<bool> has_warned_;
+};
+
+}  // namespace tenon::run
