@@ -1,0 +1,114 @@
+#include "connect/file_connectors.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "connect/file_input.h"
+#include "connect/file_sink.h"
+
+namespace tenon::connect {
+namespace {
+
+// Two readers of one pipe would each get some of its rows.
+void check_pipes_differ(const FileInput& input, const FileInput& other) {
+  for (const InputFile& file : input.files()) {
+    if (!file.is_pipe() || S_ISCHR(file.status.st_mode)) continue;
+    for (const InputFile& other_file : other.files()) {
+      if (&file == &other_file || !same_file(file.status, other_file.status)) continue;
+      throw plan::OptionError("path",
+                              fmt::format("{} is a pipe, which can be read only once; declare one stream "
+                                          "for it, and use that twice",
+                                          quoted_path(file.name)));
+    }
+  }
+}
+
+}  // namespace
+
+FileConnectors::FileConnectors(Settings settings)
+    : settings_(std::move(settings)), folder_(folder_of(settings_.script_path)) {}
+
+FileConnectors::~FileConnectors() = default;
+
+FileInput& FileConnectors::input_with(const plan::Options& options) {
+  for (const auto& [known_options, input] : inputs_) {
+    if (known_options == options) return *input;
+  }
+  auto input = std::make_unique<FileInput>(folder_, options);
+  check_pipes_differ(*input, *input);
+  for (const auto& known : inputs_) check_pipes_differ(*input, *known.second);
+  return *inputs_.emplace_back(options, std::move(input)).second;
+}
+
+plan::InputDescription FileConnectors::describe_input(const plan::Options& options, const Schema& declared) {
+  FileInput& input = input_with(options);
+  return {.columns = input.describe(declared), .endless = input.has_pipe()};
+}
+
+void FileConnectors::check_sink(const plan::Options& options) {
+  const OutputOptions output(options);
+  try {
+    check_is_not_read(Destination(folder_, output.path));
+  } catch (const UsageError& error) {
+    throw plan::OptionError("path", error.what());
+  }
+}
+
+void FileConnectors::begin_run(const plan::Plan& plan, const std::vector<std::string>& other_outputs) {
+  delivery_.endless = std::ranges::any_of(plan.sources, &plan::Source::endless);
+  std::vector<Destination> destinations;
+  for (const plan::Sink& sink : plan.sinks) destinations.push_back(destination_of(sink));
+  if (std::ranges::count(destinations, "stdout", &Destination::name) > 1) {
+    throw UsageError("two results would be mixed on standard output; give one of them a file");
+  }
+  for (const std::string& path : other_outputs) destinations.emplace_back("", path);
+  for (std::size_t i = 0; i < destinations.size(); ++i) {
+    check_is_not_read(destinations[i]);
+    for (std::size_t earlier = 0; earlier < i; ++earlier) {
+      const bool share_a_stream = destinations[i].way == Destination::Way::standard && i >= plan.sinks.size();
+      if (share_a_stream || !destinations[i].collides_with(destinations[earlier])) continue;
+      throw UsageError(fmt::format("two outputs, {} and {}, are the same file; give each its own",
+                                   quoted_path(destinations[earlier].name),
+                                   quoted_path(destinations[i].name)));
+    }
+  }
+}
+
+void FileConnectors::check_is_not_read(const Destination& destination) const {
+  // A terminal or a socket can be read and written at once.
+  if (!destination.status || !(S_ISREG(destination.status->st_mode) || S_ISFIFO(destination.status->st_mode)))
+    return;
+  const std::string name = quoted_path(destination.name);
+  if (const auto script = status_of(settings_.script_path);
+      script && same_file(*script, *destination.status)) {
+    throw UsageError(fmt::format("the output {} is the script itself; write to another file", name));
+  }
+  for (const auto& known : inputs_) {
+    for (const InputFile& file : known.second->files()) {
+      if (!same_file(file.status, *destination.status)) continue;
+      throw UsageError(fmt::format("the output {} is also the input {}; write to another file", name,
+                                   quoted_path(file.name)));
+    }
+  }
+}
+
+Destination FileConnectors::destination_of(const plan::Sink& sink) const {
+  return {sink.options ? folder_ : "", OutputOptions(sink.options.value_or(settings_.results)).path};
+}
+
+std::vector<std::unique_ptr<run::Partition>> FileConnectors::open_source(const plan::Source& source,
+                                                                         const run::Wanted& wanted) {
+  return input_with(source.options.value()).open(source, wanted);
+}
+
+std::unique_ptr<run::Sink> FileConnectors::open_sink(const plan::Sink& sink, const Schema& schema) {
+  return open_file_sink(OutputOptions(sink.options.value_or(settings_.results)), schema, destination_of(sink),
+                        delivery_);
+}
+
+std::unique_ptr<OutputFile> FileConnectors::open_output(const std::string& path) {
+  return std::make_unique<OutputFile>(Destination("", path), delivery_);
+}
+
+}  // namespace tenon::connect

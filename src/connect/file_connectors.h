@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "connect/output_file.h"
+#include "plan/catalog.h"
+#include "run/sink.h"
+
+namespace tenon::connect {
+
+class FileInput;
+
+/// The files and pipes of one script, for planning it and for running it. One thread at a time.
+class FileConnectors final : public plan::Catalog, public run::Connectors {
+ public:
+  struct Settings {
+    /// The script's file, if it has one. The script's paths are relative to its folder.
+    std::string script_path;
+    /// The options of the bare SELECT's sink. Its path is relative to the current folder.
+    plan::Options results = {{"path", {"-"}}};
+  };
+
+  explicit FileConnectors(Settings settings);
+  ~FileConnectors() override;
+
+  plan::InputDescription describe_input(const plan::Options& options, const Schema& declared) override;
+  void check_sink(const plan::Options& options) override;
+
+  /// Called before each attempt to run, with the paths of the outputs that are not sinks, such as the report.
+  /// Throws a UsageError if an output can't be written, is an input or the script, or is another output too.
+  void begin_run(const plan::Plan& plan, const std::vector<std::string>& other_outputs);
+
+  std::vector<std::unique_ptr<run::Partition>> open_source(const plan::Source& source,
+                                                           const run::Wanted& wanted) override;
+  std::unique_ptr<run::Sink> open_sink(const plan::Sink& sink, const Schema& schema) override;
+  /// One of the `other_outputs`.
+  std::unique_ptr<OutputFile> open_output(const std::string& path);
+
+  /// Whether no result has left the process, and every input can be read again.
+  bool can_run_again() const { return !delivery_.endless && !delivery_.irrevocable; }
+
+ private:
+  FileInput& input_with(const plan::Options& options);
+  Destination destination_of(const plan::Sink& sink) const;
+  void check_is_not_read(const Destination& destination) const;
+
+  Settings settings_;
+  std::string folder_;
+  std::vector<std::pair<plan::Options, std::unique_ptr<FileInput>>> inputs_;
+  Delivery delivery_;
+};
+
+}  // namespace tenon::connect

@@ -1,0 +1,196 @@
+#include "connect/file_input.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "plan/catalog.h"
+
+namespace tenon::connect {
+namespace {
+
+/// The files whose headers are looked at before the run. A fault in a later one stops the run at that file.
+constexpr std::size_t sampled_files = 16;
+
+// JSON starts with an object, or a list of them; anything else is taken for CSV.
+FileFormat format_of_content(Lookahead& bytes) {
+  constexpr std::size_t most_bytes_seen = 4096;
+  // Blanks, byte-order marks, and the zeros of UTF-16.
+  constexpr std::string_view skipped(" \t\r\n[\xEF\xBB\xBF\xFE\xFF\0", 11);
+  do {
+    const std::size_t first = bytes.seen().find_first_not_of(skipped);
+    if (first != std::string_view::npos)
+      return bytes.seen()[first] == '{' ? FileFormat::jsonl : FileFormat::csv;
+  } while (bytes.seen().size() < most_bytes_seen && bytes.look_further());
+  return FileFormat::csv;
+}
+
+ColumnPtr repeated_text(std::string_view text, std::size_t rows) {
+  auto column = make_column(Type::string());
+  for (std::size_t row = 0; row < rows; ++row) column->append_text(text);
+  return column;
+}
+
+/// Where the columns of a source come from.
+struct ColumnMap {
+  ColumnMap(const plan::Source& source, const run::Wanted& wanted)
+      : source_name(source.name), width(source.columns.size()) {
+    request.records = wanted.records;
+    for (std::size_t i = 0; i < width; ++i) {
+      const plan::SourceColumn& column = source.columns[i];
+      if (column.from == plan::SourceColumn::From::filename && wanted.columns[i]) filename = i;
+      if (column.from != plan::SourceColumn::From::record) continue;
+      request.columns.push_back(column.field);
+      request.wanted.push_back(wanted.columns[i]);
+      request.inferred = request.inferred || column.inferred;
+      slots.push_back(i);
+    }
+  }
+
+  std::string source_name;
+  std::size_t width;
+  format::Request request;
+  /// For each column of the request, its place in the source.
+  std::vector<std::size_t> slots;
+  std::optional<std::size_t> filename;
+};
+
+class FileBlock final : public run::Block {
+ public:
+  FileBlock(const format::Reader& reader, const ColumnMap& map, format::Chunk chunk)
+      : reader_(reader), map_(map), chunk_(std::move(chunk)) {}
+
+  run::Decoded decode() override {
+    format::Rows rows = decode_rows();
+    run::Decoded decoded{.batch = {rows.batch.rows, std::vector<ColumnPtr>(map_.width)},
+                         .lines = std::move(rows.lines),
+                         .records = std::move(rows.records)};
+    for (std::size_t i = 0; i < map_.slots.size(); ++i) {
+      decoded.batch.columns[map_.slots[i]] = std::move(rows.batch.columns[i]);
+    }
+    if (map_.filename) decoded.batch.columns[*map_.filename] = repeated_text(reader_.name(), rows.batch.rows);
+    for (format::BadRow& bad : rows.bad)
+      decoded.bad.push_back({bad.line, std::move(bad.message), std::move(bad.text)});
+    return decoded;
+  }
+
+ private:
+  format::Rows decode_rows() {
+    // Its memory goes back for the next read while it is still in cache, however long the block lives.
+    const format::Chunk chunk = std::move(chunk_);
+    try {
+      return reader_.decode(chunk);
+    } catch (const format::TypeTooNarrow& narrow) {
+      throw plan::InferredTooNarrow({map_.source_name, narrow.column, narrow.wider}, narrow.what());
+    }
+  }
+
+  const format::Reader& reader_;
+  const ColumnMap& map_;
+  format::Chunk chunk_;
+};
+
+class FilePartition final : public run::Partition {
+ public:
+  FilePartition(format::Reader reader, std::shared_ptr<const Interrupter> interrupter,
+                std::shared_ptr<const ColumnMap> map, std::uint64_t size)
+      : reader_(std::move(reader)), interrupter_(std::move(interrupter)), map_(std::move(map)), size_(size) {
+    reader_.start(map_->request);
+  }
+
+  const std::string& name() const override { return reader_.name(); }
+  std::uint64_t size_hint() const override { return size_; }
+
+  std::unique_ptr<run::Block> read(std::size_t bytes) override {
+    try {
+      format::Chunk chunk = reader_.next(bytes);
+      return chunk.empty() ? nullptr : std::make_unique<FileBlock>(reader_, *map_, std::move(chunk));
+    } catch (const Interrupter::Interrupted&) {
+      return nullptr;
+    }
+  }
+
+  void interrupt() override {
+    if (interrupter_) interrupter_->interrupt();
+  }
+
+  std::string record_as_json(std::string_view text) const override { return reader_.record_as_json(text); }
+
+ private:
+  format::Reader reader_;
+  std::shared_ptr<const Interrupter> interrupter_;
+  std::shared_ptr<const ColumnMap> map_;
+  std::uint64_t size_;
+};
+
+}  // namespace
+
+FileInput::FileInput(const std::string& folder, const plan::Options& options) : options_(options) {
+  try {
+    for (const std::string& pattern : options_.paths) {
+      std::ranges::move(find_files(folder, pattern), std::back_inserter(files_));
+    }
+  } catch (const UsageError& error) {
+    throw plan::OptionError("path", error.what());
+  }
+}
+
+bool FileInput::has_pipe() const { return std::ranges::any_of(files_, &InputFile::is_pipe); }
+
+FileInput::Opened FileInput::open_file(const InputFile& file) const {
+  std::optional<FileFormat> file_format = options_.format ? options_.format : format_of_path(file.name);
+  const auto interrupter = file.is_pipe() ? std::make_shared<const Interrupter>() : nullptr;
+  auto bytes =
+      decompressed(file.name, interrupter ? stream_pipe(file, interrupter) : stream_stored_file(file));
+  if (!file_format) {
+    auto lookahead = std::make_unique<Lookahead>(std::move(bytes));
+    file_format = format_of_content(*lookahead);
+    bytes = std::move(lookahead);
+  }
+  return {format::Reader(file.name, std::move(bytes), options_.for_reader(*file_format)), interrupter};
+}
+
+format::Reader& FileInput::pipe_reader(std::size_t file) {
+  if (pipes_taken_) {
+    throw UsageError(
+        fmt::format("{} is a pipe, which only one stream can read; use that stream twice instead",
+                    quoted_path(files_[file].name)));
+  }
+  if (!pipes_.contains(file)) pipes_.emplace(file, open_file(files_[file]));
+  return pipes_.at(file).reader;
+}
+
+Schema FileInput::describe(const Schema& declared) {
+  if (declared.empty() && inferred_) return *inferred_;
+  std::deque<format::Reader> stored;
+  std::vector<format::Reader*> readers;
+  for (std::size_t i = 0; i < files_.size() && readers.size() < sampled_files; ++i) {
+    if (files_[i].is_pipe()) {
+      readers.push_back(&pipe_reader(i));
+    } else if (files_[i].status.st_size > 0 || i == 0) {
+      readers.push_back(&stored.emplace_back(open_file(files_[i]).reader));
+    }
+  }
+  if (declared.empty()) return *(inferred_ = format::infer_columns(readers));
+  for (format::Reader* reader : readers) reader->check_columns(declared);
+  return declared;
+}
+
+std::vector<std::unique_ptr<run::Partition>> FileInput::open(const plan::Source& source,
+                                                             const run::Wanted& wanted) {
+  const auto map = std::make_shared<const ColumnMap>(source, wanted);
+  std::vector<std::unique_ptr<run::Partition>> partitions;
+  for (std::size_t i = 0; i < files_.size(); ++i) {
+    const InputFile& file = files_[i];
+    if (file.is_pipe()) pipe_reader(i);
+    Opened opened = file.is_pipe() ? std::move(pipes_.extract(i).mapped()) : open_file(file);
+    const auto size = static_cast<std::uint64_t>(file.is_pipe() ? 0 : file.status.st_size);
+    partitions.push_back(
+        std::make_unique<FilePartition>(std::move(opened.reader), std::move(opened.interrupter), map, size));
+  }
+  pipes_taken_ = true;
+  return partitions;
+}
+
+}  // namespace tenon::connect

@@ -1,0 +1,201 @@
+#include "connect/file_options.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/names.h"
+#include "connect/descriptor.h"
+
+namespace tenon::connect {
+namespace {
+
+using plan::Option;
+using plan::OptionError;
+
+std::string extension_of(std::string_view path) {
+  const std::size_t dot = path.find_last_of("./");
+  return dot == std::string_view::npos || path[dot] == '/' ? "" : lower_case(path.substr(dot + 1));
+}
+
+std::string extension_inside_archive(std::string_view path) {
+  if (compression_of_path(path) != Compression::none) path = path.substr(0, path.rfind('.'));
+  return extension_of(path);
+}
+
+const Option* find_option(const plan::Options& options, std::string_view name) {
+  const auto found = std::ranges::find(options, name, &Option::name);
+  return found == options.end() ? nullptr : &*found;
+}
+
+const std::string& only_value(const Option& option) {
+  if (option.values.size() != 1) {
+    throw OptionError(option.name, fmt::format("{} takes one value, not a list", option.name));
+  }
+  return option.values.front();
+}
+
+[[noreturn]] void refuse_value(const Option& option, std::string_view choices) {
+  throw OptionError(option.name, fmt::format("{} can be {}, not '{}'", option.name, choices,
+                                             printable(only_value(option))));
+}
+
+[[noreturn]] void refuse_name(const Option& option, std::string_view owner,
+                              const std::vector<std::string>& known) {
+  std::string hint = did_you_mean(option.name, known);
+  if (hint.empty()) {
+    for (const std::string& name : known) hint += (hint.empty() ? " The options are " : ", ") + name;
+    hint += '.';
+  }
+  throw OptionError(option.name,
+                    fmt::format("{} has no option \"{}\".{}", owner, printable(option.name), hint));
+}
+
+// It comes first, as the options of another connector would only draw misleading complaints.
+void check_connector(const plan::Options& options) {
+  const Option* connector = find_option(options, "connector");
+  if (connector == nullptr) return;
+  const std::string& name = only_value(*connector);
+  if (same_name(name, "file") || same_name(name, "filesystem")) return;
+  throw OptionError(
+      connector->name,
+      fmt::format("the connector '{}' is not available: Tenon reads and writes files and pipes, "
+                  "as in WITH (path = 'orders.csv')",
+                  printable(name)));
+}
+
+void check_names(const plan::Options& options, std::string_view owner,
+                 const std::vector<std::string>& known) {
+  for (const Option& option : options) {
+    if (std::ranges::find(known, option.name) == known.end()) refuse_name(option, owner, known);
+  }
+}
+
+const Option& path_option(const plan::Options& options) {
+  const Option* path = find_option(options, "path");
+  if (path == nullptr || path->values.empty()) {
+    throw OptionError("path", "a path is needed, as in WITH (path = 'orders.csv')");
+  }
+  return *path;
+}
+
+Compression compression_option(const Option& option) {
+  const std::string name = lower_case(only_value(option));
+  if (name == "gzip") return Compression::gzip;
+  if (name == "zstd") return Compression::zstd;
+  if (name != "none") refuse_value(option, "'gzip', 'zstd' or 'none'");
+  return Compression::none;
+}
+
+FileFormat output_format(const plan::Options& options, const std::string& path) {
+  if (const Option* option = find_option(options, "format")) {
+    const auto named = format_named(only_value(*option));
+    if (!named) refuse_value(*option, "'csv', 'tsv', 'jsonl' or 'table'");
+    return *named;
+  }
+  // CSV under one of these names would be a nasty surprise.
+  constexpr std::array<std::string_view, 12> foreign = {"arrow",   "avro",   "bz2", "feather", "lz4", "orc",
+                                                        "parquet", "sqlite", "xls", "xlsx",    "xz",  "zip"};
+  if (const std::string extension = extension_inside_archive(path);
+      std::ranges::count(foreign, extension) != 0) {
+    throw OptionError(
+        "path", fmt::format("cannot write {}: Tenon writes .csv, .tsv and .jsonl, plain or as .gz or .zst",
+                            quoted_path(path)));
+  }
+  return format_of_path(path).value_or(FileFormat::csv);
+}
+
+void apply(const Option& option, format::ReadOptions& to) {
+  try {
+    format::set_read_option(to, option.name, option.values);
+  } catch (const UsageError& error) {
+    throw OptionError(option.name, error.what());
+  }
+}
+
+format::ReadOptions reader_defaults(FileFormat file_format) {
+  format::ReadOptions options;
+  if (file_format == FileFormat::jsonl) options.format = format::InputFormat::jsonl;
+  if (file_format == FileFormat::tsv) options.separator = '\t';
+  return options;
+}
+
+}  // namespace
+
+std::optional<FileFormat> format_named(std::string_view name) {
+  const std::string lower = lower_case(name);
+  if (lower == "csv") return FileFormat::csv;
+  if (lower == "tsv") return FileFormat::tsv;
+  if (lower == "jsonl" || lower == "json" || lower == "ndjson") return FileFormat::jsonl;
+  return lower == "table" ? std::optional(FileFormat::table) : std::nullopt;
+}
+
+std::optional<FileFormat> format_of_path(std::string_view path) {
+  const auto named = format_named(extension_inside_archive(path));
+  return named == FileFormat::table ? std::nullopt : named;
+}
+
+Compression compression_of_path(std::string_view path) {
+  const std::string extension = extension_of(path);
+  if (extension == "gz" || extension == "gzip") return Compression::gzip;
+  return extension == "zst" || extension == "zstd" ? Compression::zstd : Compression::none;
+}
+
+InputOptions::InputOptions(const plan::Options& options) {
+  check_connector(options);
+  if (find_option(options, "idle_timeout") != nullptr) {
+    throw OptionError("idle_timeout",
+                      "idle_timeout is not available: a quiet pipe holds the watermark until it "
+                      "gives a row or ends");
+  }
+  std::vector<std::string> known = format::read_option_names();
+  known.insert(known.begin(), {"path", "format", "connector", "max_jump"});
+  check_names(options, "a file", known);
+  paths = path_option(options).values;
+  for (const Option& option : options) {
+    if (option.name == "format") {
+      format = format_named(only_value(option));
+      if (!format || format == FileFormat::table) refuse_value(option, "'csv', 'tsv' or 'jsonl'");
+    } else if (option.name != "path" && option.name != "connector") {
+      rest.push_back(option);
+    }
+  }
+}
+
+format::ReadOptions InputOptions::for_reader(FileFormat file_format) const {
+  format::ReadOptions options = reader_defaults(file_format);
+  for (const Option& option : rest) apply(option, options);
+  return options;
+}
+
+OutputOptions::OutputOptions(const plan::Options& options) {
+  check_connector(options);
+  check_names(options, "a sink", {"path", "format", "connector", "compression", "separator", "header"});
+  path = only_value(path_option(options));
+  const Option* chosen_compression = find_option(options, "compression");
+  compression =
+      chosen_compression != nullptr ? compression_option(*chosen_compression) : compression_of_path(path);
+
+  const FileFormat file_format = output_format(options, path);
+  if (file_format == FileFormat::jsonl) writer.format = format::OutputFormat::jsonl;
+  if (file_format == FileFormat::table) writer.format = format::OutputFormat::table;
+  // These are spelled as for reading.
+  format::ReadOptions dialect = reader_defaults(file_format);
+  for (const Option& option : options) {
+    if (option.name != "separator" && option.name != "header") continue;
+    if (writer.format != format::OutputFormat::csv) {
+      throw OptionError(option.name,
+                        fmt::format("{} is an option of CSV, which this sink does not write", option.name));
+    }
+    apply(option, dialect);
+    // Numbers and times are never quoted.
+    if (std::string_view(",;\t|^~").find(dialect.separator.value_or(',')) == std::string_view::npos) {
+      refuse_value(option, "',', ';', '|', '^', '~' or a tab");
+    }
+  }
+  writer.separator = dialect.separator.value_or(',');
+  writer.header = dialect.header.value_or(true);
+}
+
+}  // namespace tenon::connect

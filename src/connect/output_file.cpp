@@ -1,0 +1,169 @@
+#include "connect/output_file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <linux/magic.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+
+#include "base/error.h"
+#include "connect/paths.h"
+
+namespace tenon::connect {
+namespace {
+
+constexpr std::size_t gathered_bytes = std::size_t{32} << 10;
+constexpr std::size_t held_back_bytes = std::size_t{1} << 20;
+constexpr std::uint64_t least_reserved_bytes = std::uint64_t{1} << 20;
+constexpr std::uint64_t most_reserved_bytes = std::uint64_t{32} << 20;
+
+// The last link may lead to a file that is not there yet.
+std::string follow_links(std::string path) {
+  constexpr int most_links = 40;
+  std::array<char, PATH_MAX> buffer{};
+  for (int i = 0; i < most_links; ++i) {
+    const ssize_t size = readlink(path.c_str(), buffer.data(), buffer.size());
+    if (size <= 0) break;
+    path =
+        (buffer.front() == '/' ? "" : folder_of(path)).append(buffer.data(), static_cast<std::size_t>(size));
+  }
+  return path;
+}
+
+bool is_same(const std::optional<FileStatus>& a, const std::optional<FileStatus>& b) {
+  return a && b && same_file(*a, *b);
+}
+
+bool is_on_ext4(int descriptor) {
+  struct statfs file_system{};
+  return fstatfs(descriptor, &file_system) == 0 && file_system.f_type == EXT4_SUPER_MAGIC;
+}
+
+}  // namespace
+
+Destination::Destination(const std::string& folder, const std::string& written)
+    : name(written == standard_stream ? "stdout" : written), path(resolve_path(folder, written)) {
+  const bool is_standard = path == standard_stream;
+  status = is_standard ? status_of(STDOUT_FILENO) : status_of(path);
+  if (!status && (errno != ENOENT || is_standard)) throw UsageError(cannot("write", name));
+  if (path.ends_with('/') || (status && S_ISDIR(status->st_mode)))
+    throw UsageError(cannot("write", name, EISDIR));
+  // Under `>> log`, /dev/stdout leads to a file that must be neither replaced nor started over.
+  for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) {
+    if (!is_same(status, status_of(descriptor))) continue;
+    way = Way::standard;
+    standard_descriptor = descriptor;
+    return;
+  }
+  if (status && access(path.c_str(), W_OK) != 0) throw UsageError(cannot("write", name));
+  const std::string target = follow_links(path);
+  if (status && !(S_ISREG(status->st_mode) && is_same(status, status_of(target)))) {
+    way = Way::in_place;
+    return;
+  }
+  path = target;
+  if (access((folder_of(path) + '.').c_str(), W_OK | X_OK) == 0) return;
+  if (errno != ENOENT) throw UsageError(cannot("create", name));
+  throw UsageError(fmt::format("cannot create {}: there is no folder {}", quoted_path(name),
+                               quoted_path(folder_of(path))));
+}
+
+bool Destination::collides_with(const Destination& other) const {
+  if (status || other.status) return is_same(status, other.status) && S_ISREG(status->st_mode);
+  const std::string folder = folder_of(path);
+  const std::string other_folder = folder_of(other.path);
+  return path.substr(folder.size()) == other.path.substr(other_folder.size()) &&
+         is_same(status_of(folder + '.'), status_of(other_folder + '.'));
+}
+
+OutputFile::OutputFile(const Destination& destination, Delivery& delivery)
+    : name_(destination.name),
+      delivery_(delivery),
+      discards_(is_same(destination.status, status_of("/dev/null"))) {
+  switch (destination.way) {
+    case Destination::Way::replace:
+      descriptor_ = staged_.emplace(name_, destination.path).descriptor();
+      reserves_ = !delivery.endless && is_on_ext4(descriptor_);
+      return;
+    case Destination::Way::in_place:
+      stream_ = Descriptor::open(destination.path, O_WRONLY | O_TRUNC);
+      if (!stream_.is_open()) throw Error(cannot("write", name_));
+      descriptor_ = stream_.number();
+      // Closing a FIFO tells its reader that this was all.
+      if (S_ISFIFO(destination.status->st_mode)) delivery_.irrevocable = true;
+      break;
+    case Destination::Way::standard: descriptor_ = destination.standard_descriptor;
+  }
+  enlarge_pipe(descriptor_);
+}
+
+void OutputFile::write(std::span<const char> bytes) {
+  const bool holds_back = !staged_ && written_ == 0;
+  if (!delivery_.endless && held_.size() + bytes.size() < (holds_back ? held_back_bytes : gathered_bytes)) {
+    held_.append(bytes);
+    return;
+  }
+  pass_on(held_);
+  held_.clear();
+  pass_on(bytes);
+  if (delivery_.endless && staged_ && written_ > 0) staged_->publish();
+}
+
+void OutputFile::prepare() {
+  pass_on(held_);
+  held_.clear();
+  if (!staged_) return;
+  if (reserved_ > written_ && ftruncate(descriptor_, static_cast<off_t>(written_)) != 0) {
+    throw Error(cannot("write", name_));
+  }
+  // A network file system tells of a failed write only when a descriptor is closed.
+  if (const int copy = dup(descriptor_); copy >= 0 && close(copy) != 0) throw Error(cannot("write", name_));
+}
+
+void OutputFile::commit() {
+  if (staged_) staged_->publish();
+}
+
+std::optional<std::size_t> OutputFile::terminal_width() const {
+  constexpr std::size_t usual_width = 80;
+  winsize size{};
+  if (ioctl(descriptor_, TIOCGWINSZ, &size) != 0) return std::nullopt;
+  return size.ws_col > 0 ? size.ws_col : usual_width;
+}
+
+void OutputFile::pass_on(std::span<const char> bytes) {
+  if (bytes.empty()) return;
+  if (!discards_ && (!staged_ || delivery_.endless)) delivery_.irrevocable = true;
+  written_ += bytes.size();
+  if (reserves_ && written_ > std::max(reserved_, least_reserved_bytes)) reserve_ahead(written_);
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count >= 0) {
+      bytes = bytes.subspan(static_cast<std::size_t>(count));
+    } else if (errno == EPIPE || errno == ECONNRESET) {
+      throw OutputClosed();
+    } else if (errno == EAGAIN) {
+      pollfd wait{descriptor_, POLLOUT, 0};
+      poll(&wait, 1, -1);
+    } else if (errno != EINTR) {
+      throw Error(cannot("write", name_));
+    }
+  }
+}
+
+// ext4 writes faster into space that it has allocated than when it must account for each page as it comes. If
+// there is no room to reserve, the writes may still fit.
+void OutputFile::reserve_ahead(std::uint64_t end) {
+  const std::uint64_t until = end + std::min(end, most_reserved_bytes);
+  reserves_ = fallocate(descriptor_, FALLOC_FL_KEEP_SIZE, static_cast<off_t>(reserved_),
+                        static_cast<off_t>(until - reserved_)) == 0;
+  reserved_ = until;
+}
+
+}  // namespace tenon::connect

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "base/buffer.h"
+#include "connect/staged_file.h"
+
+namespace tenon::connect {
+
+/// Where an output's path leads.
+struct Destination {
+  enum class Way : std::uint8_t {
+    replace,   ///< A regular file, perhaps a new one.
+    in_place,  ///< A FIFO or a device.
+    standard,  ///< Standard output or standard error, by any name.
+  };
+
+  /// Creates nothing. Throws a UsageError if it could not be written.
+  Destination(const std::string& folder, const std::string& written);
+
+  /// Whether both would write one regular file.
+  bool collides_with(const Destination& other) const;
+
+  std::string name;
+  Way way = Way::replace;
+  /// To replace: at the end of any symbolic links.
+  std::string path;
+  int standard_descriptor = -1;
+  /// If it exists.
+  std::optional<FileStatus> status;
+};
+
+/// What the outputs of one attempt to run share.
+struct Delivery {
+  /// An input may never end, so every write is passed on at once, and a file appears with its first.
+  bool endless = false;
+  /// Whether something has left that can't be taken back, so that the run can't be started again.
+  std::atomic<bool> irrevocable = false;
+};
+
+/// The bytes of one output. Destroyed before `commit`, it leaves no file, unless the run is endless.
+class OutputFile {
+ public:
+  OutputFile(const Destination& destination, Delivery& delivery);
+
+  /// Throws OutputClosed if the reader has gone.
+  void write(std::span<const char> bytes);
+  /// After the last write: all that can fail for lack of space.
+  void prepare();
+  void commit();
+
+  /// The columns of the screen, if it is one.
+  std::optional<std::size_t> terminal_width() const;
+
+ private:
+  void pass_on(std::span<const char> bytes);
+  void reserve_ahead(std::uint64_t end);
+
+  std::string name_;
+  Delivery& delivery_;
+  std::optional<StagedFile> staged_;
+  Descriptor stream_;
+  int descriptor_ = -1;
+  bool discards_ = false;
+  /// Small writes gather here; and the first results for a stream, which can't be taken back once they left.
+  Buffer<char> held_;
+  std::uint64_t written_ = 0;
+  bool reserves_ = false;
+  std::uint64_t reserved_ = 0;
+};
+
+}  // namespace tenon::connect
