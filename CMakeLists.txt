@@ -24,6 +24,14 @@ tenon_layer(connect USES tenon_run tenon_format PRIVATE ZLIB::ZLIB PkgConfig::zs
 tenon_layer(sql USES tenon_plan)
 tenon_layer(cli USES tenon_sql tenon_connect PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
+target_compile_definitions(tenon_cli PRIVATE TENON_VERSION="${PROJECT_VERSION}")
+# Optimising CLI11 would take a tenth of the build, to save microseconds.
+set_source_files_properties(src/cli/arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(tenon EXCLUDE_FROM_ALL src/cli/main.cpp)
+target_link_libraries(tenon PRIVATE tenon_cli)
+tenon_warnings(tenon)
+
 if(TENON_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,192 @@
+#include "cli/arguments.h"
+
+#include <fmt/core.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <array>
+#include <charconv>
+#include <vector>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/names.h"
+#include "connect/file_options.h"
+
+namespace tenon::cli {
+namespace {
+
+constexpr std::string_view help = R"(Tenon joins streams and files with SQL.
+
+Usage:
+  tenon run FILE.sql [options]
+  tenon run -c SQL [options]
+  tenon --help | --version
+
+Options of run:
+  -c, --command SQL      the script itself, in place of a file
+  -o, --output FILE      where a bare SELECT goes; the format follows the extension:
+                         .csv, .tsv or .jsonl, perhaps with .gz or .zst
+  --format FORMAT        table, csv, tsv or jsonl (default: table on a terminal, else csv)
+  --report FILE          write the ledger as JSON
+  --ledger               show the ledger even if standard error is not a terminal
+  --dead-letter FILE     write bad, late and duplicate rows as JSON Lines, and go on
+  --on-error fail|skip   what a bad row does (default: fail)
+  --set NAME=VALUE       fill ${NAME} in the script's options; the environment does too
+  --threads N            (default: all cores)
+  --memory SIZE          what joins, groups and sorts may keep, such as 512MB or 4GiB
+                         (default: half of the memory)
+
+Example:
+  tenon run -c "SELECT o.id, p.paid FROM 'orders.csv' o LEFT JOIN 'payments.csv' p ON o.id = p.order_id"
+
+Exit status: 0 done, 1 the run failed, 2 the command or the script is wrong.
+)";
+
+constexpr std::string_view see_help = " See tenon --help.";
+
+[[noreturn]] void refuse(std::string_view option, std::string_view wanted, std::string_view value) {
+  throw UsageError(fmt::format("{} takes {}, not \"{}\"", option, wanted, printable(value)));
+}
+
+[[noreturn]] void refuse_unknown(std::string_view kind, std::string_view word,
+                                 const std::vector<std::string>& known) {
+  const std::string hint = did_you_mean(word, known);
+  throw UsageError(
+      fmt::format("there is no {} \"{}\".{}", kind, printable(word), hint.empty() ? see_help : hint));
+}
+
+std::size_t thread_count(const std::string& text) {
+  std::size_t count = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, count).ptr != end || count < 1 || count > limits::threads) {
+    refuse("--threads", fmt::format("a whole number from 1 to {}", limits::threads), text);
+  }
+  return count;
+}
+
+// As in DuckDB, MB counts in thousands and MiB in 1024s; as in Docker and Java, a bare M is MiB.
+std::optional<double> unit_bytes(const std::string& unit) {
+  if (unit.empty() || unit == "b") return 1;
+  const std::size_t power = std::string_view("kmgt").find(unit.front());
+  const std::string rest = unit.substr(1);
+  if (power == std::string_view::npos || !(rest.empty() || rest == "b" || rest == "ib")) return std::nullopt;
+  return std::pow(rest == "b" ? 1000.0 : 1024.0, static_cast<double>(power + 1));
+}
+
+std::uint64_t byte_count(const std::string& text) {
+  double number = 0;
+  const char* end = text.data() + text.size();
+  const char* unit = std::from_chars(text.data(), end, number, std::chars_format::fixed).ptr;
+  if (unit != end && *unit == ' ') ++unit;
+  const double bytes = number * unit_bytes(lower_case({unit, end})).value_or(0);
+  if (!(bytes >= 1 && bytes < 1e19)) refuse("--memory", "a size such as 512MB or 4GiB", text);
+  return static_cast<std::uint64_t>(bytes);
+}
+
+/// The values that are still to be checked.
+struct Texts {
+  std::optional<std::string> on_error;
+  std::optional<std::string> threads;
+  std::optional<std::string> memory;
+  std::vector<std::string> assignments;
+};
+
+void apply(const Texts& texts, RunArguments& run) {
+  if (texts.on_error && texts.on_error != "fail" && texts.on_error != "skip") {
+    refuse("--on-error", "fail or skip", *texts.on_error);
+  }
+  run.skip_bad_rows = texts.on_error == "skip";
+  if (texts.threads) run.threads = thread_count(*texts.threads);
+  if (texts.memory) run.memory_bytes = byte_count(*texts.memory);
+  for (const std::string& assignment : texts.assignments) {
+    const std::size_t equals = assignment.find('=');
+    // The value is not shown: it may be a secret.
+    if (equals == 0 || equals == std::string::npos) throw UsageError("--set takes NAME=VALUE");
+    run.variables[assignment.substr(0, equals)] = assignment.substr(equals + 1);
+  }
+  if (run.format && !connect::format_named(*run.format))
+    refuse("--format", "table, csv, tsv or jsonl", *run.format);
+}
+
+// What no option took: the script's path, and mistakes.
+void take_script_path(const CLI::App& app, RunArguments& run) {
+  bool options_ended = false;
+  for (const std::string& word : app.remaining()) {
+    if (!options_ended && word == "--") {
+      options_ended = true;
+    } else if (!options_ended && word.size() > 1 && word.starts_with('-')) {
+      std::vector<std::string> known;
+      for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
+      refuse_unknown("option", word.substr(0, word.find('=')), known);
+    } else if (run.script_path || run.script_text) {
+      throw UsageError(fmt::format("run takes one script, as a file or after -c, so \"{}\" is one too many",
+                                   printable(word)));
+    } else {
+      run.script_path = word;
+    }
+  }
+  if (!run.script_path && !run.script_text) {
+    throw UsageError(fmt::format("run needs a script: a file, or -c and the SQL.{}", see_help));
+  }
+}
+
+std::variant<RunArguments, Answer> parse_run(int count, const char* const* words) {
+  RunArguments run;
+  Texts texts;
+  CLI::App app;
+  app.allow_extras();
+  const auto add = [&](const std::string& names, std::optional<std::string>& value) {
+    // The last one holds, so that an alias or a wrapper script can set defaults.
+    app.add_option(names,
+                   [&value](const CLI::results_t& given) {
+                     value = given.back();
+                     return true;
+                   })
+        ->take_last();
+  };
+  add("-c,--command", run.script_text);
+  add("-o,--output", run.output);
+  add("--format", run.format);
+  add("--report", run.report);
+  add("--dead-letter", run.dead_letter);
+  add("--on-error", texts.on_error);
+  add("--threads", texts.threads);
+  add("--memory", texts.memory);
+  app.add_option("--set",
+                 [&](const CLI::results_t& given) {
+                   texts.assignments = given;
+                   return true;
+                 })
+      ->take_all();
+  app.add_flag("--ledger", run.ledger);
+  app.get_option("--command")->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  try {
+    app.parse(count, words);
+  } catch (const CLI::CallForHelp&) {
+    return Answer{std::string(help)};
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(fmt::format("{}.{}", printable(error.what(), 200), see_help));
+  }
+  take_script_path(app, run);
+  apply(texts, run);
+  return run;
+}
+
+}  // namespace
+
+std::variant<RunArguments, Answer> parse_arguments(int count, const char* const* words) {
+  if (count < 2) throw UsageError(fmt::format("a command is needed.\n\n{}", help.substr(0, help.size() - 1)));
+  const std::string_view command = words[1];
+  if (command == "run") return parse_run(count - 1, words + 1);
+  if (command == "--help" || command == "-h" || command == "help") return Answer{std::string(help)};
+  if (command == "--version") return Answer{"tenon " TENON_VERSION "\n"};
+  if (command == "-c" || command.ends_with(".sql")) {
+    throw UsageError(fmt::format("a command is needed, as in: tenon run {}",
+                                 command == "-c" ? "-c SQL" : printable(command)));
+  }
+  refuse_unknown(command.starts_with('-') ? "option" : "command", command, {"run", "--help", "--version"});
+}
+
+}  // namespace tenon::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+
+namespace tenon::cli {
+
+/// What `tenon run` was given. It has either a script's path or its text.
+struct RunArguments {
+  std::optional<std::string> script_path;
+  std::optional<std::string> script_text;
+  std::optional<std::string> output;
+  std::optional<std::string> format;
+  std::optional<std::string> report;
+  std::optional<std::string> dead_letter;
+  bool skip_bad_rows = false;
+  bool ledger = false;
+  std::map<std::string, std::string> variables;
+  std::optional<std::size_t> threads;
+  std::optional<std::uint64_t> memory_bytes;
+};
+
+/// The help or the version: all that was asked for.
+struct Answer {
+  std::string text;
+};
+
+/// Throws a UsageError for a wrong command line.
+std::variant<RunArguments, Answer> parse_arguments(int count, const char* const* words);
+
+}  // namespace tenon::cli

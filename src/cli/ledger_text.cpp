@@ -1,0 +1,75 @@
+#include "cli/ledger_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/names.h"
+#include "connect/descriptor.h"
+
+namespace tenon::cli {
+namespace {
+
+std::string grouped(std::uint64_t number) {
+  std::string digits = std::to_string(number);
+  for (std::size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, ",");
+  return digits;
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
+}
+
+std::string if_any(std::uint64_t count, std::string_view what) {
+  return count == 0 ? "" : fmt::format(", {} {}", grouped(count), what);
+}
+
+std::string join_text(const run::JoinReport& join) {
+  std::string text = fmt::format("{} join: {}\n", join.kind, counted(join.emitted, "result"));
+  std::size_t name_width = 0;
+  for (const run::SideReport& side : join.sides)
+    name_width = std::max(name_width, printable(side.name).size());
+  for (const auto& [name, counts] : join.sides) {
+    text += fmt::format("  {:{}}  {}: {} matched, {} unmatched{}{}{}\n", printable(name), name_width,
+                        counted(counts.rows, "row"), grouped(counts.matched), grouped(counts.unmatched),
+                        if_any(counts.late, "late"), if_any(counts.duplicate, "duplicate"),
+                        if_any(counts.held(), "held"));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string ledger_text(const run::Report& report, double seconds) {
+  std::string text;
+  for (const run::InputReport& input : report.inputs) {
+    text += fmt::format("read {}: {}{}\n", printable(input.name), counted(input.read, "row"),
+                        if_any(input.rejected, "rejected"));
+  }
+  for (const run::JoinReport& join : report.joins) text += join_text(join);
+  for (const run::GroupReport& group : report.groups) {
+    text += fmt::format("group by window: {} from {}{}{}\n", counted(group.emitted, "result"),
+                        counted(group.rows, "row"), if_any(group.late, "late"),
+                        if_any(group.null_time, "with no time"));
+  }
+  for (const run::OutputReport& output : report.outputs) {
+    text += fmt::format("wrote {}: {}\n", printable(output.name), counted(output.written, "row"));
+  }
+  return text + fmt::format("took {:.3f} s\n", seconds);
+}
+
+std::string bad_rows_note(const run::Report& report, const std::string& kept_in) {
+  std::uint64_t total = report.rejected_results;
+  std::string parts;
+  for (const run::InputReport& input : report.inputs) {
+    total += input.rejected;
+    parts += if_any(input.rejected, "in " + printable(input.name));
+  }
+  if (total == 0) return "";
+  parts += if_any(report.rejected_results, "among the results");
+  return fmt::format(
+      "skipped {} ({}); {}", counted(total, "bad row"), parts.substr(2),
+      kept_in.empty() ? "--dead-letter FILE would keep them" : "see " + connect::quoted_path(kept_in));
+}
+
+}  // namespace tenon::cli

@@ -1,0 +1,85 @@
+#include "cli/report_json.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+namespace tenon::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// A file's name, or a bad value, need not be valid UTF-8.
+std::string text_of(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+double to_microseconds(double seconds) { return std::round(seconds * 1e6) / 1e6; }
+
+Json side_json(const run::SideReport& side) {
+  const join::Counts& counts = side.counts;
+  return {{"name", side.name},         {"rows", counts.rows},
+          {"matched", counts.matched}, {"unmatched", counts.unmatched},
+          {"late", counts.late},       {"duplicate", counts.duplicate},
+          {"held", counts.held()}};
+}
+
+Json join_json(const run::JoinReport& join) {
+  Json json = {{"kind", join.kind}, {"emitted", join.emitted}};
+  if (join.kind == "aggregate") {
+    for (const run::SideReport& branch : join.sides) json["branches"].push_back(side_json(branch));
+  } else {
+    json["left"] = side_json(join.sides.at(0));
+    json["right"] = side_json(join.sides.at(1));
+  }
+  return json;
+}
+
+// Two queries may name two streams alike; neither may hide the other's counts.
+Json& new_member(Json& object, const std::string& name) {
+  std::string key = name;
+  for (int copy = 2; object.contains(key); ++copy) key = name + " (" + std::to_string(copy) + ")";
+  return object[key];
+}
+
+}  // namespace
+
+std::string report_json(const run::Report& report, double seconds) {
+  Json json = {{"inputs", Json::object()},
+               {"joins", Json::array()},
+               {"groups", Json::array()},
+               {"outputs", Json::object()},
+               {"rejected_results", report.rejected_results},
+               {"seconds", to_microseconds(seconds)},
+               {"stages", Json::array()}};
+  for (const run::InputReport& input : report.inputs) {
+    new_member(json["inputs"], input.name) = {{"read", input.read}, {"rejected", input.rejected}};
+  }
+  for (const run::JoinReport& join : report.joins) json["joins"].push_back(join_json(join));
+  for (const run::GroupReport& group : report.groups) {
+    json["groups"].push_back({{"rows", group.rows},
+                              {"late", group.late},
+                              {"null_time", group.null_time},
+                              {"emitted", group.emitted}});
+  }
+  for (const run::OutputReport& output : report.outputs) {
+    new_member(json["outputs"], output.name)["written"] = output.written;
+  }
+  for (const run::StageReport& stage : report.stages) {
+    json["stages"].push_back(
+        {{"name", stage.name}, {"seconds", to_microseconds(stage.seconds)}, {"serial", stage.serial}});
+  }
+  return text_of(json, 2) + '\n';
+}
+
+std::string dead_letter_line(const run::DeadLetter& letter) {
+  std::string line = text_of({{"reason", letter.reason},
+                              {"input", letter.input},
+                              {"place", letter.place},
+                              {"message", letter.message}},
+                             -1);
+  // The row goes in as it is: parsing it would round its numbers.
+  line.pop_back();
+  return line.append(",\"row\":").append(letter.row.empty() ? "null" : letter.row).append("}\n");
+}
+
+}  // namespace tenon::cli
