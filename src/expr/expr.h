@@ -29,7 +29,7 @@ struct Expr {
   std::size_t column = 0;
   /// A constant's one row.
   ColumnPtr value;
-  /// Already converted to the types that the function takes.
+  /// Already converted to types that the function takes.
   std::vector<ExprPtr> arguments;
   std::shared_ptr<const Routine> routine;
 };
@@ -54,13 +54,23 @@ ExprPtr number_constant(std::string_view digits);
 /// Resolves a function, converts its arguments and folds constants. A string constant converts to any type
 /// that it spells. Besides the functions that have names in SQL there are:
 ///
-///     + - * / // % || = <> < <= > >=  (two arguments)      negate not is_null is_not_null  (one)
-///     and or coalesce array  (any number)                  is_not_distinct like ilike  (like: an optional
-///     escape) in(value, candidates...)                             case(when, then, when, then...,
-///     otherwise) subscript(array or map, index or key)                field(row, 'name') named_row('name',
-///     value...)   map(key, value...)     timezone('zone', time), which is AT TIME ZONE add_months(time,
-///     months)                             date_part('part', time), which is EXTRACT
+///     + - * / // % || = <> < <= > >= is_not_distinct  (two arguments)
+///     negate not is_null is_not_null  (one)
+///     and or coalesce array row  (any number)
+///     like(text, pattern [, escape])    ilike(text, pattern [, escape])
+///     in(value, candidates...)          case(when, then, when, then..., otherwise)
+///     field(row, 'name')                subscript(array or map, index or key)
+///     named_row('name', value...)       map(key, value...)
+///     add_months(time, months)          timezone('zone', time), which is AT TIME ZONE
+///     date_part('part', time), which is EXTRACT
+///
+/// A string constant that does not spell its type is a TypeError at once. Any other constant that fails stays
+/// a call, because it may yet be put in a branch that no row reaches: see `check_constants`.
 ExprPtr call(std::string_view function, std::vector<ExprPtr> arguments);
+
+/// Throws a TypeError if a constant that every row would reach fails, such as `1 // 0`. It is for a whole
+/// expression, not for a part of one.
+void check_constants(const Expr& expression);
 
 /// The call "cast", or the value itself if it has the type. A row that does not convert is an error.
 ExprPtr cast(ExprPtr value, const Type& type);
@@ -70,6 +80,8 @@ ExprPtr try_cast(ExprPtr value, const Type& type);
 std::optional<Type> common_type(const Type& a, const Type& b);
 
 /// Converts both to one type in which they are equal exactly when they are equal as SQL values, as `=` does.
+/// Types that hold their values alike, such as INTEGER and BIGINT, are left as they are. Where no plain type
+/// holds both exactly, as for BIGINT and DOUBLE, the one type is a ROW of two parts that orders as they do.
 void make_comparable(ExprPtr& a, ExprPtr& b);
 
 /// Calls back with each column that it reads.
@@ -88,7 +100,8 @@ struct RowError {
 };
 
 /// One value for each row. A row that fails is NULL in the result, and is added to `errors`, perhaps more
-/// than once. CASE, COALESCE, AND and OR do not fail in an argument that the row does not reach.
+/// than once. CASE, COALESCE, AND and OR do not fail in an argument that the row does not reach. A
+/// column that the batch leaves out is NULL.
 ColumnPtr evaluate(const Expr& expression, const Batch& batch, std::vector<RowError>& errors);
 
 }  // namespace tenon::expr

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "base/time.h"
+#include "data/type.h"
+
+// The values that each exact type can hold, and arithmetic on decimals' digits.
+namespace tenon::expr {
+
+inline constexpr auto powers_of_ten = [] {
+  std::array<Int128, Type::max_decimal_digits + 1> powers{1};
+  for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+  return powers;
+}();
+
+/// Both ends are included.
+struct Range {
+  Int128 lowest = 0;
+  Int128 highest = 0;
+
+  bool holds(Int128 value) const { return value >= lowest && value <= highest; }
+};
+
+/// The stored values of a boolean, an integer, a decimal, or one of the types of time.
+inline Range range_of(const Type& type) {
+  constexpr Range days{-719'162, 2'932'896};  // 0001-01-01 to 9999-12-31.
+  constexpr Range finite{start_of_time + 1, end_of_time - 1};
+  switch (type.kind()) {
+    case Kind::boolean: return {0, 1};
+    case Kind::integer: {
+      const Int128 count = Int128{1} << type.precision();
+      return type.is_signed() ? Range{-count / 2, (count / 2) - 1} : Range{0, count - 1};
+    }
+    case Kind::decimal: return {1 - powers_of_ten[type.precision()], powers_of_ten[type.precision()] - 1};
+    case Kind::date: return days;
+    case Kind::time: return {0, ns_per_day - 1};
+    default: break;
+  }
+  constexpr std::int64_t us_per_day = ns_per_day / ns_per_us;
+  return type.tick_ns() == 1 ? finite : Range{days.lowest * us_per_day, ((days.highest + 1) * us_per_day) - 1};
+}
+
+/// The digits before the point that an integer or a decimal may need.
+inline int whole_digits(const Type& type) {
+  if (type.kind() == Kind::decimal) return type.precision() - type.scale();
+  const Int128 highest = range_of(type).highest;
+  int digits = 1;
+  while (powers_of_ten[digits] <= highest) ++digits;
+  return digits;
+}
+
+/// A decimal with these digits before and after the point, or with as many before it as there is room for.
+inline Type decimal_type(int whole, int scale) {
+  const int digits = whole + scale;
+  return Type::decimal(digits < 1 ? 1 : (digits > Type::max_decimal_digits ? Type::max_decimal_digits : digits), scale);
+}
+
+/// Division that rounds a half away from zero. `divisor` is positive.
+inline Int128 rounded_div(Int128 value, Int128 divisor) {
+  const Int128 quotient = value / divisor;
+  const Int128 rest = value - (quotient * divisor);
+  const Int128 distance = rest < 0 ? -rest : rest;
+  return distance < divisor - distance ? quotient : quotient + (value < 0 ? -1 : 1);
+}
+
+/// What `floor_div` leaves over: never negative.
+template <class Integer>
+constexpr Integer floor_mod(Integer value, Integer divisor) {
+  const Integer rest = value % divisor;
+  return rest < 0 ? rest + divisor : rest;
+}
+
+}  // namespace tenon::expr
