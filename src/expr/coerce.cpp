@@ -4,7 +4,7 @@
 
 #include "base/names.h"
 #include "data/compare.h"
-#include "data/text.h"
+#include "data/text_parse.h"
 #include "expr/convert.h"
 #include "expr/routine.h"
 
@@ -23,7 +23,9 @@ Type common_number(const Type& a, const Type& b) {
   if (a.kind() == Kind::real || b.kind() == Kind::real) return Type::real();
   if (a.kind() == Kind::integer && b.kind() == Kind::integer) {
     const bool is_signed = a.is_signed() || b.is_signed();
-    const auto bits = [&](const Type& type) { return type.precision() * (type.is_signed() == is_signed ? 1 : 2); };
+    const auto bits = [&](const Type& type) {
+      return type.precision() * (type.is_signed() == is_signed ? 1 : 2);
+    };
     if (std::max(bits(a), bits(b)) <= 64) return Type::integer(std::max(bits(a), bits(b)), is_signed);
   }
   return decimal_type(std::max(whole_digits(a), whole_digits(b)), std::max(a.scale(), b.scale()));
@@ -52,13 +54,15 @@ std::optional<Type> combine_nested(const Type& a, const Type& b, Combine combine
   return Type::map(element->children()[0].type, element->children()[1].type);
 }
 
-// The common type, unless that would round or overflow. Then a ROW of a coarse part and what that leaves over,
-// which orders as the values do, and which every value of either type has.
+// The common type, unless that would round or overflow. Then a ROW of a coarse part and what that leaves
+// over, which orders as the values do, and which every value of either type has.
 std::optional<Type> comparison_type(const Type& a, const Type& b) {
   if (a.is_nested() && b.is_nested()) return combine_nested(a, b, comparison_type);
   std::optional<Type> common = common_type(a, b);
   if (!common) return common;
-  const auto is_long = [](const Type& type) { return type.kind() == Kind::integer && type.precision() == 64; };
+  const auto is_long = [](const Type& type) {
+    return type.kind() == Kind::integer && type.precision() == 64;
+  };
   if (common->kind() == Kind::real && (is_long(a) || is_long(b))) {
     return Type::row({{"nearest", Type::real()}, {"rest", Type::integer()}});
   }
@@ -73,8 +77,9 @@ std::optional<Type> comparison_type(const Type& a, const Type& b) {
   if (value_is_text && !other_type.is_nested()) {
     advice = fmt::format(" Write CAST({} AS {}).", printable(to_sql(value)), shown(other_type));
   } else if (other_type.kind() == Kind::string && !value.type.is_nested()) {
-    advice = other != nullptr ? fmt::format(" Write CAST({} AS {}).", printable(to_sql(*other)), shown(value.type))
-                              : fmt::format(" Write CAST({} AS STRING).", printable(to_sql(value)));
+    advice = other != nullptr
+                 ? fmt::format(" Write CAST({} AS {}).", printable(to_sql(*other)), shown(value.type))
+                 : fmt::format(" Write CAST({} AS STRING).", printable(to_sql(value)));
   }
   throw TypeError(fmt::format("Cannot compare {} with {}.{}", shown(value),
                               other != nullptr ? shown(*other) : shown(other_type), advice));
@@ -89,10 +94,12 @@ void adapt_constant(ExprPtr& value, const Type& other) {
 }
 
 std::string cast_advice(const Type& from, const Type& to) {
-  if (from.is_number() && to.is_instant()) return " For Unix time, use to_timestamp(seconds) or epoch_ms(milliseconds).";
+  if (from.is_number() && to.is_instant())
+    return " For Unix time, use to_timestamp(seconds) or epoch_ms(milliseconds).";
   if (from.is_number() && to.kind() == Kind::interval) return " Use to_seconds(n), or multiply an interval.";
   if (to.is_number() && !from.is_nested()) return " Use epoch(...) or epoch_ms(...).";
-  if (from.kind() == Kind::row && to.kind() == Kind::row) return " Each field needs a place, by name or by position.";
+  if (from.kind() == Kind::row && to.kind() == Kind::row)
+    return " Each field needs a place, by name or by position.";
   return "";
 }
 
@@ -106,7 +113,8 @@ ExprPtr make_cast(ExprPtr value, const Type& type, Fails fails) {
   if (value->type == type) return value;
   const Converts outcome = converts(value->type, type);
   if (outcome == Converts::never) {
-    throw TypeError(fmt::format("Cannot cast {} to {}.{}", shown(*value), shown(type), cast_advice(value->type, type)));
+    throw TypeError(
+        fmt::format("Cannot cast {} to {}.{}", shown(*value), shown(type), cast_advice(value->type, type)));
   }
   const auto run = [fails, problem = cast_problem(value->type, type)](const Call& call) {
     return convert(call[0].repeated(call.rows()), call.type(), [&](std::size_t row) {
@@ -120,17 +128,9 @@ ExprPtr make_cast(ExprPtr value, const Type& type, Fails fails) {
 ExprPtr to_comparison_type(ExprPtr value, const Type& type) {
   if (same_representation(value->type, type)) return value;
   if (!type.is_nested()) return cast(std::move(value), type);
-  return make_call("comparable", type, {std::move(value)},
-                   {[](const Call& call) { return convert(call[0].shared(), call.type(), [](std::size_t) {}); }});
-}
-
-bool has_nanoseconds(std::string_view timestamp) {
-  constexpr std::size_t microsecond_digits = 6;
-  const std::size_t point = timestamp.rfind('.');
-  if (point == std::string_view::npos) return false;
-  std::string_view fraction = timestamp.substr(point + 1);
-  fraction = fraction.substr(0, fraction.find_first_not_of("0123456789"));
-  return fraction.find_first_not_of('0', microsecond_digits) != std::string_view::npos;
+  return make_call("comparable", type, {std::move(value)}, {[](const Call& call) {
+                     return convert(call[0].shared(), call.type(), [](std::size_t) {});
+                   }});
 }
 
 }  // namespace
@@ -162,15 +162,14 @@ std::optional<Type> common_type(const Type& a, const Type& b) {
 }
 
 ExprPtr read_literal(const ExprPtr& literal, const Type& family) {
-  const std::string_view text = literal->value->text(0);
+  const std::string_view text = trim_spaces(literal->value->text(0));
   if (family.is_instant()) {
-    const int precision = has_nanoseconds(text) ? 9 : 6;
-    return cast(literal, family.kind() == Kind::timestamptz ? Type::timestamptz(precision) : Type::timestamp(precision));
+    const auto moment = parse_moment(text);
+    const int precision = moment && moment->clock_ns % ns_per_us != 0 ? 9 : 6;
+    return cast(literal, family.kind() == Kind::timestamptz ? Type::timestamptz(precision)
+                                                            : Type::timestamp(precision));
   }
-  if (family.is_number() && family.kind() != Kind::real && is_literal(*try_cast(literal, Type::real()))) {
-    const std::size_t first = text.find_first_not_of(' ');
-    return number_constant(text.substr(first, text.find_last_not_of(' ') + 1 - first));
-  }
+  if (family.is_number() && family.kind() != Kind::real && parse_real(text)) return number_constant(text);
   return cast(literal, family);
 }
 
@@ -188,13 +187,15 @@ Type unify(std::span<ExprPtr* const> values, std::string_view what) {
   const auto include = [&](const Expr& value) {
     const auto common = common_type(type, value.type);
     if (!common) {
-      throw TypeError(fmt::format("{} need one type, but {} does not go with {}. Convert one with CAST.", what,
-                                  shown(value), shown(type)));
+      throw TypeError(fmt::format("{} need one type, but {} does not go with {}. Convert one with CAST.",
+                                  what, shown(value), shown(type)));
     }
     type = *common;
   };
   // Literals come last, so that they take the others' type where they can: COALESCE(small, 0) stays small.
-  const auto is_whole = [](const Expr& value) { return is_literal(value) && value.type.kind() == Kind::integer; };
+  const auto is_whole = [](const Expr& value) {
+    return is_literal(value) && value.type.kind() == Kind::integer;
+  };
   for (const ExprPtr* value : values) {
     if (!is_whole(**value) && !is_string_literal(**value)) include(**value);
   }

@@ -9,7 +9,9 @@ namespace tenon::expr {
 
 inline bool is_constant(const Expr& expression) { return expression.form == Expr::Form::constant; }
 /// A constant that is not NULL.
-inline bool is_literal(const Expr& expression) { return is_constant(expression) && !expression.value->is_null(0); }
+inline bool is_literal(const Expr& expression) {
+  return is_constant(expression) && !expression.value->is_null(0);
+}
 inline bool is_string_literal(const Expr& expression) {
   return is_literal(expression) && expression.type.kind() == Kind::string;
 }

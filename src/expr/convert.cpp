@@ -1,9 +1,9 @@
 #include "expr/convert.h"
 
-#include <charconv>
 #include <cmath>
 
 #include "data/text.h"
+#include "data/text_print.h"
 #include "expr/ranges.h"
 
 namespace tenon::expr {
@@ -12,10 +12,6 @@ namespace {
 using Failed = FunctionRef<void(std::size_t row)>;
 
 constexpr double exact_doubles = 0x1p53;  // Every whole number up to here is a double.
-
-bool is_exact(const Type& type) {
-  return type.kind() == Kind::boolean || type.kind() == Kind::integer || type.kind() == Kind::decimal;
-}
 
 bool is_numeric(const Type& type) { return type.is_number() || type.kind() == Kind::boolean; }
 
@@ -57,16 +53,8 @@ double decimal_to_real(Int128 digits, int scale) {
   if (small == digits && std::fabs(static_cast<double>(small)) < exact_doubles && scale <= exact_powers) {
     return static_cast<double>(small) / static_cast<double>(powers_of_ten[scale]);
   }
-  std::array<char, Type::max_decimal_digits + 2> text{};
-  char* start = text.end();
-  Int128 rest = digits < 0 ? -digits : digits;
-  for (int place = 0; rest != 0 || place <= scale; ++place, rest /= 10) {
-    if (place == scale) *--start = '.';
-    *--start = static_cast<char>('0' + static_cast<int>(rest % 10));
-  }
-  double value = 0;
-  std::from_chars(start, text.end(), value);
-  return digits < 0 ? -value : value;
+  std::array<char, scalar_text_bytes> text{};
+  return parse_real({text.data(), print_decimal(text.data(), digits, scale)}).value();
 }
 
 // Where scaling would invent digits, the shortest text that spells the double gives them.
@@ -76,26 +64,10 @@ bool real_to_decimal(double value, int scale, Int128& out) {
     out = std::llround(scaled);
     return true;
   }
-  if (!std::isfinite(scaled)) return false;
-  std::array<char, 32> text{};
-  const char* end = std::to_chars(text.begin(), text.end(), std::fabs(value), std::chars_format::scientific).ptr;
-  const char* at = text.begin();
-  Int128 digits = 0;
-  int shift = scale + 1;
-  for (; *at != 'e'; ++at) {
-    if (*at == '.') continue;
-    digits = (digits * 10) + (*at - '0');
-    --shift;
-  }
-  int exponent = 0;
-  std::from_chars(at + (at[1] == '+' ? 2 : 1), end, exponent);
-  shift += exponent;
-  if (value < 0) digits = -digits;
-  if (shift < 0) {
-    out = rounded_div(digits, powers_of_ten[-shift]);
-    return true;
-  }
-  return shift <= Type::max_decimal_digits && !__builtin_mul_overflow(digits, powers_of_ten[shift], &out);
+  std::array<char, scalar_text_bytes> text{};
+  const auto parsed = parse_scaled({text.data(), print_real(text.data(), value)}, scale);
+  if (parsed) out = parsed->value;
+  return parsed.has_value();
 }
 
 template <class From>
@@ -156,14 +128,13 @@ ColumnPtr convert_instants(const Column& from, const Type& to, Failed failed) {
       return true;
     });
   }
-  // A value is rounded to a whole number of steps, each of which is then `factor` ticks.
-  const bool rounds = from.type.is_timestamp() && to.precision() < from.type.precision();
-  const auto step_ns = rounds ? static_cast<std::int64_t>(powers_of_ten[9 - to.precision()]) : from_tick;
+  // A value is cut to a whole number of steps, as a file's reader cuts it. Each step is then `factor` ticks.
+  const bool cuts = from.type.is_timestamp() && to.precision() < from.type.precision();
+  const auto step_ns = cuts ? static_cast<std::int64_t>(powers_of_ten[9 - to.precision()]) : from_tick;
   const std::int64_t step = step_ns / from_tick;
   const std::int64_t factor = step_ns / to_tick;
   return convert_values<Time, Time>(from, to, failed, [=, range = range_of(to)](Time value, Time& out) {
-    if (rounds) value = floor_div(value, step) + (2 * floor_mod(value, step) >= step ? 1 : 0);
-    return !__builtin_mul_overflow(value, factor, &out) && range.holds(out);
+    return !__builtin_mul_overflow(cuts ? floor_div(value, step) : value, factor, &out) && range.holds(out);
   });
 }
 
@@ -197,13 +168,15 @@ ColumnPtr nest(const Column& shape, const Type& type, std::span<const ColumnPtr>
   result->size = shape.size;
   result->validity.append(shape.validity);
   if (type.layout() == Layout::list) result->offsets = shape.offsets.clone();
-  for (std::size_t i = 0; i < children.size(); ++i) result->children[i] = std::const_pointer_cast<Column>(children[i]);
+  for (std::size_t i = 0; i < children.size(); ++i)
+    result->children[i] = std::const_pointer_cast<Column>(children[i]);
   return result;
 }
 
 ColumnPtr convert_lists(const Column& from, const Type& to, Failed failed) {
   const std::array elements{convert(from.children[0], to.element(), [&](std::size_t element) {
-    failed(static_cast<std::size_t>(std::ranges::upper_bound(from.offsets, element) - from.offsets.begin()) - 1);
+    failed(static_cast<std::size_t>(std::ranges::upper_bound(from.offsets, element) - from.offsets.begin()) -
+           1);
   })};
   return nest(from, to, elements);
 }
@@ -213,7 +186,8 @@ ColumnPtr convert_fields(const Column& from, const Type& to, Failed failed) {
   std::vector<ColumnPtr> fields;
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const Type& type = to.children()[i].type;
-    fields.push_back(sources[i] ? convert(from.children[*sources[i]], type, failed) : null_column(type, from.size));
+    fields.push_back(sources[i] ? convert(from.children[*sources[i]], type, failed)
+                                : null_column(type, from.size));
   }
   return nest(from, to, fields);
 }
@@ -235,7 +209,8 @@ ColumnPtr split(const ColumnPtr& from, const Type& to, Failed failed) {
     return nest(*from, to, std::array{part(coarse, true), part(rest, false)});
   }
   if (coarse.kind() == Kind::date) {
-    return nest(*from, to, std::array{convert_instants(*from, coarse, failed), convert_instants(*from, rest, failed)});
+    return nest(*from, to,
+                std::array{convert_instants(*from, coarse, failed), convert_instants(*from, rest, failed)});
   }
   const bool is_real = from->type.kind() == Kind::real;
   const bool is_unsigned = from->type.is_uint64();
@@ -251,8 +226,10 @@ ColumnPtr split(const ColumnPtr& from, const Type& to, Failed failed) {
 
 bool holds_every_number(const Type& from, const Type& to) {
   if (to.kind() == Kind::real || to.kind() == Kind::boolean) return true;
-  if (!is_exact(from)) return false;
-  if (to.kind() == Kind::decimal) return whole_digits(to) >= whole_digits(from) + (to.scale() < from.scale() ? 1 : 0);
+  if (from.kind() == Kind::boolean) return whole_digits(to) > 0;
+  if (from.kind() == Kind::real) return false;
+  if (to.kind() == Kind::decimal)
+    return whole_digits(to) >= whole_digits(from) + (to.scale() < from.scale() ? 1 : 0);
   return range_of(to).holds(range_of(from).lowest) && range_of(to).holds(range_of(from).highest);
 }
 
@@ -302,7 +279,7 @@ Converts converts(const Type& from, const Type& to) {
   if (is_numeric(from) && is_numeric(to)) return always_if(holds_every_number(from, to));
   if (from.is_timestamp() && (to.kind() == Kind::date || to.kind() == Kind::time)) return Converts::always;
   if (from.is_instant() && to.is_timestamp()) {
-    return always_if(to.precision() >= from.precision() && (to.tick_ns() > 1 || from.tick_ns() == 1));
+    return always_if(to.tick_ns() > 1 || from.tick_ns() == 1);
   }
   if (from.kind() != to.kind() || !from.is_nested()) return Converts::never;
   return from.kind() == Kind::row ? fields_convert(from, to) : converts(from.element(), to.element());
@@ -323,8 +300,11 @@ ColumnPtr convert(const ColumnPtr& from, const Type& to, Failed failed) {
 void append_as_text(const Column& column, std::size_t row, std::string& out) {
   if (column.type.kind() == Kind::string) {
     out += column.text(row);
-  } else {
+  } else if (column.type.is_nested()) {
     out += value_text(column, row);
+  } else {
+    std::array<char, scalar_text_bytes> text{};
+    out.append(text.data(), print_scalar(text.data(), column, row));
   }
 }
 

@@ -51,7 +51,8 @@ ColumnPtr Operand::repeated(std::size_t rows) const {
   return column_->size == rows ? column_ : take(*column_, Buffer<std::uint32_t>(rows, 0));
 }
 
-Call::Call(const Expr& expression, const Batch& batch, const std::uint8_t* reached, std::vector<RowError>& errors)
+Call::Call(const Expr& expression, const Batch& batch, const std::uint8_t* reached,
+           std::vector<RowError>& errors)
     : expression_(expression), batch_(batch), reached_(reached), errors_(errors) {
   if (expression.routine->is_lazy) return;
   arguments_.reserve(argument_count());
@@ -87,14 +88,16 @@ void Call::fail(std::size_t row, std::string_view reason) const {
     values += values.empty() ? " for " : " and ";
     values += printable(literal_text(arguments_[i].column(), arguments_[i].at(row)));
   }
-  errors_.push_back({static_cast<std::uint32_t>(row),
-                     fmt::format("{} fails{}: {}", printable(to_sql(expression_), longest_part), values, reason)});
+  errors_.push_back(
+      {static_cast<std::uint32_t>(row),
+       fmt::format("{} fails{}: {}", printable(to_sql(expression_), longest_part), values, reason)});
 }
 
 void Call::reject(Column& result, std::size_t row, Fault fault) const {
   result.set_null(row);
   clear_value(result, row);
-  if (reaches(row) && !has_null(row)) fail(row, fault == Fault::overflow ? out_of_range(type()) : "division by zero");
+  if (reaches(row) && !has_null(row))
+    fail(row, fault == Fault::overflow ? out_of_range(type()) : "division by zero");
 }
 
 void inherit_nulls(Column& result, std::span<const Operand> operands) {
@@ -104,7 +107,8 @@ void inherit_nulls(Column& result, std::span<const Operand> operands) {
     if (validity.empty() || (operand.is_constant() && !operand.is_null(0))) continue;
     result.validity.resize(words, ~std::uint64_t{0});
     const std::size_t known = operand.is_constant() ? words : std::min(words, validity.size());
-    for (std::size_t word = 0; word < known; ++word) result.validity[word] &= operand.is_constant() ? 0 : validity[word];
+    for (std::size_t word = 0; word < known; ++word)
+      result.validity[word] &= operand.is_constant() ? 0 : validity[word];
   }
   if (result.validity.size() == words && result.size % 64 != 0) {
     result.validity.back() |= ~std::uint64_t{0} << (result.size % 64);
@@ -164,7 +168,9 @@ ColumnPtr map_rows(const Call& call, FunctionRef<void(Row&)> function, OnNull on
 }
 
 Routine row_routine(std::function<void(Row&)> function, Fails fails, OnNull on_null) {
-  return {[function = std::move(function), on_null](const Call& call) { return map_rows(call, function, on_null); },
+  return {[function = std::move(function), on_null](const Call& call) {
+            return map_rows(call, function, on_null);
+          },
           fails};
 }
 

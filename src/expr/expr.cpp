@@ -17,26 +17,21 @@ ExprPtr constant_of(Type type, T value) {
   return constant(std::move(one_row));
 }
 
-// Null if the text is more than a sign, digits and a point, or has too many digits.
+// Null if the number has an exponent, or too many digits.
 ExprPtr exact_constant(std::string_view text) {
-  const bool is_negative = text.starts_with('-');
-  if (is_negative || text.starts_with('+')) text.remove_prefix(1);
   const std::size_t point = text.find('.');
   const std::size_t scale = point == std::string_view::npos ? 0 : text.size() - point - 1;
-  if (text.empty() || text == ".") return nullptr;
-  Int128 value = 0;
-  int digits = 0;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (i == point) continue;
-    if (value != 0 || text[i] != '0' || i > point) ++digits;
-    if (text[i] < '0' || text[i] > '9' || digits > Type::max_decimal_digits) return nullptr;
-    value = (value * 10) + (text[i] - '0');
-  }
-  if (is_negative) value = -value;
+  if (scale > Type::max_decimal_digits || text.find_first_of("eE") != std::string_view::npos) return nullptr;
+  const auto parsed = parse_scaled(text, static_cast<int>(scale));
+  if (!parsed) return nullptr;
+  const Int128 value = parsed->value;
   if (point == std::string_view::npos && range_of(Type::integer()).holds(value)) {
     return integer_constant(static_cast<std::int64_t>(value));
   }
-  return constant_of(Type::decimal(std::max(digits, 1), static_cast<int>(scale)), value);
+  const auto digits =
+      std::ranges::upper_bound(powers_of_ten, value < 0 ? -value : value) - powers_of_ten.begin();
+  const int whole = std::max(static_cast<int>(digits) - static_cast<int>(scale), 0);
+  return constant_of(decimal_type(whole, static_cast<int>(scale)), value);
 }
 
 bool reads_columns(const Expr& expression) {
@@ -127,15 +122,16 @@ bool same_expression(const Expr& a, const Expr& b) {
   if (a.form != b.form || a.type != b.type) return false;
   if (a.form == Expr::Form::column) return a.column == b.column;
   if (a.form == Expr::Form::constant) return std::is_eq(compare_values(*a.value, 0, *b.value, 0));
-  return a.name == b.name && std::ranges::equal(a.arguments, b.arguments, [](const ExprPtr& x, const ExprPtr& y) {
-           return same_expression(*x, *y);
-         });
+  return a.name == b.name &&
+         std::ranges::equal(a.arguments, b.arguments,
+                            [](const ExprPtr& x, const ExprPtr& y) { return same_expression(*x, *y); });
 }
 
 bool can_fail(const Expr& expression) {
   if (expression.form != Expr::Form::call) return false;
   return expression.routine->fails == Fails::sometimes ||
-         std::ranges::any_of(expression.arguments, [](const ExprPtr& argument) { return can_fail(*argument); });
+         std::ranges::any_of(expression.arguments,
+                             [](const ExprPtr& argument) { return can_fail(*argument); });
 }
 
 }  // namespace tenon::expr

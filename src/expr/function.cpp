@@ -8,9 +8,7 @@ namespace tenon::expr {
 namespace {
 
 constexpr std::array families{
-    arithmetic_functions, time_arithmetic_functions, comparison_functions, logic_functions,
-    //MORE
-    nested_functions,
+    arithmetic_functions, time_arithmetic_functions, comparison_functions, logic_functions, nested_functions,
 };
 
 std::string_view next_word(std::string_view& words) {
@@ -72,7 +70,8 @@ std::optional<std::vector<const Parameter*>> parameters_for(std::string_view tak
   std::vector<const Parameter*> found;
   while (!takes.empty()) {
     const std::string_view word = next_word(takes);
-    const Parameter* parameter = std::ranges::find(parameters, word.substr(0, word.find_first_of("?.")), &Parameter::word);
+    const Parameter* parameter =
+        std::ranges::find(parameters, word.substr(0, word.find_first_of("?.")), &Parameter::word);
     if (word.ends_with("...")) {
       found.resize(count, parameter);
     } else if (found.size() < count) {
@@ -86,7 +85,8 @@ std::optional<std::vector<const Parameter*>> parameters_for(std::string_view tak
 
 enum class Literals : std::uint8_t { stay_text, are_read };
 
-// The argument as the parameter takes it, or null. Throws a TypeError for a literal that spells something else.
+// The argument as the parameter takes it, or null. Throws a TypeError for a literal that spells something
+// else.
 ExprPtr fit(ExprPtr argument, const Parameter& parameter, Literals literals) {
   const Type type = default_type(parameter.kind);
   if (!parameter.takes(argument->type)) {
@@ -96,7 +96,8 @@ ExprPtr fit(ExprPtr argument, const Parameter& parameter, Literals literals) {
     if (!parameter.takes(argument->type)) return nullptr;
   }
   const Kind kind = argument->type.kind();
-  const bool converts = parameter.converts || kind == Kind::null || (kind == Kind::date && type.is_timestamp());
+  const bool converts =
+      parameter.converts || kind == Kind::null || (kind == Kind::date && type.is_timestamp());
   return converts ? widen(std::move(argument), type) : argument;
 }
 
@@ -127,7 +128,8 @@ void for_each_spelling(FunctionRef<void(std::string_view, const Function&)> visi
   constexpr auto unrepeatable = std::to_array<std::string_view>(
       {"now", "today", "current_timestamp", "current_date", "current_time", "random", "rand", "uuid"});
   if (std::ranges::find(unrepeatable, name) != unrepeatable.end()) {
-    throw TypeError(fmt::format("There is no {}(): results depend on the rows alone, never on the clock or on chance.", name));
+    throw TypeError(fmt::format(
+        "There is no {}(): results depend on the rows alone, never on the clock or on chance.", name));
   }
   std::vector<std::string> known;
   for_each_spelling([&](std::string_view spelling, const Function&) { known.emplace_back(spelling); });
@@ -137,10 +139,12 @@ void for_each_spelling(FunctionRef<void(std::string_view, const Function&)> visi
 [[noreturn]] void refuse_arguments(std::string_view name, std::span<const Function* const> signatures,
                                    std::span<const ExprPtr> arguments) {
   std::string given;
-  for (const ExprPtr& argument : arguments) given.append(given.empty() ? "" : ", ").append(argument->type.name());
+  for (const ExprPtr& argument : arguments)
+    given.append(given.empty() ? "" : ", ").append(argument->type.name());
   std::string taken;
   for (const Function* function : signatures) {
-    taken += fmt::format("{}({})", taken.empty() ? "" : (function == signatures.back() ? " or " : ", "), function->takes);
+    taken += fmt::format("{}({})", taken.empty() ? "" : (function == signatures.back() ? " or " : ", "),
+                         function->takes);
   }
   throw TypeError(fmt::format("\"{}\" does not take ({}). It takes {}.", name, printable(given, 200), taken));
 }
@@ -174,7 +178,8 @@ ExprPtr call(std::string_view function, std::vector<ExprPtr> arguments) {
       }
       if (!request) continue;
       if (signature->bind != nullptr) return signature->bind(*request);
-      return request->finish(default_type(signature->gives), row_routine(signature->per_row, signature->fails));
+      return request->finish(default_type(signature->gives),
+                             row_routine(signature->per_row, signature->fails));
     }
   }
   if (!misspelt.empty()) throw TypeError(misspelt);

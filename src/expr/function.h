@@ -16,15 +16,17 @@ struct Request {
   const Type& type(std::size_t argument) const { return arguments[argument]->type; }
   /// Throws a TypeError that names `what` unless the argument is a string literal.
   std::string_view literal(std::size_t argument, std::string_view what) const;
-  ExprPtr finish(Type result, Routine routine) { return make_call(name, std::move(result), std::move(arguments), std::move(routine)); }
+  ExprPtr finish(Type result, Routine routine) {
+    return make_call(name, std::move(result), std::move(arguments), std::move(routine));
+  }
 };
 
 /// One signature of a function. The first that fits is taken.
 ///
 /// `names` has the main spelling, then the others, with spaces between. `takes` lists the parameters, as
 /// messages show them: BOOLEAN, STRING, DATE, TIME, INTERVAL, ARRAY, MAP and ROW take just that; BIGINT takes
-/// any integer, DOUBLE any number and TIMESTAMP any timestamp or date, and convert it; `number` and `any` take
-/// it as it is. `?` follows one that may be left out, and `...` one that may also be repeated.
+/// any integer, DOUBLE any number and TIMESTAMP any timestamp or date, and convert it; `number` and `any`
+/// take it as it is. `?` follows one that may be left out, and `...` one that may also be repeated.
 struct Function {
   using Bind = ExprPtr (*)(Request&);
   using PerRow = void (*)(Row&);
@@ -50,6 +52,5 @@ std::span<const Function> comparison_functions();
 std::span<const Function> logic_functions();
 std::span<const Function> nested_functions();
 std::span<const Function> time_arithmetic_functions();
-//MORE
 
 }  // namespace tenon::expr

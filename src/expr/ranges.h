@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
 #include "base/time.h"
+#include "data/calendar.h"
+#include "data/text_parse.h"
 #include "data/type.h"
 
 // The values that each exact type can hold, and arithmetic on decimals' digits.
@@ -23,23 +26,18 @@ struct Range {
   bool holds(Int128 value) const { return value >= lowest && value <= highest; }
 };
 
-/// The stored values of a boolean, an integer, a decimal, or one of the types of time.
+/// The stored values of an integer, a decimal, or one of the types of time.
 inline Range range_of(const Type& type) {
-  constexpr Range days{-719'162, 2'932'896};  // 0001-01-01 to 9999-12-31.
-  constexpr Range finite{start_of_time + 1, end_of_time - 1};
-  switch (type.kind()) {
-    case Kind::boolean: return {0, 1};
-    case Kind::integer: {
-      const Int128 count = Int128{1} << type.precision();
-      return type.is_signed() ? Range{-count / 2, (count / 2) - 1} : Range{0, count - 1};
-    }
-    case Kind::decimal: return {1 - powers_of_ten[type.precision()], powers_of_ten[type.precision()] - 1};
-    case Kind::date: return days;
-    case Kind::time: return {0, ns_per_day - 1};
-    default: break;
+  if (type.is_number()) {
+    const ValueRange range = value_range(type);
+    return {range.least, range.greatest};
   }
-  constexpr std::int64_t us_per_day = ns_per_day / ns_per_us;
-  return type.tick_ns() == 1 ? finite : Range{days.lowest * us_per_day, ((days.highest + 1) * us_per_day) - 1};
+  if (type.kind() == Kind::time) return {0, ns_per_day - 1};
+  if (type.kind() == Kind::interval) return {start_of_time + 1, end_of_time - 1};
+  if (type.tick_ns() == 1)
+    return {first_nanosecond_day * ns_per_day, ((last_nanosecond_day + 1) * ns_per_day) - 1};
+  const std::int64_t ticks_per_day = ns_per_day / type.tick_ns();
+  return {first_day * ticks_per_day, ((last_day + 1) * ticks_per_day) - 1};
 }
 
 /// The digits before the point that an integer or a decimal may need.
@@ -53,8 +51,7 @@ inline int whole_digits(const Type& type) {
 
 /// A decimal with these digits before and after the point, or with as many before it as there is room for.
 inline Type decimal_type(int whole, int scale) {
-  const int digits = whole + scale;
-  return Type::decimal(digits < 1 ? 1 : (digits > Type::max_decimal_digits ? Type::max_decimal_digits : digits), scale);
+  return Type::decimal(std::clamp(whole + scale, 1, Type::max_decimal_digits), scale);
 }
 
 /// Division that rounds a half away from zero. `divisor` is positive.

@@ -12,7 +12,8 @@ namespace tenon::expr {
 /// An argument's values: one for each row, or one for all of them, so that a constant is never repeated.
 class Operand {
  public:
-  explicit Operand(ColumnPtr column) : column_(std::move(column)), mask_(column_->size == 1 ? 0 : ~std::size_t{0}) {}
+  explicit Operand(ColumnPtr column)
+      : column_(std::move(column)), mask_(column_->size == 1 ? 0 : ~std::size_t{0}) {}
 
   const Column& column() const { return *column_; }
   const ColumnPtr& shared() const { return column_; }
@@ -35,12 +36,13 @@ enum class Fault : std::uint8_t { none, overflow, division_by_zero };
 /// One call at work on one batch, which has at least one row.
 ///
 /// A branch of CASE and its kin is given the whole batch, with a byte for each row that says whether the row
-/// reaches it. So nothing is copied: a cheap function computes every row, a costly one skips those that do not
-/// reach it, and neither reports their failures.
+/// reaches it. So nothing is copied: a cheap function computes every row, a costly one skips those that do
+/// not reach it, and neither reports their failures.
 class Call {
  public:
   /// `reached` is null if every row is.
-  Call(const Expr& expression, const Batch& batch, const std::uint8_t* reached, std::vector<RowError>& errors);
+  Call(const Expr& expression, const Batch& batch, const std::uint8_t* reached,
+       std::vector<RowError>& errors);
 
   const Type& type() const { return expression_.type; }
   std::size_t rows() const { return batch_.rows; }

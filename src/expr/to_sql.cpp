@@ -51,8 +51,9 @@ std::string quoted(std::string_view text, char quote) {
 
 std::string field_name(std::string_view name) {
   const auto is_letter = [](char c) { return c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
-  const bool is_plain = !name.empty() && is_letter(name[0]) &&
-                        std::ranges::all_of(name, [&](char c) { return is_letter(c) || (c >= '0' && c <= '9'); });
+  const bool is_plain = !name.empty() && is_letter(name[0]) && std::ranges::all_of(name, [&](char c) {
+    return is_letter(c) || (c >= '0' && c <= '9');
+  });
   return is_plain ? std::string(name) : quoted(name, '"');
 }
 
@@ -95,7 +96,8 @@ std::string function_sql(const Expr& expression) {
   if (name == "field") {
     return fmt::format("{}.{}", sql(*arguments[0], Grip::atom), field_name(arguments[1]->value->text(0)));
   }
-  if (name == "subscript") return fmt::format("{}[{}]", sql(*arguments[0], Grip::atom), to_sql(*arguments[1]));
+  if (name == "subscript")
+    return fmt::format("{}[{}]", sql(*arguments[0], Grip::atom), to_sql(*arguments[1]));
   if (name == "array") return fmt::format("[{}]", list_sql(arguments));
   if (name != "case") return fmt::format("{}({})", name, list_sql(arguments));
   std::string text = "CASE";
@@ -125,7 +127,9 @@ std::string real_text(const Column& column, std::size_t row) {
 
 std::string literal_text(const Column& column, std::size_t row) {
   if (column.is_null(row)) return "NULL";
-  const auto element = [&](std::size_t i) { return literal_text(*column.children[0], column.offsets[row] + i); };
+  const auto element = [&](std::size_t i) {
+    return literal_text(*column.children[0], column.offsets[row] + i);
+  };
   const auto key_or_value = [&](std::size_t i) {
     return literal_text(*column.children[0]->children[i % 2], column.offsets[row] + (i / 2));
   };

@@ -77,14 +77,17 @@ ColumnPtr run(const Call& call) {
   const Type& type = call.type();
   if (type.kind() == Kind::real) return map_pairs<double, double, double>(call, Operation());
   if (type.is_uint64()) return map_pairs<std::uint64_t, std::uint64_t, std::uint64_t>(call, Operation());
-  if (type.kind() == Kind::integer) return map_pairs<std::int64_t, std::int64_t, std::int64_t>(call, Operation());
+  if (type.kind() == Kind::integer)
+    return map_pairs<std::int64_t, std::int64_t, std::int64_t>(call, Operation());
   return map_pairs<Int128, Int128, Int128>(call, [range = range_of(type)](Int128 a, Int128 b, Int128& out) {
     const Fault fault = Operation()(a, b, out);
     return fault != Fault::none ? fault : overflow_if(!range.holds(out));
   });
 }
 
-bool has(const Request& request, Kind kind) { return request.type(0).kind() == kind || request.type(1).kind() == kind; }
+bool has(const Request& request, Kind kind) {
+  return request.type(0).kind() == kind || request.type(1).kind() == kind;
+}
 
 // The type for two operands of which neither is a decimal, or one is a double.
 Type plain_type(Request& request) {
@@ -92,7 +95,8 @@ Type plain_type(Request& request) {
   if (!request.type(0).is_uint64() && !request.type(1).is_uint64()) return Type::integer();
   Type uint64 = Type::integer(64, false);
   for (ExprPtr& argument : request.arguments) argument = adopt_type(argument, uint64);
-  if (request.type(0).is_signed() || request.type(1).is_signed()) return Type::decimal(Type::max_decimal_digits, 0);
+  if (request.type(0).is_signed() || request.type(1).is_signed())
+    return Type::decimal(Type::max_decimal_digits, 0);
   return uint64;
 }
 
@@ -103,7 +107,9 @@ ExprPtr finish_in(Request& request, const Type& type, Routine routine) {
   return request.finish(type, std::move(routine));
 }
 
-Fails fails_unless_real(const Type& type) { return type.kind() == Kind::real ? Fails::never : Fails::sometimes; }
+Fails fails_unless_real(const Type& type) {
+  return type.kind() == Kind::real ? Fails::never : Fails::sometimes;
+}
 
 // Only a decimal that has been cut to 38 digits can overflow.
 Fails overflows(const Type& type) {
@@ -128,9 +134,10 @@ ExprPtr bind_product(Request& request) {
   if (!is_decimal(request)) return bind_sum<Multiply>(request);
   const int scale = request.type(0).scale() + request.type(1).scale();
   if (scale > Type::max_decimal_digits) {
-    throw TypeError(fmt::format("The product of {} and {} would have {} digits after the point, and the limit is {}. "
-                                "Round one of them, or CAST it to DOUBLE.",
-                                request.type(0).name(), request.type(1).name(), scale, Type::max_decimal_digits));
+    throw TypeError(
+        fmt::format("The product of {} and {} would have {} digits after the point, and the limit is {}. "
+                    "Round one of them, or CAST it to DOUBLE.",
+                    request.type(0).name(), request.type(1).name(), scale, Type::max_decimal_digits));
   }
   const Type type = decimal_type(whole_digits(request.type(0)) + whole_digits(request.type(1)), scale);
   for (ExprPtr& factor : request.arguments) {

@@ -48,11 +48,13 @@ template <class T>
 auto reader(const Operand& operand) {
   const Column& column = operand.column();
   if constexpr (std::is_same_v<T, std::string_view>) {
-    return [bytes = column.data.data(), offsets = column.offsets.data(), mask = operand.mask()](std::size_t row) {
+    return [bytes = column.data.data(), offsets = column.offsets.data(),
+            mask = operand.mask()](std::size_t row) {
       return T(bytes + offsets[row & mask], offsets[(row & mask) + 1] - offsets[row & mask]);
     };
   } else {
-    return [values = column.values<T>(), mask = operand.mask()](std::size_t row) { return values[row & mask]; };
+    return
+        [values = column.values<T>(), mask = operand.mask()](std::size_t row) { return values[row & mask]; };
   }
 }
 
@@ -74,7 +76,8 @@ void test_alike(const Operand& a, const Operand& b, Test test, std::span<std::ui
     case Layout::text: return test_rows<std::string_view>(a, b, test, out);
     case Layout::word:
       if (a.type().kind() == Kind::real) return test_rows<double>(a, b, test, out);
-      return a.type().is_uint64() ? test_rows<std::uint64_t>(a, b, test, out) : test_rows<std::int64_t>(a, b, test, out);
+      return a.type().is_uint64() ? test_rows<std::uint64_t>(a, b, test, out)
+                                  : test_rows<std::int64_t>(a, b, test, out);
     default: break;
   }
   for (std::size_t row = 0; row < out.size(); ++row) {
@@ -84,11 +87,14 @@ void test_alike(const Operand& a, const Operand& b, Test test, std::span<std::ui
 }
 
 // Tests the values in a type that `prepare_comparison` gave, and pays no heed to NULLs.
-std::shared_ptr<Column> test_values(const Operand& a, const Operand& b, const Type& type, Test test, std::size_t rows) {
+std::shared_ptr<Column> test_values(const Operand& a, const Operand& b, const Type& type, Test test,
+                                    std::size_t rows) {
   if (test.swaps) return test_values(b, a, type, {test.is_equality, false, test.negates}, rows);
   auto result = make_column(Type::boolean());
   const std::span out(result->resize<std::uint8_t>(rows), rows);
-  const auto is_int64 = [](const Operand& operand) { return same_representation(operand.type(), Type::integer()); };
+  const auto is_int64 = [](const Operand& operand) {
+    return same_representation(operand.type(), Type::integer());
+  };
   if (is_int64(a) && b.type().kind() == Kind::real) {
     test_rows<std::int64_t, double>(a, b, test, out);
   } else if (a.type().kind() == Kind::real && is_int64(b)) {
@@ -102,7 +108,8 @@ std::shared_ptr<Column> test_values(const Operand& a, const Operand& b, const Ty
 // An equality's arguments can serve as keys. The others keep their own types where no plain one holds both.
 Type prepare(Request& request, Test test) {
   Type type = prepare_comparison(request.arguments[0], request.arguments[1]);
-  if ((test.is_equality && !test.negates) || !type.is_nested()) make_comparable(request.arguments[0], request.arguments[1]);
+  if ((test.is_equality && !test.negates) || !type.is_nested())
+    make_comparable(request.arguments[0], request.arguments[1]);
   return type;
 }
 
@@ -124,7 +131,8 @@ ExprPtr bind_not_distinct(Request& request) {
     auto result = test_values(call[0], call[1], type, equality, call.rows());
     auto* out = result->values<std::uint8_t>();
     for (std::size_t row = 0; row < call.rows(); ++row) {
-      if (call[0].is_null(row) || call[1].is_null(row)) out[row] = call[0].is_null(row) == call[1].is_null(row);
+      if (call[0].is_null(row) || call[1].is_null(row))
+        out[row] = call[0].is_null(row) == call[1].is_null(row);
     }
     return result;
   };
@@ -141,7 +149,8 @@ class Candidates {
     for (std::size_t i = 1; i < request.arguments.size(); ++i) {
       Type compared = prepare_comparison(request.arguments[i], type);
       const Expr& candidate = *request.arguments[i];
-      if (request.arguments.size() > fewest_to_search && is_literal(candidate) && same_representation(candidate.type, type)) {
+      if (request.arguments.size() > fewest_to_search && is_literal(candidate) &&
+          same_representation(candidate.type, type)) {
         constants->append_rows(*candidate.value, 0, 1);
       } else {
         others_.push_back({i, std::move(compared)});
@@ -158,7 +167,8 @@ class Candidates {
   ColumnPtr operator()(const Call& call) const {
     auto result = make_column(Type::boolean());
     auto* found = result->resize<std::uint8_t>(call.rows());
-    for (std::size_t row = 0; row < call.rows(); ++row) found[row] = !order_.empty() && holds(call[0].column(), call[0].at(row));
+    for (std::size_t row = 0; row < call.rows(); ++row)
+      found[row] = !order_.empty() && holds(call[0].column(), call[0].at(row));
     for (const Other& other : others_) {
       const auto equal = test_values(call[0], call[other.argument], other.type, equality, call.rows());
       inherit_nulls(*equal, call.arguments().subspan(other.argument, 1));
@@ -182,8 +192,11 @@ class Candidates {
   };
 
   bool holds(const Column& values, std::size_t row) const {
-    const auto order = [&](std::uint32_t constant) { return compare_values(*constants_, constant, values, row); };
-    const auto at = std::ranges::partition_point(order_, [&](std::uint32_t i) { return std::is_lt(order(i)); });
+    const auto order = [&](std::uint32_t constant) {
+      return compare_values(*constants_, constant, values, row);
+    };
+    const auto at =
+        std::ranges::partition_point(order_, [&](std::uint32_t i) { return std::is_lt(order(i)); });
     return at != order_.end() && std::is_eq(order(*at));
   }
 
@@ -206,7 +219,8 @@ ExprPtr bind_nullif(Request& request) {
     const ColumnPtr null = null_column(call.type(), 1);
     Buffer<RowAddress> rows(call.rows());
     for (std::size_t row = 0; row < call.rows(); ++row) {
-      rows[row] = equal->values<std::uint8_t>()[row] != 0 ? row_address(0, 0) : row_address(1, call[0].at(row));
+      rows[row] =
+          equal->values<std::uint8_t>()[row] != 0 ? row_address(0, 0) : row_address(1, call[0].at(row));
     }
     return ColumnPtr(gather(call.type(), std::array{null.get(), &call[0].column()}, rows, Nulls::anywhere));
   };

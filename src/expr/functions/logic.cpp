@@ -24,7 +24,9 @@ void close_rows(Buffer<std::uint8_t>& open, const std::uint8_t* values, bool dec
   }
 }
 
-bool any_open(const Buffer<std::uint8_t>& open) { return std::memchr(open.data(), 1, open.size()) != nullptr; }
+bool any_open(const Buffer<std::uint8_t>& open) {
+  return std::memchr(open.data(), 1, open.size()) != nullptr;
+}
 
 // AND is decided by a false argument, and OR by a true one. A row that none decides is NULL if any was.
 ColumnPtr connect(const Call& call, bool decisive) {
@@ -59,16 +61,18 @@ ExprPtr bind_connective(Request& request) {
   const bool decisive = request.name == "or";
   if (request.arguments.empty()) return boolean_constant(!decisive);
   if (request.arguments.size() == 1) return request.arguments[0];
-  return request.finish(Type::boolean(),
-                        {.run = [decisive](const Call& call) { return connect(call, decisive); }, .is_lazy = true});
+  return request.finish(
+      Type::boolean(),
+      {.run = [decisive](const Call& call) { return connect(call, decisive); }, .is_lazy = true});
 }
 
 ExprPtr bind_not(Request& request) {
   return request.finish(Type::boolean(), {[](const Call& call) {
-                          return map_values<std::uint8_t, std::uint8_t>(call, [](std::uint8_t value, std::uint8_t& out) {
-                            out = value ^ 1;
-                            return Fault::none;
-                          });
+                          return map_values<std::uint8_t, std::uint8_t>(
+                              call, [](std::uint8_t value, std::uint8_t& out) {
+                                out = value ^ 1;
+                                return Fault::none;
+                              });
                         }});
 }
 
@@ -139,8 +143,8 @@ ExprPtr bind_case(Request& request) {
   for (std::size_t i = 0; i + 1 < arguments.size(); i += 2) {
     const Kind kind = request.type(i).kind();
     if (kind != Kind::boolean && kind != Kind::null && !is_string_literal(*arguments[i])) {
-      throw TypeError(fmt::format("A condition must be BOOLEAN, but {} is {}.", printable(to_sql(*arguments[i])),
-                                  printable(request.type(i).name())));
+      throw TypeError(fmt::format("A condition must be BOOLEAN, but {} is {}.",
+                                  printable(to_sql(*arguments[i])), printable(request.type(i).name())));
     }
     arguments[i] = cast(arguments[i], Type::boolean());
     results.push_back(&arguments[i + 1]);
@@ -156,13 +160,15 @@ ColumnPtr run_coalesce(const Call& call) {
     const Operand values = call.evaluate(i, open);
     if (i == 0 && !values.column().may_have_nulls() && values.type() == call.type()) return values.shared();
     branches.add(values, open);
-    for (std::size_t row = 0; row < call.rows(); ++row) open[row] &= static_cast<std::uint8_t>(values.is_null(row));
+    for (std::size_t row = 0; row < call.rows(); ++row)
+      open[row] &= static_cast<std::uint8_t>(values.is_null(row));
   }
   return branches.finish();
 }
 
 ExprPtr bind_coalesce(Request& request) {
-  return request.finish(unify(request.arguments, "The arguments of COALESCE"), {.run = run_coalesce, .is_lazy = true});
+  return request.finish(unify(request.arguments, "The arguments of COALESCE"),
+                        {.run = run_coalesce, .is_lazy = true});
 }
 
 ExprPtr bind_typeof(Request& request) { return string_constant(request.type(0).name()); }

@@ -26,7 +26,9 @@ Type within_limit(Type type) {
 }
 
 // A new column that shares its children with finished ones, which nothing will change.
-std::shared_ptr<Column> shared_child(const ColumnPtr& column) { return std::const_pointer_cast<Column>(column); }
+std::shared_ptr<Column> shared_child(const ColumnPtr& column) {
+  return std::const_pointer_cast<Column>(column);
+}
 
 void make_array(Row& row) {
   Column& elements = *row.result().children[0];
@@ -54,13 +56,15 @@ ExprPtr finish_row(Request& request, std::vector<Field> fields, std::size_t stri
 
 ExprPtr bind_row(Request& request) {
   std::vector<Field> fields;
-  for (const ExprPtr& value : request.arguments) fields.push_back({fmt::format("f{}", fields.size() + 1), value->type});
+  for (const ExprPtr& value : request.arguments)
+    fields.push_back({fmt::format("f{}", fields.size() + 1), value->type});
   return finish_row(request, std::move(fields), 1);
 }
 
 void require_pairs(const Request& request, std::string_view first) {
   if (request.arguments.size() % 2 != 0) {
-    throw TypeError(fmt::format("\"{}\" takes pairs of a {} and a value, but the last {} has no value.", request.name, first, first));
+    throw TypeError(fmt::format("\"{}\" takes pairs of a {} and a value, but the last {} has no value.",
+                                request.name, first, first));
   }
 }
 
@@ -69,7 +73,8 @@ ExprPtr bind_named_row(Request& request) {
   std::vector<Field> fields;
   for (std::size_t i = 0; i < request.arguments.size(); i += 2) {
     const std::string_view name = request.literal(i, "field names");
-    if (find_field(fields, name)) throw TypeError(fmt::format("The row has two fields named \"{}\".", printable(name)));
+    if (find_field(fields, name))
+      throw TypeError(fmt::format("The row has two fields named \"{}\".", printable(name)));
     fields.push_back({std::string(name), request.type(i + 1)});
   }
   return finish_row(request, std::move(fields), 2);
@@ -83,7 +88,8 @@ void finish_map(Row& row) {
   entries.size = keys.size;
   for (std::size_t i = map.offsets.back(); i < keys.size; ++i) {
     bool is_repeated = false;
-    for (std::size_t k = map.offsets.back(); k < i; ++k) is_repeated = is_repeated || std::is_eq(compare_values(keys, k, keys, i));
+    for (std::size_t k = map.offsets.back(); k < i; ++k)
+      is_repeated = is_repeated || std::is_eq(compare_values(keys, k, keys, i));
     if (keys.is_null(i) || is_repeated) {
       map.truncate(map.size);
       return row.fail(is_repeated ? "a map cannot have one key twice" : "a map's key cannot be NULL");
@@ -94,7 +100,8 @@ void finish_map(Row& row) {
 
 void make_map(Row& row) {
   const Column& entries = *row.result().children[0];
-  for (std::size_t i = 0; i < row.argument_count(); ++i) entries.children[i % 2]->append_rows(row.column(i), row.at(i), 1);
+  for (std::size_t i = 0; i < row.argument_count(); ++i)
+    entries.children[i % 2]->append_rows(row.column(i), row.at(i), 1);
   finish_map(row);
 }
 
@@ -102,7 +109,8 @@ ExprPtr bind_map(Request& request) {
   require_pairs(request, "key");
   std::array<std::vector<ExprPtr*>, 2> parts;
   for (std::size_t i = 0; i < request.arguments.size(); ++i) parts[i % 2].push_back(&request.arguments[i]);
-  const Type type = within_limit(Type::map(unify(parts[0], "The keys of a map"), unify(parts[1], "The values of a map")));
+  const Type type =
+      within_limit(Type::map(unify(parts[0], "The keys of a map"), unify(parts[1], "The values of a map")));
   return request.finish(type, row_routine(make_map, Fails::sometimes, OnNull::call));
 }
 
@@ -133,16 +141,19 @@ ExprPtr bind_field(Request& request) {
     if (fields.empty()) return null_constant();
     std::vector<std::string> known;
     for (const Field& field : fields) known.push_back(field.name);
-    throw TypeError(fmt::format("{} has no field \"{}\": it is {}.{}", printable(to_sql(*request.arguments[0])),
-                                printable(name), printable(request.type(0).name(), 200), did_you_mean(name, known)));
+    throw TypeError(fmt::format("{} has no field \"{}\": it is {}.{}",
+                                printable(to_sql(*request.arguments[0])), printable(name),
+                                printable(request.type(0).name(), 200), did_you_mean(name, known)));
   }
   request.arguments[1] = string_constant(fields[*index].name);
-  return request.finish(fields[*index].type,
-                        {[i = *index](const Call& call) -> ColumnPtr { return call[0].column().children[i]; }});
+  return request.finish(fields[*index].type, {[i = *index](const Call& call) -> ColumnPtr {
+                          return call[0].column().children[i];
+                        }});
 }
 
 // For each row, the element at the position that `locate` gives, or NULL.
-ColumnPtr pick_elements(const Call& call, const Column& elements, FunctionRef<std::size_t(std::size_t row)> locate) {
+ColumnPtr pick_elements(const Call& call, const Column& elements,
+                        FunctionRef<std::size_t(std::size_t row)> locate) {
   const ColumnPtr null = null_column(call.type(), 1);
   Buffer<RowAddress> rows(call.rows());
   for (std::size_t row = 0; row < call.rows(); ++row) {
@@ -167,7 +178,8 @@ ColumnPtr run_element(const Call& call) {
   const Column& list = call[0].column();
   return pick_elements(call, *list.children[0], [&](std::size_t row) {
     const std::size_t length = list.length(call[0].at(row));
-    if (length > 1 && call.reaches(row)) call.fail(row, fmt::format("the array has {} elements, not one", length));
+    if (length > 1 && call.reaches(row))
+      call.fail(row, fmt::format("the array has {} elements, not one", length));
     return length == 1 ? list.offsets[call[0].at(row)] : missing;
   });
 }
@@ -178,11 +190,14 @@ class Search {
   /// The type in which the two compare.
   static Type prepare(Request& request) {
     const Type& element = request.type(0).element();
-    return prepare_comparison(request.arguments[1], request.type(0).kind() == Kind::map ? element.children()[0].type : element);
+    return prepare_comparison(request.arguments[1],
+                              request.type(0).kind() == Kind::map ? element.children()[0].type : element);
   }
 
   Search(const Call& call, const Type& type)
-      : list_(call[0]), elements_(as_comparable(searched(list_.column()), type)), sought_(as_comparable(call[1].shared(), type)) {}
+      : list_(call[0]),
+        elements_(as_comparable(searched(list_.column()), type)),
+        sought_(as_comparable(call[1].shared(), type)) {}
 
   /// A position among all the rows' elements, or `missing`.
   std::size_t find(std::size_t row) const {
@@ -206,7 +221,8 @@ class Search {
 ExprPtr bind_lookup(Request& request) {
   const auto run = [type = Search::prepare(request)](const Call& call) {
     const Search search(call, type);
-    return pick_elements(call, *call[0].column().children[0]->children[1], [&](std::size_t row) { return search.find(row); });
+    return pick_elements(call, *call[0].column().children[0]->children[1],
+                         [&](std::size_t row) { return search.find(row); });
   };
   return request.finish(request.type(0).element().children()[1].type, {run});
 }
@@ -252,10 +268,13 @@ void concatenate_arrays(Row& row) {
 
 ExprPtr bind_concatenation(Request& request) {
   const OnNull on_null = request.name == "||" ? OnNull::give_null : OnNull::call;
-  return request.finish(unify(request.arguments, "The arrays"), row_routine(concatenate_arrays, Fails::never, on_null));
+  return request.finish(unify(request.arguments, "The arrays"),
+                        row_routine(concatenate_arrays, Fails::never, on_null));
 }
 
-void count_elements(Row& row) { row.give_integer(static_cast<std::int64_t>(row.column(0).length(row.at(0)))); }
+void count_elements(Row& row) {
+  row.give_integer(static_cast<std::int64_t>(row.column(0).length(row.at(0))));
+}
 
 void join_elements(Row& row) {
   const Column& list = row.column(0);
@@ -281,7 +300,9 @@ constexpr auto functions = std::to_array<Function>({
     {"field subscript struct_extract", "ROW, STRING", bind_field},
     {"subscript field", "MAP, any", bind_lookup},
     {"element", "ARRAY",
-     [](Request& request) { return request.finish(request.type(0).element(), {run_element, Fails::sometimes}); }},
+     [](Request& request) {
+       return request.finish(request.type(0).element(), {run_element, Fails::sometimes});
+     }},
     {"array_contains list_contains array_has list_has contains", "ARRAY, any", bind_contains},
     {"map_contains contains", "MAP, any", bind_contains},
     {"array_position list_position", "ARRAY, any", bind_position},

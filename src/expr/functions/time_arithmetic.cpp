@@ -8,11 +8,12 @@ namespace {
 // The result of two times is worked out in 128 bits, where nothing overflows, and then checked.
 template <class Operation>
 ColumnPtr map_times(const Call& call, Operation operation) {
-  return map_pairs<Time, Time, Time>(call, [operation, range = range_of(call.type())](Time a, Time b, Time& out) {
-    const Int128 result = operation(a, b);
-    out = static_cast<Time>(result);
-    return range.holds(result) ? Fault::none : Fault::overflow;
-  });
+  return map_pairs<Time, Time, Time>(call,
+                                     [operation, range = range_of(call.type())](Time a, Time b, Time& out) {
+                                       const Int128 result = operation(a, b);
+                                       out = static_cast<Time>(result);
+                                       return range.holds(result) ? Fault::none : Fault::overflow;
+                                     });
 }
 
 int sign_of(const Request& request) { return request.name == "-" ? -1 : 1; }
@@ -31,18 +32,22 @@ ExprPtr bind_timestamp_shift(Request& request) {
   const Expr& span = *request.arguments[1];
   const bool needs_nanoseconds = is_constant(span) && span.value->values<Time>()[0] % ns_per_us != 0;
   const int precision = needs_nanoseconds || request.type(0).tick_ns() == 1 ? 9 : 6;
-  const Type type = request.type(0).kind() == Kind::timestamp ? Type::timestamp(precision) : Type::timestamptz(precision);
+  const Type type =
+      request.type(0).kind() == Kind::timestamp ? Type::timestamp(precision) : Type::timestamptz(precision);
   request.arguments[0] = widen(request.arguments[0], type);
   if (precision == 9) return bind_sum(request, type);
   const auto run = [sign = sign_of(request)](const Call& call) {
-    return map_times(call, [sign](Time time, Time span_ns) { return Int128{time} + (span_ns / ns_per_us * sign); });
+    return map_times(call,
+                     [sign](Time time, Time span_ns) { return Int128{time} + (span_ns / ns_per_us * sign); });
   };
   return request.finish(type, {run, Fails::sometimes});
 }
 
 ExprPtr bind_clock_shift(Request& request) {
   const auto run = [sign = sign_of(request)](const Call& call) {
-    return map_times(call, [sign](Time clock, Time span) { return floor_mod(clock + (span % ns_per_day * sign), ns_per_day); });
+    return map_times(call, [sign](Time clock, Time span) {
+      return floor_mod(clock + (span % ns_per_day * sign), ns_per_day);
+    });
   };
   return request.finish(Type::time(), {run});
 }
@@ -59,9 +64,8 @@ ExprPtr bind_days_between(Request& request) { return bind_sum(request, Type::int
 
 ExprPtr bind_span_between(Request& request) {
   const auto run = [](const Call& call) {
-    return map_times(call, [a_tick = call[0].type().tick_ns(), b_tick = call[1].type().tick_ns()](Time a, Time b) {
-      return (Int128{a} * a_tick) - (Int128{b} * b_tick);
-    });
+    return map_times(call, [a_tick = call[0].type().tick_ns(), b_tick = call[1].type().tick_ns()](
+                               Time a, Time b) { return (Int128{a} * a_tick) - (Int128{b} * b_tick); });
   };
   return request.finish(Type::interval(), {run, Fails::sometimes});
 }
@@ -70,9 +74,11 @@ ExprPtr bind_span_between(Request& request) {
 void scale_span(Row& row, bool divides) {
   const Int128 span = row.integer(0);
   const Type& type = row.column(1).type;
-  if (divides && (type.kind() == Kind::real ? row.real(1) == 0 : row.exact(1) == 0)) return row.fail("division by zero");
+  if (divides && (type.kind() == Kind::real ? row.real(1) == 0 : row.exact(1) == 0))
+    return row.fail("division by zero");
   if (type.kind() == Kind::real) {
-    const double scaled = divides ? static_cast<double>(span) / row.real(1) : static_cast<double>(span) * row.real(1);
+    const double scaled =
+        divides ? static_cast<double>(span) / row.real(1) : static_cast<double>(span) * row.real(1);
     return std::fabs(scaled) < 0x1p63 ? row.give_exact(std::llround(scaled)) : row.overflow();
   }
   Int128 numerator = row.exact(1);
@@ -87,7 +93,9 @@ void divide_span(Row& row) { scale_span(row, true); }
 void negate_span(Row& row) { row.give_exact(-row.nanoseconds(0)); }
 void span_size(Row& row) { row.give_exact(row.integer(0) < 0 ? -row.nanoseconds(0) : row.nanoseconds(0)); }
 
-ExprPtr bind_swapped(Request& request) { return call(request.name, {request.arguments[1], request.arguments[0]}); }
+ExprPtr bind_swapped(Request& request) {
+  return call(request.name, {request.arguments[1], request.arguments[0]});
+}
 
 void is_within(Row& row) {
   const Int128 gap = row.nanoseconds(1) - row.nanoseconds(2);
