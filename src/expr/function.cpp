@@ -7,15 +7,12 @@
 namespace tenon::expr {
 namespace {
 
+// A NULL fits every signature, so the likeliest meanings of a name come first.
 constexpr std::array families{
-    arithmetic_functions, time_arithmetic_functions, comparison_functions, logic_functions, nested_functions,
+    arithmetic_functions,  number_functions, time_arithmetic_functions, comparison_functions,
+    logic_functions,       text_functions,   pattern_functions,         time_functions,
+    time_format_functions, nested_functions,
 };
-
-std::string_view next_word(std::string_view& words) {
-  const std::string_view word = words.substr(0, words.find_first_of(", "));
-  words.remove_prefix(std::min(words.find_first_not_of(", ", word.size()), words.size()));
-  return word;
-}
 
 Type default_type(Kind kind) {
   switch (kind) {
@@ -40,21 +37,29 @@ struct Parameter {
   /// What a NULL or a string literal becomes.
   Kind kind;
   /// What else it takes, if anything.
-  bool (Type::*also_takes)() const = nullptr;
+  bool (*also_takes)(const Type&) = nullptr;
   bool converts = false;
 
   bool takes(const Type& type) const {
     return kind == Kind::null || type.kind() == Kind::null || type.kind() == kind ||
-           (also_takes != nullptr && (type.*also_takes)());
+           (also_takes != nullptr && also_takes(type));
   }
 };
 
+bool is_number(const Type& type) { return type.is_number(); }
+
+bool is_time(const Type& type) {
+  return type.is_instant() || type.kind() == Kind::time || type.kind() == Kind::interval;
+}
+
 constexpr auto parameters = std::to_array<Parameter>({
     {"any", Kind::null},
-    {"number", Kind::integer, &Type::is_number},
+    {"scalar", Kind::string, [](const Type& type) { return !type.is_nested(); }},
+    {"number", Kind::integer, is_number},
     {"BIGINT", Kind::integer, nullptr, true},
-    {"DOUBLE", Kind::real, &Type::is_number, true},
-    {"TIMESTAMP", Kind::timestamp, &Type::is_instant},
+    {"DOUBLE", Kind::real, is_number, true},
+    {"TIMESTAMP", Kind::timestamp, [](const Type& type) { return type.is_instant(); }},
+    {"temporal", Kind::timestamp, is_time},
     {"BOOLEAN", Kind::boolean},
     {"STRING", Kind::string},
     {"DATE", Kind::date},
@@ -97,7 +102,7 @@ ExprPtr fit(ExprPtr argument, const Parameter& parameter, Literals literals) {
   }
   const Kind kind = argument->type.kind();
   const bool converts =
-      parameter.converts || kind == Kind::null || (kind == Kind::date && type.is_timestamp());
+      parameter.converts || kind == Kind::null || (kind == Kind::date && parameter.word == "TIMESTAMP");
   return converts ? widen(std::move(argument), type) : argument;
 }
 
@@ -150,6 +155,12 @@ void for_each_spelling(FunctionRef<void(std::string_view, const Function&)> visi
 }
 
 }  // namespace
+
+std::string_view next_word(std::string_view& words) {
+  const std::string_view word = words.substr(0, words.find_first_of(", "));
+  words.remove_prefix(std::min(words.find_first_not_of(", ", word.size()), words.size()));
+  return word;
+}
 
 std::string_view Request::literal(std::size_t argument, std::string_view what) const {
   if (!is_string_literal(*arguments[argument])) {

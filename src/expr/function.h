@@ -25,8 +25,9 @@ struct Request {
 ///
 /// `names` has the main spelling, then the others, with spaces between. `takes` lists the parameters, as
 /// messages show them: BOOLEAN, STRING, DATE, TIME, INTERVAL, ARRAY, MAP and ROW take just that; BIGINT takes
-/// any integer, DOUBLE any number and TIMESTAMP any timestamp or date, and convert it; `number` and `any`
-/// take it as it is. `?` follows one that may be left out, and `...` one that may also be repeated.
+/// any integer, DOUBLE any number and TIMESTAMP any timestamp or date, and convert it; `number`, `temporal`,
+/// `scalar` and `any` take it as it is. `?` follows one that may be left out, and `...` one that may also be
+/// repeated.
 struct Function {
   using Bind = ExprPtr (*)(Request&);
   using PerRow = void (*)(Row&);
@@ -47,10 +48,18 @@ struct Function {
   Fails fails = Fails::never;
 };
 
+/// Removes the first of a list of names or parameters, and gives it.
+std::string_view next_word(std::string_view& words);
+
 std::span<const Function> arithmetic_functions();
 std::span<const Function> comparison_functions();
 std::span<const Function> logic_functions();
 std::span<const Function> nested_functions();
+std::span<const Function> number_functions();
+std::span<const Function> pattern_functions();
+std::span<const Function> text_functions();
+std::span<const Function> time_functions();
 std::span<const Function> time_arithmetic_functions();
+std::span<const Function> time_format_functions();
 
 }  // namespace tenon::expr
