@@ -43,7 +43,14 @@ char* print_scientific(char* out, double value) {
   return kept;
 }
 
-void append_text(std::string_view text, Buffer<char>& out) { out.append(text); }
+// `09:30:`
+char* print_minute(char* out, std::uint64_t minute_of_day) {
+  constexpr std::uint64_t pattern = 0x3A30'303A'3030;  // 00:00:
+  const std::uint64_t hour = digits::of_four[minute_of_day / 60] >> 16;
+  const std::uint64_t minute = digits::of_four[minute_of_day % 60] >> 16;
+  digits::store(out, pattern | hour | (minute << 24));
+  return out + 6;
+}
 
 void append_json_key(const Column& keys, std::size_t row, Buffer<char>& out) {
   if (is_json_string(keys.type) && !keys.is_null(row)) {
@@ -93,6 +100,11 @@ char* digits::print_any_real(char* out, double value) {
   if (const auto whole = static_cast<std::int64_t>(value); static_cast<double>(whole) == value) {
     return print_text(print_integer(out, whole), ".0");
   }
+  if (size < 1e7 && has_places(size, 1e8)) {
+    out = print_decimal(out, static_cast<Int128>(scaled(size, 1e8)) * (value < 0 ? -1 : 1), 8);
+    while (out[-1] == '0') --out;
+    return out;
+  }
   return std::to_chars(out, out + scalar_text_bytes, value, std::chars_format::fixed).ptr;
 }
 
@@ -140,6 +152,10 @@ char* print_date(char* out, std::int64_t days) {
   return out + 6;
 }
 
+char* print_time(char* out, std::uint64_t ns_of_day) {
+  return digits::print_seconds(print_minute(out, ns_of_day / ns_per_minute), ns_of_day % ns_per_minute);
+}
+
 char* print_span(char* out, Int128 span_ns) {
   static constexpr std::array<std::pair<std::int64_t, std::string_view>, 7> units = {{
       {ns_per_day, "d"},
@@ -161,16 +177,22 @@ TimestampPrinter::TimestampPrinter(const Type& type)
       zone_bytes_(type.kind() == Kind::timestamptz ? 1 : 0) {}
 
 std::uint64_t TimestampPrinter::move_to(Time time) {
-  const std::int64_t day_ticks = ns_per_day / static_cast<std::int64_t>(tick_ns_);
-  const std::int64_t days = floor_div(time, day_ticks);
-  char* const end = print_date(date_.data(), days);
+  constexpr std::int64_t minutes_per_day = ns_per_day / ns_per_minute;
+  constexpr std::int64_t us_per_minute = ns_per_minute / ns_per_us;
+  // Dividing by a constant is much the faster.
+  const std::int64_t minutes =
+      tick_ns_ == 1 ? floor_div(time, ns_per_minute) : floor_div(time, us_per_minute);
+  const std::int64_t minute_ticks = tick_ns_ == 1 ? ns_per_minute : us_per_minute;
+  const std::int64_t days = floor_div(minutes, minutes_per_day);
+  char* end = print_date(start_.data(), days);
   *end = zone_bytes_ == 0 ? ' ' : 'T';
-  date_bytes_ = static_cast<std::size_t>(end - date_.data()) + 1;
-  midnight_ = static_cast<std::uint64_t>(days) * static_cast<std::uint64_t>(day_ticks);
-  // The first and the last day of the range wrap around into each other, so they are not kept.
-  const bool wraps = time < start_of_time + day_ticks || time > end_of_time - day_ticks;
-  known_ticks_ = wraps ? 0 : static_cast<std::uint64_t>(day_ticks);
-  return static_cast<std::uint64_t>(time) - midnight_;
+  end = print_minute(end + 1, static_cast<std::uint64_t>(minutes - (days * minutes_per_day)));
+  start_bytes_ = static_cast<std::size_t>(end - start_.data());
+  minute_ = static_cast<std::uint64_t>(minutes) * static_cast<std::uint64_t>(minute_ticks);
+  // The first and the last minute of the range wrap around into each other, so they are not kept.
+  const bool wraps = time < start_of_time + minute_ticks || time > end_of_time - minute_ticks;
+  known_ticks_ = wraps ? 0 : static_cast<std::uint64_t>(minute_ticks);
+  return static_cast<std::uint64_t>(time) - minute_;
 }
 
 char* print_scalar(char* out, const Column& column, std::size_t row) {
@@ -231,7 +253,7 @@ void append_json_string(std::string_view text, Buffer<char>& out) {
 void append_json(const Column& column, std::size_t row, Buffer<char>& out) {
   const Kind kind = column.type.kind();
   if (kind == Kind::null || column.is_null(row)) {
-    append_text("null", out);
+    out.append(std::string_view("null"));
   } else if (kind == Kind::string) {
     append_json_string(column.text(row), out);
   } else if (kind == Kind::row) {

@@ -54,6 +54,34 @@ inline char* print_three(char* out, std::uint32_t value) {
   return out + 3;
 }
 
+/// From here on a double's last bit counts ones, so adding this rounds.
+inline constexpr double no_fraction = 0x1p52;
+
+/// `size * unit` as the nearest whole number, which is below 1e15.
+inline std::uint64_t scaled(double size, double unit) {
+  return std::bit_cast<std::uint64_t>((size * unit) + no_fraction) -
+         std::bit_cast<std::uint64_t>(no_fraction);
+}
+
+/// Whether `scaled` loses nothing. No two decimals of up to 15 digits are the same double, so its digits are
+/// then the shortest spelling, once the zeros at both ends are gone.
+inline bool has_places(double size, double unit) {
+  return (((size * unit) + no_fraction) - no_fraction) / unit == size;
+}
+
+/// `05`, then a point and 3, 6 or 9 digits if the value needs them.
+inline char* print_seconds(char* out, std::uint64_t ns_of_minute) {
+  const auto all_ms = static_cast<std::uint32_t>(ns_of_minute / ns_per_ms);
+  const std::uint32_t seconds = all_ms / 1000;
+  const std::uint32_t ms = all_ms - (seconds * 1000);
+  constexpr std::uint64_t pattern = 0x3030'302E'3030;  // 00.000
+  store(out, pattern | (of_four[seconds] >> 16) | (std::uint64_t{of_four[ms]} << 16));
+  const auto rest = static_cast<std::uint32_t>(ns_of_minute) - (all_ms * 1'000'000);
+  if (rest == 0) return out + 2 + (std::size_t{ms != 0} * 4);
+  out = print_three(out + 6, rest / 1000);
+  return rest % 1000 == 0 ? out : print_three(out, rest % 1000);
+}
+
 /// `print_real` for any value.
 char* print_any_real(char* out, double value);
 
@@ -92,20 +120,15 @@ inline char* print_integer(char* out, std::int64_t value) {
 /// The shortest text that reads back as this value, and as a DOUBLE: `5.0`, `0.25`, `1e300`, `NaN`,
 /// `-Infinity`.
 inline char* print_real(char* out, double value) {
-  // No two decimals of up to 15 digits are the same double. So if 7 digits, a point and 8 more give the value
-  // back, they are its shortest spelling once the zeros at both ends are gone.
   const double size = std::fabs(value);
-  if (!(size >= 1e-4 && size < 1e7)) return digits::print_any_real(out, value);
-  const auto scaled = static_cast<std::int64_t>((size * 1e8) + 0.5);  // NOLINT(bugprone-incorrect-roundings)
-  if (static_cast<double>(scaled) / 1e8 != size) return digits::print_any_real(out, value);
-  const auto whole = static_cast<std::int64_t>(size);
+  if (!(size < 1e8 && digits::has_places(size, 1e4))) return digits::print_any_real(out, value);
+  const auto whole = static_cast<std::uint32_t>(size);
   *out = '-';
-  out = digits::print_short(out + (std::signbit(value) ? 1 : 0), static_cast<std::uint32_t>(whole));
-  *out = '.';
-  const std::uint64_t fraction =
-      digits::of_eight(static_cast<std::uint32_t>(scaled - (whole * digits::ten_to_8)));
-  digits::store(out + 1, fraction | digits::zeros);
-  return out + 2 + ((std::bit_width(fraction | 1) - 1) / 8);
+  out = digits::print_short(out + (std::bit_cast<std::uint64_t>(value) >> 63), whole);
+  const std::uint32_t fraction = digits::of_four[digits::scaled(size, 1e4) - (whole * std::uint64_t{10'000})];
+  digits::store(out, ((fraction | digits::zeros) << 8) | '.');
+  // Counting from the low end is much the cheaper on x86-64 without its extensions.
+  return out + 5 - (static_cast<unsigned>(std::countr_zero(__builtin_bswap32(fraction | 1))) / 8);
 }
 
 /// With exactly `scale` digits after the point.
@@ -114,54 +137,40 @@ char* print_decimal(char* out, Int128 unscaled, int scale);
 char* print_date(char* out, std::int64_t days);
 
 /// `09:30:00`, then 3, 6 or 9 more digits if the value needs them.
-inline char* print_time(char* out, std::uint64_t ns_of_day) {
-  const auto seconds = static_cast<std::uint32_t>(ns_of_day / ns_per_second);
-  const std::uint32_t minutes = seconds / 60;
-  const std::uint32_t hours = seconds / 3600;
-  const auto two = [](std::uint32_t value) { return std::uint64_t{digits::of_four[value] >> 16}; };
-  constexpr std::uint64_t midnight = 0x3030'3A30'303A'3030;
-  digits::store(out, midnight | two(hours) | (two(minutes - (hours * 60)) << 24) |
-                         (two(seconds - (minutes * 60)) << 48));
-  const auto ns = static_cast<std::uint32_t>(ns_of_day - (seconds * ns_per_second));
-  const std::uint32_t ms = ns / 1'000'000;
-  const std::uint32_t rest = ns - (ms * 1'000'000);
-  out[8] = '.';
-  char* end = digits::print_three(out + 9, ms);
-  if (rest == 0) return out + (ms == 0 ? 8 : 12);
-  end = digits::print_three(end, rest / 1000);
-  return rest % 1000 == 0 ? end : digits::print_three(end, rest % 1000);
-}
+char* print_time(char* out, std::uint64_t ns_of_day);
 
 /// As `span_text`.
 char* print_span(char* out, Int128 span_ns);
 
-/// Prints the values of one timestamp type. It keeps the last date, which the next value is likely to share.
+/// Prints the values of one timestamp type. It keeps the text up to the minute, which the next value is
+/// likely to share.
 class TimestampPrinter {
  public:
   explicit TimestampPrinter(const Type& type);
 
   char* operator()(char* out, Time time) {
-    std::uint64_t ticks = static_cast<std::uint64_t>(time) - midnight_;
+    std::uint64_t ticks = static_cast<std::uint64_t>(time) - minute_;
     if (ticks >= known_ticks_) [[unlikely]] {
       ticks = move_to(time);
     }
-    std::memcpy(out, date_.data(), 16);
-    out = print_time(out + date_bytes_, ticks * tick_ns_);
+    constexpr std::size_t longest_start = 24;
+    std::memcpy(out, start_.data(), longest_start);
+    out = digits::print_seconds(out + start_bytes_, ticks * tick_ns_);
     *out = 'Z';
     return out + zone_bytes_;
   }
 
  private:
-  /// Returns the ticks since midnight.
+  /// Returns the ticks since the minute began.
   std::uint64_t move_to(Time time);
 
   std::uint64_t tick_ns_;
   std::size_t zone_bytes_;
-  /// `date_` serves so many ticks from `midnight_` on.
-  std::uint64_t midnight_ = 0;
+  /// `start_` serves so many ticks from `minute_` on.
+  std::uint64_t minute_ = 0;
   std::uint64_t known_ticks_ = 0;
-  std::size_t date_bytes_ = 0;
-  std::array<char, scalar_text_bytes> date_{};
+  std::size_t start_bytes_ = 0;
+  std::array<char, scalar_text_bytes> start_{};
 };
 
 /// A value that is not NULL, a string or nested.

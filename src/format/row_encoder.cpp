@@ -50,6 +50,11 @@ bool copy_and_test(char* out, std::string_view text, IsSpecial is_special) {
   return any(found | (is_special(last) & first_flags(text.size() - at)));
 }
 
+char* close_quote(char* out, bool quoted) {
+  *out = '"';
+  return out + static_cast<std::size_t>(quoted);
+}
+
 char* print_json_text(char* out, std::string_view text) {
   const auto needs_escape = [](Bytes bytes) { return (bytes < 0x20) | (bytes == '"') | (bytes == '\\'); };
   return copy_and_test(out, text, needs_escape) ? print_json_escaped(out, text) : out + text.size();
@@ -60,7 +65,7 @@ char* print_json_real(char* out, double value) {
     return print_real(out, value);
   }
   *out = '"';
-  return print_text(print_real(out + 1, value), "\"");
+  return close_quote(print_real(out + 1, value), true);
 }
 
 char* print_quoted(char* out, std::string_view text) {
@@ -144,10 +149,9 @@ class RowEncoder::Tile {
   }
 
  private:
-  static char* copy(char* out, const Literal& literal) {
-    for (std::size_t at = 0; at < literal.size; at += vector_bytes)
-      store(out + at, load(literal.padded.data() + at));
-    return out + literal.size;
+  template <class Visit>
+  static void for_each_row(std::uint64_t rows, Visit visit) {
+    for (; rows != 0; rows &= rows - 1) visit(static_cast<unsigned>(std::countr_zero(rows)));
   }
 
   bool is_json() const { return encoder_.options_.format == OutputFormat::jsonl; }
@@ -163,20 +167,17 @@ class RowEncoder::Tile {
     const auto slot = [&](std::size_t row) {
       return (row * encoder_.fixed_bytes_) + (growth * text_before[row]);
     };
-    slots_.reserve(slot(rows_));
+    slots_.reserve(slot(rows_) + max_usual_line_bytes);
     for (std::size_t row = 0; row < rows_; ++row) starts_[row] = ends_[row] = slots_.data() + slot(row);
   }
 
   void add_column(std::size_t index) {
     const Column& column = *columns_[index];
     const Frame& frame = encoder_.frames_[index];
-    const std::uint64_t all = ~std::uint64_t{0} >> (max_rows - rows_);
+    const std::uint64_t all = all_rows >> (max_rows - rows_);
     std::uint64_t present = column.type.kind() == Kind::null ? 0 : all;
     if (first_ / max_rows < column.validity.size()) present &= column.validity[first_ / max_rows];
-    for (std::uint64_t nulls = all & ~present; nulls != 0; nulls &= nulls - 1) {
-      char*& end = ends_[static_cast<std::size_t>(std::countr_zero(nulls))];
-      end = copy(end, frame.null);
-    }
+    add_literal(frame.null, all & ~present);
     if (present == 0) return;
     if (column.type.kind() != Kind::string) {
       add_scalars(column, frame, present);
@@ -186,13 +187,15 @@ class RowEncoder::Tile {
       add_texts(column, frame, present,
                 [](char* out, std::string_view json) { return print_text(out, json); });
     } else {
-      add_texts(column, frame, present,
-                [](char* out, std::string_view text) { return print_json_text(out, text); });
+      add_texts(column, frame, present, [](char* out, std::string_view text) {
+        return close_quote(print_json_text(out, text), true);
+      });
     }
   }
 
   void add_scalars(const Column& column, const Frame& frame, std::uint64_t present) {
     const Type& type = column.type;
+    const bool quoted = frame.quoted;
     if (type.kind() == Kind::integer && !type.is_uint64()) {
       add_values<std::int64_t>(column, frame, present,
                                [](char* out, std::int64_t value) { return print_integer(out, value); });
@@ -203,10 +206,14 @@ class RowEncoder::Tile {
       add_values<double>(column, frame, present,
                          [](char* out, double value) { return print_real(out, value); });
     } else if (type.is_timestamp()) {
-      add_values<Time>(column, frame, present, TimestampPrinter(type));
+      add_values<Time>(column, frame, present,
+                       [print = TimestampPrinter(type), quoted](char* out, Time value) mutable {
+                         return close_quote(print(out, value), quoted);
+                       });
     } else {
-      add(frame, present,
-          [&](char* out, std::size_t row) { return print_scalar(out, column, first_ + row); });
+      add(frame, present, [&](char* out, std::size_t row) {
+        return close_quote(print_scalar(out, column, first_ + row), quoted);
+      });
     }
   }
 
@@ -230,46 +237,64 @@ class RowEncoder::Tile {
   // All that the loop needs is in locals, as a store of text may alias anything else.
   template <class Print>
   [[gnu::flatten, gnu::noinline]] void add(const Frame& frame, std::uint64_t present, Print print) {
-    Bytes before = load(frame.before.padded.data());
-    std::size_t before_bytes = frame.before.size;
-    if (before_bytes > vector_bytes) {
-      for (std::uint64_t rest = present; rest != 0; rest &= rest - 1) {
-        char*& end = ends_[static_cast<std::size_t>(std::countr_zero(rest))];
-        end = copy(end, frame.before);
-      }
-      before_bytes = 0;
-    }
-    const std::size_t after_bytes = frame.closing_quote ? 1 : 0;
-    for (; present != 0; present &= present - 1) {
-      const auto row = static_cast<std::size_t>(std::countr_zero(present));
-      char* out = ends_[row];
+    const Bytes before = load(frame.before.padded.data());
+    const std::size_t before_bytes = frame.before.size > vector_bytes ? 0 : frame.before.size;
+    if (frame.before.size > vector_bytes) add_literal(frame.before, present);
+    const auto add_value = [&](std::size_t row) {
+      char* const out = ends_[row];
       store(out, before);
-      out = print(out + before_bytes, row);
-      *out = '"';
-      ends_[row] = out + after_bytes;
+      ends_[row] = print(out + before_bytes, row);
+    };
+    if (present == all_rows) {
+      for (std::size_t row = 0; row < max_rows; ++row) add_value(row);
+    } else {
+      for_each_row(present, add_value);
     }
   }
 
+  void add_literal(const Literal& literal, std::uint64_t rows) {
+    const char* const text = literal.padded.data();
+    const std::size_t size = literal.size;
+    const Bytes start = load(text);
+    for_each_row(rows, [&](std::size_t row) {
+      char* const out = ends_[row];
+      store(out, start);
+      for (std::size_t at = vector_bytes; at < size; at += vector_bytes) store(out + at, load(text + at));
+      ends_[row] = out + size;
+    });
+  }
+
   void join_up(Buffer<char>& out) const {
+    const std::size_t rows = rows_;
     const Bytes line_end = load(encoder_.line_end_.padded.data());
     const std::size_t line_end_bytes = encoder_.line_end_.size;
-    std::size_t bytes = rows_ * line_end_bytes;
-    for (std::size_t row = 0; row < rows_; ++row)
-      bytes += static_cast<std::size_t>(ends_[row] - starts_[row]);
+    const auto length = [this](std::size_t row) {
+      return static_cast<std::size_t>(ends_[row] - starts_[row]);
+    };
+    std::size_t bytes = rows * line_end_bytes;
+    for (std::size_t row = 0; row < rows; ++row) bytes += length(row);
     // The first lines tell how much the rest will need, which saves growing the buffer.
     if (first_ == 0)
-      out.room(std::min(bytes / rows_, max_guessed_line_bytes) * (batch_.rows + (batch_.rows / 8)));
-    char* at = out.room(bytes);
-    for (std::size_t row = 0; row < rows_; ++row) {
+      out.room(std::min(bytes / rows, max_guessed_line_bytes) * (batch_.rows + (batch_.rows / 8)));
+    // Every line is copied as if it were somewhat longer than the average, so the number of steps is
+    // foreseen.
+    const std::size_t usual = std::min((bytes / rows) + vector_bytes, max_usual_line_bytes);
+    char* at = out.room(bytes + max_usual_line_bytes);
+    for (std::size_t row = 0; row < rows; ++row) {
       const char* const line = starts_[row];
-      const auto size = static_cast<std::size_t>(ends_[row] - line);
-      std::memcpy(at, line, size);
+      const std::size_t size = length(row);
+      std::size_t done = 0;
+      for (; done < usual; done += step_bytes) std::memcpy(at + done, line + done, step_bytes);
+      if (done < size) std::memcpy(at + done, line + done, size - done);
       store(at + size, line_end);
       at += size + line_end_bytes;
     }
     out.set_end(at);
   }
 
+  static constexpr std::uint64_t all_rows = ~std::uint64_t{0};
+  static constexpr std::size_t step_bytes = 48;
+  static constexpr std::size_t max_usual_line_bytes = 4 * step_bytes;
   static constexpr std::size_t max_guessed_line_bytes = 1024;
 
   const RowEncoder& encoder_;

@@ -39,10 +39,11 @@ class RowEncoder {
     std::size_t size;
   };
 
-  /// The fixed text around a column's values: `,"ts":"` and a closing quote, or `,"ts":null`.
+  /// The fixed text around a column's values: `,"ts":"` and `"`, or `,"ts":null`.
   struct Frame {
     Literal before;
-    bool closing_quote = false;
+    /// Whether `before` opens a quote.
+    bool quoted = false;
     Literal null;
   };
 
