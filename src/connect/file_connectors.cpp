@@ -59,7 +59,7 @@ void FileConnectors::begin_run(const plan::Plan& plan, const std::vector<std::st
   delivery_.endless = std::ranges::any_of(plan.sources, &plan::Source::endless);
   std::vector<Destination> destinations;
   for (const plan::Sink& sink : plan.sinks) destinations.push_back(destination_of(sink));
-  if (std::ranges::count(destinations, "stdout", &Destination::name) > 1) {
+  if (std::ranges::count(destinations, standard_stream, &Destination::path) > 1) {
     throw UsageError("two results would be mixed on standard output; give one of them a file");
   }
   for (const std::string& path : other_outputs) destinations.emplace_back("", path);
