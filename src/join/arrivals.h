@@ -14,7 +14,7 @@ namespace tenon::join {
 /// Two keys are equal exactly when their words are. The front end numbers the keys that don't fit a word.
 using Key = std::uint64_t;
 
-/// The front end's name for a row. A kernel only stores it and gives it back.
+/// The front end's name for a row, below 2^63. A kernel only stores it and gives it back.
 using RowId = std::uint64_t;
 inline constexpr RowId no_row = 0;
 

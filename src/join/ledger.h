@@ -88,6 +88,22 @@ class Ledger {
     }
   }
 
+  /// Counts a match if it is the row's first, with no branch on that, which would be hard to predict.
+  void count_match(std::size_t side, RowId row, RowId partner, bool is_first) {
+    counts_[side].matched += is_first ? 1 : 0;
+    if (observer_ != nullptr) [[unlikely]] {
+      if (is_first) observer_->decided({side, row, Reason::matched, partner});
+    }
+  }
+
+  /// Counts an unmatched row if it never matched, likewise.
+  void count_release(std::size_t side, RowId row, bool is_counted) {
+    counts_[side].unmatched += is_counted ? 0 : 1;
+    if (observer_ != nullptr) [[unlikely]] {
+      if (!is_counted) observer_->decided({side, row, Reason::no_partner});
+    }
+  }
+
   /// For hot loops, which may count in bulk when no one observes.
   Counts& operator[](std::size_t side) { return counts_[side]; }
   Observer* observer() const { return observer_; }

@@ -1,0 +1,505 @@
+// Both sides wait in time sorters until the right watermark passes them, and are then swept in time order.
+// In a backlog the sweep also stays behind the left watermark. A key then needs only its newest version,
+// which stands in the key's slot:
+//
+//   quote 10:00:01   replaces the slot        trade 10:00:02   reads the slot
+//
+// A key that needs more (left rows may still come from behind, or look ahead) gets a series of its own.
+
+#include <algorithm>
+
+#include "join/basic_kernel.h"
+#include "join/families.h"
+#include "join/key_table.h"
+#include "join/pool.h"
+#include "join/time_sorter.h"
+#include "join/versions.h"
+
+namespace tenon::join {
+namespace {
+
+/// A row in a sorter. A right row's time there is its `serves_from`.
+struct SortedRow {
+  Time time;
+  Key key;
+  RowId row;
+};
+
+struct WaitingRow {
+  Time time;
+  RowId row;
+  bool is_stored;
+};
+
+struct Series {
+  Key key = 0;
+  bool is_used = false;
+  bool is_changed = false;
+  /// The time of its latest timer.
+  Time timer = start_of_time;
+  Versions versions;
+  /// The left rows whose answer is not proved, in time order, which is the order of their proofs.
+  std::vector<WaitingRow> waiting;
+};
+
+/// A key's one version, which is not late, or else its series.
+struct Slot {
+  Time time;
+  RowId row;
+  std::uint32_t series;
+  bool is_counted;
+};
+
+struct KeyTime {
+  Time time;
+  Key key;
+};
+
+class AsofKernel final : public BasicKernel {
+ public:
+  explicit AsofKernel(const Setup& setup)
+      : BasicKernel(setup),
+        asof_(rules_.asof),
+        lag_(asof_.direction == Direction::back && asof_.strict ? 1 : 0) {}
+
+  void push(Side side, const Arrivals& rows) override {
+    schedule_.count(rows.size);
+    if (side == left) {
+      push_left(rows);
+    } else {
+      push_right(rows);
+    }
+  }
+
+  void advance(const std::array<InputState, 2>& inputs) override {
+    frontier_.advance(inputs);
+    const bool answers_all = frontier_[right].caught_up && asof_.wait == Wait::caught_up;
+    const Time proved_before = answers_all ? end_of_time : frontier_[right].watermark;
+    const bool is_live = frontier_[left].caught_up && frontier_[right].caught_up;
+    Time limit = proved_before;
+    if (is_live && asof_.keep_versions) {
+      limit = end_of_time;  // It must see each key's versions and waiting rows together.
+    } else if (!frontier_.is_urgent() && limit != end_of_time && frontier_.floor(left) != start_of_time) {
+      limit = std::min(limit, frontier_.floor(left));
+    }
+    known_before_ = std::min(limit, proved_before);
+    sweep(limit);
+    retry_waiting();
+    test_pairs();
+    has_been_live_ |= is_live;
+    apply_keep_versions();
+
+    if (frontier_.watermark() == end_of_time) {
+      release_all();
+    } else if (schedule_.is_due(versions_in_series_ + (expires_versions() ? slots_.size() : 0), false)) {
+      trim(std::min(frontier_.floor(left), lefts_.empty() ? end_of_time : limit));
+    }
+  }
+
+  // The left rows that it holds are in the queue that orders its answers, which accounts for them.
+  Time output_watermark(Side side) const override {
+    return side == left ? frontier_.floor(left) : start_of_time;
+  }
+
+  std::size_t allocated_bytes() const override {
+    return lefts_.allocated_bytes() + rights_.allocated_bytes() + timers_.allocated_bytes() +
+           slots_.allocated_bytes() + series_.allocated_bytes() + (versions_in_series_ * sizeof(Version)) +
+           (waiting_ * sizeof(WaitingRow));
+  }
+
+  void visit_rows(Side side, FunctionRef<void(RowId&)> visit) override {
+    const auto visit_row = [visit](auto& holder) {
+      if (holder.row != no_row) visit(holder.row);
+    };
+    if (side == left) {
+      lefts_.for_each(visit_row);
+      for_each_series([&](Series& series) { std::ranges::for_each(series.waiting, visit_row); });
+      return;
+    }
+    rights_.for_each(visit_row);
+    slots_.for_each([&](Key /*key*/, Slot& slot) { visit_row(slot); });
+    for_each_series([&](Series& series) { std::ranges::for_each(series.versions.all(), visit_row); });
+  }
+
+  void visit_records(FunctionRef<void(const Record&)> visit) override {
+    const auto visit_version = [visit](Key key, const Version& version) {
+      const auto flags = static_cast<std::uint8_t>((version.is_counted ? Record::counted : 0) |
+                                                   (version.is_late ? Record::late : 0));
+      visit({.side = right,
+             .flags = flags,
+             .key = key,
+             .time = version.time,
+             .window = version.serves_from,
+             .row = version.row});
+    };
+    const auto visit_left = [visit](Key key, Time time, RowId row, bool is_stored) {
+      visit({.side = left,
+             .flags = is_stored ? Record::stored : std::uint8_t{0},
+             .key = key,
+             .time = time,
+             .row = row});
+    };
+    slots_.for_each([&](Key key, const Slot& slot) {
+      if (slot.series == 0) return visit_version(key, version_in(slot));
+      for (const Version& version : series_[slot.series].versions.all()) visit_version(key, version);
+      for (const WaitingRow& row : series_[slot.series].waiting)
+        visit_left(key, row.time, row.row, row.is_stored);
+    });
+    rights_.for_each([&](const SortedRow& row) { visit_version(row.key, version_of(row)); });
+    lefts_.for_each([&](const SortedRow& row) { visit_left(row.key, row.time, row.row, !has_been_live_); });
+  }
+
+ private:
+  void restore(std::span<const Record> records) override {
+    has_been_live_ = frontier_[left].caught_up && frontier_[right].caught_up;
+    for (const Record& record : records) {
+      if (record.side == left) {
+        wait(series_of(record.key), {record.time, record.row, (record.flags & Record::stored) != 0});
+        continue;
+      }
+      add_version(record.key, {record.time, record.window, record.row, (record.flags & Record::counted) != 0,
+                               (record.flags & Record::late) != 0});
+    }
+  }
+
+  void push_left(const Arrivals& rows) {
+    ledger_.count_arrivals(left, rows.size);
+    const Time floor = frontier_.floor(left);
+    for (std::size_t i = 0; i < rows.size; ++i) {
+      const bool is_late = (rows.flag(i) & null_time) == 0 && rows.times[i] < rows.stamp(i, floor);
+      if (is_late) [[unlikely]] {
+        turn_away_late(left, rows.rows[i], rows.times[i]);
+      } else if (rows.flag(i) != 0) [[unlikely]] {
+        settle_unmatched(left, rows.rows[i], reason_for(rows.flag(i)));
+      } else {
+        lefts_.add({rows.times[i], rows.keys[i], rows.rows[i]});
+      }
+    }
+  }
+
+  void push_right(const Arrivals& rows) {
+    const Time watermark = frontier_[right].watermark;
+    std::size_t deletions = 0;
+    for (std::size_t i = 0; i < rows.size; ++i) {
+      SortedRow row{rows.times[i] + lag_, rows.keys[i], rows.rows[i]};
+      const std::uint8_t flags = rows.flag(i);
+      if (const Time stamp = rows.stamp(i, watermark); flags != 0 || rows.times[i] < stamp) [[unlikely]] {
+        deletions += (flags & deletes) != 0 ? 1 : 0;
+        if (!admit_unusual(row, flags, stamp)) continue;
+      }
+      // With no watermark to sweep by, sorting each key's versions is cheaper than sorting them all.
+      if (watermark == start_of_time) {
+        add_version(row.key, version_of(row));
+      } else {
+        rights_.add(row);
+      }
+    }
+    ledger_.count_arrivals(right, rows.size - deletions);
+  }
+
+  /// For a right row that is late or has a flag. Returns whether it goes on as an ordinary version.
+  bool admit_unusual(SortedRow& row, std::uint8_t flags, Time stamp) {
+    const Time time = row.time - lag_;
+    const bool is_late = (flags & null_time) == 0 && time < stamp;
+    if ((flags & deletes) != 0) {
+      row.row = no_row;
+    } else if (is_late) {
+      count_late(right, row.row, time);
+    } else {
+      ledger_.settle(right, row.row, reason_for(flags));
+    }
+    if ((flags & ~deletes) != 0) return false;
+    if (is_late) add_version(row.key, {time, stamp, row.row, true, true});
+    return !is_late;
+  }
+
+  Version version_of(const SortedRow& row) const {
+    return {row.time - lag_, row.time, row.row, row.row == no_row};
+  }
+  Version version_in(const Slot& slot) const {
+    return {slot.time, slot.time + lag_, slot.row, slot.is_counted};
+  }
+  static Slot slot_of(const Version& version) { return {version.time, version.row, 0, version.is_counted}; }
+
+  void release(const Version& version) { ledger_.count_release(right, version.row, version.is_counted); }
+  auto release_from_series() {
+    return [this](const Version& version) {
+      --versions_in_series_;
+      release(version);
+    };
+  }
+
+  template <class Visit>
+  void for_each_series(Visit visit) {
+    for (std::uint32_t handle = 1; handle < series_.end(); ++handle) {
+      if (series_[handle].is_used) visit(series_[handle]);
+    }
+  }
+
+  /// The key's series, made if it has none, and noted as changed.
+  Series& series_of(Key key) {
+    const auto [slot, is_new] = slots_.insert(key);
+    if (slot->series == 0) {
+      const std::uint32_t handle = series_.take();
+      series_[handle].key = key;
+      series_[handle].is_used = true;
+      if (!is_new) {
+        series_[handle].versions.add(version_in(*slot));
+        ++versions_in_series_;
+      }
+      *slot = {.series = handle};
+    }
+    note_change(slot->series);
+    return series_[slot->series];
+  }
+
+  void note_change(std::uint32_t handle) {
+    if (!std::exchange(series_[handle].is_changed, true)) changed_.push_back(handle);
+  }
+
+  void add_version(Key key, const Version& version) {
+    if (!version.is_late && slots_.find(key) == nullptr) {
+      *slots_.insert(key).first = slot_of(version);
+      return;
+    }
+    series_of(key).versions.add(version);
+    ++versions_in_series_;
+  }
+
+  void wait(Series& series, const WaitingRow& row) {
+    series.waiting.insert(std::ranges::upper_bound(series.waiting, row.time, {}, &WaitingRow::time), row);
+    ++waiting_;
+    waiting_stored_ += row.is_stored ? 1 : 0;
+  }
+
+  void sweep(Time limit) {
+    const std::span<const SortedRow> lefts = lefts_.take_before(limit);
+    const std::span<const SortedRow> rights = rights_.take_before(limit);
+    const bool looks_back = asof_.direction == Direction::back;
+    // A pair that awaits its test needs its version to stay.
+    const Time replace_until = looks_back && !has_condition_ ? frontier_.floor(left) : start_of_time;
+    const Time answer_before = looks_back ? known_before_ : start_of_time;
+
+    std::size_t next = 0;
+    const auto take_versions = [&](Time until) {
+      for (; next < rights.size() && rights[next].time <= until; ++next) {
+        if (next + prefetch_distance < rights.size()) slots_.prefetch(rights[next + prefetch_distance].key);
+        take_version(rights[next], replace_until);
+      }
+    };
+    for (std::size_t i = 0; i < lefts.size(); ++i) {
+      if (i + prefetch_distance < lefts.size()) slots_.prefetch(lefts[i + prefetch_distance].key);
+      take_versions(lefts[i].time);
+      if (lefts[i].time < answer_before) {
+        look_back(lefts[i]);
+      } else {
+        wait(series_of(lefts[i].key), {lefts[i].time, lefts[i].row, !has_been_live_});
+      }
+    }
+    take_versions(end_of_time);
+  }
+
+  void take_version(const SortedRow& row, Time replace_until) {
+    Slot* slot = slots_.find(row.key);
+    if (slot != nullptr && slot->series == 0 && row.time <= replace_until && slot->time + lag_ <= row.time)
+        [[likely]] {
+      release(version_in(*slot));
+      *slot = slot_of(version_of(row));
+    } else {
+      add_version(row.key, version_of(row));
+    }
+  }
+
+  void look_back(const SortedRow& row) {
+    Slot* slot = slots_.find(row.key);
+    if (slot == nullptr) {
+      settle_unmatched(left, row.row, Reason::no_partner);
+    } else if (slot->series != 0) {
+      Versions& versions = series_[slot->series].versions;
+      versions.settle(release_from_series());
+      answer(row, versions.choose(asof_, row.time));
+    } else if (slot->time + lag_ > row.time) {
+      answer(row, {});
+    } else {
+      Version version = version_in(*slot);
+      answer(row,
+             {&version, !asof_.tolerance || gap_between(asof_, slot->time, row.time) <= *asof_.tolerance});
+      slot->is_counted = version.is_counted;
+    }
+  }
+
+  [[gnu::always_inline]] void answer(const SortedRow& row, const Choice& choice) {
+    Version* version = choice.version;
+    if (version == nullptr) {
+      settle_unmatched(left, row.row, Reason::no_version_yet);
+    } else if (version->row == no_row) {
+      settle_unmatched(left, row.row, Reason::no_partner);
+    } else if (!choice.is_within_tolerance) {
+      settle_unmatched(left, row.row, Reason::outside_tolerance, version->row);
+    } else if (has_condition_) {
+      untested_.push_back({version->time, row.key});
+      tested_[left].push_back(row.row);
+      tested_[right].push_back(version->row);
+    } else {
+      pair(row.row, version->row, version->is_counted);
+    }
+  }
+
+  void pair(RowId left_row, RowId right_row, bool& is_counted) {
+    ledger_.settle(left, left_row, Reason::matched, right_row);
+    ledger_.count_match(right, right_row, left_row, !std::exchange(is_counted, true));
+    emitter_.pair(left_row, right_row, true);
+  }
+
+  void test_pairs() {
+    for (std::size_t first = 0; first < untested_.size(); first += limits::chunk_rows) {
+      const std::size_t count = std::min(limits::chunk_rows, untested_.size() - first);
+      const std::uint8_t* holds = test(std::span(tested_[left]).subspan(first, count),
+                                       std::span(tested_[right]).subspan(first, count));
+      for (std::size_t i = first; i < first + count; ++i) {
+        if (holds[i - first] == 0) {
+          settle_unmatched(left, tested_[left][i], Reason::condition_false, tested_[right][i]);
+          continue;
+        }
+        Slot& slot = *slots_.find(untested_[i].key);
+        bool& is_counted =
+            slot.series == 0
+                ? slot.is_counted
+                : series_[slot.series].versions.find(untested_[i].time, tested_[right][i])->is_counted;
+        pair(tested_[left][i], tested_[right][i], is_counted);
+      }
+    }
+    untested_.clear();
+    for (Buffer<RowId>& rows : tested_) rows.clear();
+  }
+
+  void retry_waiting() {
+    if (known_before_ == end_of_time && waiting_ > 0) {
+      for_each_series([this](const Series& series) { note_change(slots_.find(series.key)->series); });
+    }
+    for (const KeyTime& timer : timers_.take_before(known_before_)) {
+      const Slot* slot = slots_.find(timer.key);
+      if (slot != nullptr && slot->series != 0) note_change(slot->series);
+    }
+    for (const std::uint32_t handle : changed_) {
+      Series& series = series_[handle];
+      // Versions that no one is asking for yet are left unsorted.
+      if (series.waiting.empty() && !has_condition_) continue;
+      series.versions.settle(release_from_series());
+      auto row = series.waiting.begin();
+      for (; row != series.waiting.end(); ++row) {
+        const Choice choice = series.versions.choose(asof_, row->time);
+        if (choice.proved_after >= known_before_) {
+          const bool is_set = std::exchange(series.timer, choice.proved_after) == choice.proved_after;
+          if (!is_set && choice.proved_after != never_proved) timers_.add({choice.proved_after, series.key});
+          break;
+        }
+        series.timer = start_of_time;
+        answer({row->time, series.key, row->row}, choice);
+        --waiting_;
+        waiting_stored_ -= row->is_stored ? 1 : 0;
+      }
+      series.waiting.erase(series.waiting.begin(), row);
+    }
+  }
+
+  void apply_keep_versions() {
+    const auto keep = [this](Series& series) {
+      series.versions.settle(release_from_series());
+      std::vector<Time> needed;
+      for (const WaitingRow& row : series.waiting) {
+        if (const Version* version = series.versions.choose(asof_, row.time).version)
+          needed.push_back(version->time);
+      }
+      const auto is_needed = [&](const Version& version) {
+        return std::ranges::find(needed, version.time) != needed.end();
+      };
+      series.versions.keep_newest(*asof_.keep_versions, is_needed, release_from_series());
+    };
+    const bool applies = asof_.keep_versions && has_been_live_ && waiting_stored_ == 0 && lefts_.empty();
+    if (applies && !keeps_versions_) for_each_series(keep);
+    for (const std::uint32_t handle : changed_) {
+      series_[handle].is_changed = false;
+      if (applies) keep(series_[handle]);
+    }
+    changed_.clear();
+    keeps_versions_ = applies;
+  }
+
+  void trim(Time needed_from) {
+    if (needed_from == start_of_time) return;
+    for_each_series([&](Series& series) {
+      series.versions.settle(release_from_series());
+      const Time from =
+          series.waiting.empty() ? needed_from : std::min(needed_from, series.waiting.front().time);
+      series.versions.trim(asof_, from, release_from_series());
+      const std::span<const Version> versions = series.versions.all();
+      if (series.waiting.empty() && (versions.empty() || (versions.size() == 1 && !versions[0].is_late)))
+        dissolve(series);
+    });
+    if (!expires_versions()) return;
+    Buffer<Key> expired;
+    slots_.for_each([&](Key key, const Slot& slot) {
+      if (slot.series != 0 || !has_expired(asof_, slot.time, needed_from)) return;
+      release(version_in(slot));
+      expired.push_back(key);
+    });
+    for (const Key key : expired) slots_.erase(key);
+  }
+
+  bool expires_versions() const { return asof_.tolerance || asof_.direction == Direction::ahead; }
+
+  void dissolve(Series& series) {
+    Slot& slot = *slots_.find(series.key);
+    series_.give_back(slot.series);
+    if (series.versions.size() == 0) {
+      slots_.erase(series.key);
+    } else {
+      slot = slot_of(series.versions.all()[0]);
+      --versions_in_series_;
+    }
+    series.is_used = false;
+    series.timer = start_of_time;
+    series.versions.clear();
+  }
+
+  void release_all() {
+    slots_.for_each([this](Key /*key*/, const Slot& slot) {
+      if (slot.series == 0) return release(version_in(slot));
+      std::ranges::for_each(series_[slot.series].versions.all(), release_from_series());
+    });
+    slots_ = {};
+    series_ = {};
+  }
+
+  const Asof asof_;
+  /// 1 if a version serves only from the tick after its time.
+  const Time lag_;
+
+  TimeSorter<SortedRow> lefts_;
+  TimeSorter<SortedRow> rights_;
+  /// When to look again at a key's waiting rows.
+  TimeSorter<KeyTime> timers_;
+  KeyTable<Slot> slots_;
+  Pool<Series> series_;
+  std::vector<std::uint32_t> changed_;
+  /// Every version that serves from before this time has been taken in, or is not waited for.
+  Time known_before_ = start_of_time;
+  std::size_t versions_in_series_ = 0;
+  std::size_t waiting_ = 0;
+  std::size_t waiting_stored_ = 0;
+  /// Whether both inputs have given all their stored rows.
+  bool has_been_live_ = false;
+  bool keeps_versions_ = false;
+  SweepSchedule schedule_;
+
+  /// The versions of the pairs in `tested_`.
+  Buffer<KeyTime> untested_;
+  std::array<Buffer<RowId>, 2> tested_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> make_asof_kernel(const Setup& setup) { return std::make_unique<AsofKernel>(setup); }
+
+}  // namespace tenon::join

@@ -1,0 +1,25 @@
+#include "join/kernel.h"
+
+#include "join/families.h"
+
+namespace tenon::join {
+
+Snapshot Kernel::export_state(HashRange range) {
+  Snapshot snapshot{inputs(), tally(), {}};
+  visit_records([&](const Record& record) {
+    if (shard_of(record.key, range.count) == range.index) snapshot.records.push_back(record);
+  });
+  return snapshot;
+}
+
+std::unique_ptr<Kernel> make_kernel(const Setup& setup) {
+  const Rules& rules = setup.rules;
+  if (!rules.enriches()) {
+    return rules.follows_arrival() ? make_arrival_kernel(setup) : make_sharded(setup, make_pair_kernel);
+  }
+  if (rules.family == Family::asof) return make_ordered(setup, make_asof_kernel);
+  if (rules.family == Family::all || setup.has_primary_key) return make_table_kernel(setup);
+  return setup.shards > 1 ? make_ordered(setup, make_latest_kernel) : make_latest_kernel(setup);
+}
+
+}  // namespace tenon::join

@@ -1,0 +1,249 @@
+// Left rows take a ticket and queue. The kernel within knows them by their tickets and answers in any order;
+// results leave from the front of the queue.
+
+#include <algorithm>
+#include <bit>
+#include <deque>
+#include <mutex>
+#include <numeric>
+
+#include "join/emitter.h"
+#include "join/families.h"
+
+namespace tenon::join {
+namespace {
+
+using Ticket = RowId;
+
+struct Turn {
+  /// `no_row` once the turn has nothing more to give.
+  RowId row;
+  RowId partner;
+};
+
+constexpr RowId unanswered = ~RowId{0};
+
+/// The least time among the left rows from the stretch before it up to `end`.
+struct Stretch {
+  Ticket end;
+  Time least;
+};
+
+class OrderedKernel final : public Kernel, private Host, private Observer {
+ public:
+  OrderedKernel(const Setup& setup, MakeKernel make_shard)
+      : rules_(setup.rules),
+        host_(*setup.host),
+        observer_(setup.observer),
+        emitter_(setup.rules, *setup.host) {
+    Setup inner = setup;
+    inner.rules.type = {.pairs = true, .unmatched = {true, false}};
+    inner.host = this;
+    inner.observer = observer_ != nullptr ? this : nullptr;
+    inner_ = make_sharded(inner, make_shard);
+  }
+
+  void push(Side side, const Arrivals& rows) override {
+    if (side == right) {
+      inner_->push(right, rows);
+      return;
+    }
+    reserve(end_ + rows.size);
+    tickets_.resize(rows.size);
+    std::iota(tickets_.begin(), tickets_.end(), end_);
+    for (std::size_t i = 0; i < rows.size; ++i) turn(end_ + i) = {rows.rows[i], unanswered};
+    end_ += rows.size;
+    note_least_time(rows.times == nullptr ? start_of_time : least_time(rows));
+    Arrivals ticketed = rows;
+    ticketed.rows = tickets_.data();
+    inner_->push(left, ticketed);
+  }
+
+  void advance(const std::array<InputState, 2>& inputs) override {
+    // With no tolerance a look ahead may wait for ever, and live rows must not all wait behind it.
+    const bool may_wait_for_ever =
+        rules_.family == Family::asof && rules_.asof.direction != Direction::back && !rules_.asof.tolerance;
+    if (may_wait_for_ever && inputs[left].caught_up) unordered_from_ = std::min(unordered_from_, end_);
+    inner_->advance(inputs);
+    give_answered();
+  }
+
+  void flush() override {
+    give_answered();
+    emitter_.flush();
+  }
+
+  Time output_watermark(Side side) const override {
+    const Time queued = stretches_.empty() ? end_of_time : stretches_.front().least;
+    const Time lefts = std::min(queued, inner_->output_watermark(left));
+    if (side == left) return lefts;
+    if (rules_.family != Family::asof) return start_of_time;
+    if (rules_.asof.direction == Direction::ahead) return lefts;
+    return rules_.asof.tolerance ? shifted(lefts, -*rules_.asof.tolerance) : start_of_time;
+  }
+
+  Tally tally() const override { return {inner_->tally().counts, emitter_.emitted()}; }
+  std::size_t allocated_bytes() const override {
+    return inner_->allocated_bytes() + turns_.allocated_bytes();
+  }
+  std::array<InputState, 2> inputs() const override { return inner_->inputs(); }
+
+  void visit_rows(Side side, FunctionRef<void(RowId&)> visit) override {
+    for (Ticket ticket = front_; ticket < end_; ++ticket) {
+      RowId& row = side == left ? turn(ticket).row : turn(ticket).partner;
+      if (row != no_row && row != unanswered) visit(row);
+    }
+    if (side == right) inner_->visit_rows(right, visit);
+  }
+
+  void visit_records(FunctionRef<void(const Record&)> visit) override {
+    inner_->visit_records([&](Record record) {
+      if (record.side == left) {
+        record.sequence = record.row;
+        record.row = turn(record.sequence).row;
+      }
+      visit(record);
+    });
+    auto stretch = stretches_.begin();
+    for (Ticket ticket = front_; ticket < end_; ++ticket) {
+      while (stretch->end <= ticket) ++stretch;
+      const Turn& queued = turn(ticket);
+      if (queued.row == no_row) continue;
+      const bool is_answered = queued.partner != unanswered;
+      const auto flags = static_cast<std::uint8_t>((is_answered ? Record::answered : 0) |
+                                                   (ticket < unordered_from_ ? Record::stored : 0));
+      visit({.kind = Record::Kind::turn,
+             .flags = flags,
+             .time = stretch->least,
+             .sequence = ticket,
+             .row = queued.row,
+             .partner = is_answered ? queued.partner : no_row});
+    }
+  }
+
+  void import_state(const Snapshot& snapshot) override {
+    Snapshot inner{snapshot.inputs, snapshot.tally, {}};
+    for (Record record : snapshot.records) {
+      if (record.kind == Record::Kind::turn) {
+        restore_turn(record);
+        continue;
+      }
+      if (record.side == left) record.row = record.sequence;
+      inner.records.push_back(record);
+    }
+    inner_->import_state(inner);
+    emitter_.resume_from(snapshot.tally.emitted);
+    advance(snapshot.inputs);
+  }
+
+ private:
+  // Turns have no key, so they are all in one hash range, in their order.
+  void restore_turn(const Record& record) {
+    if (front_ == end_) front_ = end_ = record.sequence;
+    reserve(record.sequence + 1);
+    while (end_ < record.sequence) turn(end_++) = {no_row, no_row};
+    turn(end_++) = {record.row, (record.flags & Record::answered) != 0 ? record.partner : unanswered};
+    note_least_time(record.time);
+    if ((record.flags & Record::stored) == 0) unordered_from_ = std::min(unordered_from_, record.sequence);
+  }
+
+  Turn& turn(Ticket ticket) { return turns_[ticket & (turns_.size() - 1)]; }
+
+  void reserve(Ticket end) {
+    if (end - front_ <= turns_.size()) return;
+    Buffer<Turn> larger(std::bit_ceil(end - front_));
+    for (Ticket ticket = front_; ticket < end_; ++ticket) larger[ticket & (larger.size() - 1)] = turn(ticket);
+    turns_ = std::move(larger);
+  }
+
+  static Time least_time(const Arrivals& rows) {
+    Time least = end_of_time;
+    for (std::size_t i = 0; i < rows.size; ++i) {
+      least = std::min(least, (rows.flag(i) & null_time) != 0 ? end_of_time : rows.times[i]);
+    }
+    return least;
+  }
+
+  void note_least_time(Time least) {
+    while (!stretches_.empty() && stretches_.back().least >= least) stretches_.pop_back();
+    stretches_.push_back({end_, least});
+  }
+
+  void give(const Turn& answered) {
+    if (answered.partner != no_row) {
+      emitter_.pair(answered.row, answered.partner, true);
+    } else if (answered.row != no_row) {
+      emitter_.unmatched(left, answered.row);
+    }
+  }
+
+  void give_answered() {
+    inner_->flush();
+    for (; front_ < end_ && turn(front_).partner != unanswered; ++front_) give(turn(front_));
+    for (const Ticket ticket : out_of_turn_) {
+      if (ticket >= front_) give(std::exchange(turn(ticket), {no_row, no_row}));
+    }
+    out_of_turn_.clear();
+    while (!stretches_.empty() && stretches_.front().end <= front_) stretches_.pop_front();
+  }
+
+  void deliver(Results results) override {
+    for (std::size_t i = 0; i < results.size(); ++i)
+      turn(results.rows[left][i]).partner = results.rows[right][i];
+    if (unordered_from_ >= end_) return;
+    const std::lock_guard lock(mutex_);
+    for (const Ticket ticket : results.rows[left]) {
+      if (ticket >= unordered_from_) out_of_turn_.push_back(ticket);
+    }
+  }
+
+  void test(std::span<const RowId> tickets, std::span<const RowId> right_rows, std::uint8_t* holds) override {
+    Buffer<RowId> left_rows(tickets.size());
+    std::ranges::transform(tickets, left_rows.begin(), [this](Ticket ticket) { return turn(ticket).row; });
+    host_.test(left_rows, right_rows, holds);
+  }
+
+  RowId row_of(std::size_t side, RowId row) { return side == left && row != no_row ? turn(row).row : row; }
+
+  void late(Side side, RowId row, Time in_time_until) override {
+    host_.late(side, row_of(side, row), in_time_until);
+    if (side == left && rules_.on_late == OnLate::drop) turn(row) = {no_row, no_row};
+  }
+  void duplicate(Side side, RowId row) override { host_.duplicate(side, row_of(side, row)); }
+  void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> task) override {
+    host_.parallel_for(count, task);
+  }
+
+  void decided(const Decision& decision) override {
+    observer_->decided({decision.side, row_of(decision.side, decision.row), decision.reason,
+                        row_of(1 - decision.side, decision.partner)});
+  }
+  void refused(RowId left_row, RowId right_row) override {
+    observer_->refused(row_of(left, left_row), right_row);
+  }
+
+  const Rules rules_;
+  Host& host_;
+  Observer* observer_;
+  Emitter emitter_;
+  std::unique_ptr<Kernel> inner_;
+
+  Buffer<Turn> turns_;
+  Ticket front_ = 1;
+  Ticket end_ = 1;
+  /// Ascending in both members, so the first has the least time in the queue.
+  std::deque<Stretch> stretches_;
+  Buffer<Ticket> tickets_;
+
+  Ticket unordered_from_ = unanswered;
+  std::mutex mutex_;
+  std::vector<Ticket> out_of_turn_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> make_ordered(const Setup& setup, MakeKernel make_shard) {
+  return std::make_unique<OrderedKernel>(setup, make_shard);
+}
+
+}  // namespace tenon::join

@@ -1,0 +1,363 @@
+// Many-to-many keyed, interval and window joins. A batch of new rows probes the other side's ring, and those
+// that a later row could still match stay in their own.
+
+#include "join/families.h"
+#include "join/key_table.h"
+#include "join/row_ring.h"
+#include "join/two_sided_kernel.h"
+
+namespace tenon::join {
+namespace {
+
+using Position = RowRing::Position;
+using Entry = RowRing::Entry;
+
+/// A new row, and the held row that its probe has come to.
+struct Meeting {
+  Position own;
+  Position held;
+};
+
+class PairKernel final : public TwoSidedKernel {
+ public:
+  explicit PairKernel(const Setup& setup)
+      : TwoSidedKernel(setup),
+        rings_{RowRing(time_rule_.reach(), marked_windows(left)),
+               RowRing(time_rule_.reach(), marked_windows(right))},
+        gives_every_pair_(rules_.type.pairs && !rules_.type.first_pair_only),
+        one_match_tells_all_(!gives_every_pair_ && !has_condition_ && time_rule_.reach() == 0) {}
+
+  void push(Side side, const Arrivals& rows) override {
+    ledger_.count_arrivals(side, rows.size);
+    for (SweepSchedule& schedule : schedules_) schedule.count(rows.size);
+    for (std::size_t first = 0; first < rows.size; first += limits::chunk_rows) {
+      const Position end = admit(side, rows.part(first, std::min(limits::chunk_rows, rows.size - first)));
+      if (rings_[other(side)].size() > 0) probe(side, end);
+      // A row that the other side has passed already is not kept.
+      if (release(side, rings_[side].head(), end, cutoff(side)) != end_of_time) rings_[side].keep(end);
+    }
+  }
+
+  void advance(const std::array<InputState, 2>& inputs) override {
+    frontier_.advance(inputs);
+    for (const Side side : both_sides) {
+      const std::int64_t until = cutoff(side);
+      const bool is_urgent = frontier_.is_urgent() || until == end_of_time;
+      if (until == swept_until_[side] || !schedules_[side].is_due(rings_[side].size(), is_urgent)) continue;
+      rings_[side].sweep_pages(
+          until, [&](Position begin, Position end) { return release(side, begin, end, until); });
+      swept_until_[side] = until;
+    }
+  }
+
+  Time output_watermark(Side side) const override {
+    return time_rule_.output_watermark(swept_until_[side], frontier_.floor(side));
+  }
+
+  std::size_t allocated_bytes() const override {
+    return rings_[left].allocated_bytes() + rings_[right].allocated_bytes();
+  }
+
+  void visit_rows(Side side, FunctionRef<void(RowId&)> visit) override {
+    rings_[side].for_each([visit](Position /*position*/, Entry& entry) { visit(entry.row); });
+  }
+
+  void visit_records(FunctionRef<void(const Record&)> visit) override {
+    for (const Side side : both_sides) {
+      RowRing& ring = rings_[side];
+      ring.for_each([&](Position position, const Entry& entry) {
+        const Extent extent = entry.extent();
+        const std::uint8_t flags = entry.has(RowRing::matched) ? Record::matched | Record::counted : 0;
+        visit({.side = side,
+               .flags = flags,
+               .key = entry.key,
+               .time = extent.last,
+               .window = extent.first,
+               .row = entry.row});
+        for (std::int64_t window = extent.first; ring.has_marks() && window <= extent.last; ++window) {
+          if (!ring.is_marked(position, window)) continue;
+          visit({.kind = Record::Kind::matched_window, .side = side, .key = entry.key, .window = window});
+        }
+      });
+    }
+  }
+
+ private:
+  void restore(std::span<const Record> records) override {
+    for (const Record& record : records) {
+      RowRing& ring = rings_[record.side];
+      if (record.kind == Record::Kind::matched_window) {
+        ring.mark(ring.head() - 1, record.window);
+        continue;
+      }
+      ring.reserve(1);
+      Entry& entry = ring.entries()[ring.head()];
+      entry = {record.key, record.time, record.row, 0,
+               (record.flags & Record::matched) != 0 ? RowRing::matched : 0U};
+      entry.set_first(record.window);
+      ring.keep(ring.head() + 1);
+    }
+  }
+
+  std::size_t marked_windows(Side side) const {
+    const bool tells_windows_apart =
+        rules_.type.unmatched[side] || (side == left && rules_.type.first_pair_only);
+    return time_rule_.is_sliding() && tells_windows_apart ? static_cast<std::size_t>(rules_.windows.per_row())
+                                                          : 0;
+  }
+
+  std::int64_t cutoff(Side side) const { return time_rule_.cutoff(side, frontier_.floor(other(side))); }
+
+  /// Writes the rows that can match after the ring's head, and returns where they end.
+  Position admit(Side side, const Arrivals& given) {
+    RowRing& ring = rings_[side];
+    ring.reserve(given.size);
+    const Arrivals rows = given;
+    const TimeRule rule = time_rule_;
+    const RowRing::Entries entries = ring.entries();
+    const Time floor = frontier_.floor(side);
+    Position end = ring.head();
+    for (std::size_t i = 0; i < rows.size; ++i) {
+      const Extent extent = rule.extent(rows.time(i), rows.stamp(i, floor));
+      if (rows.flag(i) != 0 || extent.empty()) [[unlikely]] {
+        turn_away(side, rows.rows[i], rows.flag(i), extent);
+        continue;
+      }
+      const auto state = static_cast<std::uint32_t>(extent.last - extent.first) << RowRing::flag_bits;
+      entries[end++] = {rows.keys[i], extent.last, rows.rows[i], 0, state};
+    }
+    return end;
+  }
+
+  /// Starts a walk down each chain that may hold a partner of a new row. Returns how many.
+  std::size_t start_walks(Side side, Position end) {
+    RowRing& held = rings_[other(side)];
+    const RowRing::Chains chains = held.chains();
+    const RowRing::Entries own = rings_[side].entries();
+    const TimeRule rule = time_rule_;
+    const Extent ends = held.ends();
+    const Position begin = rings_[side].head();
+    walks_.resize((2 * std::size_t{end - begin}) + prefetch_distance + 1);
+    Meeting* const walks = walks_.data();
+
+    std::size_t slots = 0;
+    for (Position position = begin; position < end; ++position) {
+      const Extent range = rule.partners(side, own[position].extent());
+      const std::int64_t from = std::max(range.first, ends.first);
+      const std::int64_t to = std::min(range.last, ends.last);
+      const std::uint64_t hash = chains.hash(own[position].key);
+      walks[slots] = {position, chains.slot(hash, chains.stretch(from))};
+      slots += from <= to ? 1 : 0;
+      walks[slots] = {position, chains.slot(hash, chains.stretch(to))};
+      slots += static_cast<std::size_t>(from <= to) &
+               static_cast<std::size_t>(chains.stretch(from) != chains.stretch(to));
+    }
+    std::fill_n(walks + slots, prefetch_distance, Meeting{});
+
+    const Position tail = held.tail();
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < slots; ++i) {
+      __builtin_prefetch(chains.heads + walks[i + prefetch_distance].held);
+      const Meeting first{walks[i].own, chains.heads[walks[i].held]};
+      walks[count] = first;
+      count += first.held >= tail ? 1 : 0;
+    }
+    return count;
+  }
+
+  // All the walks take one step in each round, so that their cache misses overlap and nothing branches.
+  void probe(Side side, Position end) {
+    const RowRing::Entries own = rings_[side].entries();
+    std::size_t count = start_walks(side, end);
+    const RowRing::Entries held = rings_[other(side)].entries();
+    const Position tail = rings_[other(side)].tail();
+    const TimeRule rule = time_rule_;
+    const bool walks_once = one_match_tells_all_;
+    Meeting* const walks = walks_.data();
+    while (count > 0) {
+      Meeting* hit = hits_.room(count);
+      std::size_t going_on = 0;
+      for (std::size_t i = 0; i < count; ++i) {
+        __builtin_prefetch(&held[walks[i + prefetch_distance].held]);
+        const Meeting meeting = walks[i];
+        const Entry& row = own[meeting.own];
+        Entry& partner = held[meeting.held];
+        const Extent range = rule.partners(side, row.extent());
+        const auto offset =
+            static_cast<std::uint64_t>(partner.last) - static_cast<std::uint64_t>(range.first);
+        const auto width = static_cast<std::uint64_t>(range.last) - static_cast<std::uint64_t>(range.first);
+        const std::size_t meets =
+            static_cast<std::size_t>(row.key == partner.key) & static_cast<std::size_t>(offset <= width);
+        *hit = meeting;
+        hit += meets;
+        Position next = partner.next;
+        if (walks_once && meets != 0) {
+          if (partner.has(RowRing::walked)) next = 0;
+          partner.state |= RowRing::walked;
+        }
+        walks[going_on] = {meeting.own, next};
+        going_on += next >= tail ? 1 : 0;
+      }
+      hits_.set_end(hit);
+      count = going_on;
+      if (hits_.size() >= limits::chunk_rows || count == 0) settle_hits(side);
+    }
+  }
+
+  std::array<Position, 2> by_side(Side side, Meeting hit) const {
+    return side == left ? std::array{hit.own, hit.held} : std::array{hit.held, hit.own};
+  }
+
+  Extent shared_windows(const Entry& a, const Entry& b) const {
+    return {std::max(a.extent().first, b.extent().first), std::min(a.last, b.last)};
+  }
+
+  void settle_hits(Side side) {
+    const RowRing::Entries own = rings_[side].entries();
+    const RowRing::Entries held = rings_[other(side)].entries();
+    if (time_rule_.is_sliding()) {
+      hits_.set_end(std::remove_if(hits_.begin(), hits_.end(), [&](Meeting hit) {
+        return shared_windows(own[hit.own], held[hit.held]).empty();
+      }));
+    }
+    if (has_condition_) drop_refused_hits(side);
+    if (gives_every_pair_ && !time_rule_.is_sliding() && ledger_.observer() == nullptr) {
+      settle_in_bulk(side);
+    } else {
+      for (const Meeting hit : hits_) settle(by_side(side, hit));
+    }
+    hits_.clear();
+  }
+
+  void drop_refused_hits(Side side) {
+    for (const Side of : both_sides) {
+      const RowRing::Entries entries = rings_[of].entries();
+      tested_[of].resize(hits_.size());
+      for (std::size_t i = 0; i < hits_.size(); ++i)
+        tested_[of][i] = entries[by_side(side, hits_[i])[of]].row;
+    }
+    const std::uint8_t* holds = test(tested_[left], tested_[right]);
+    Meeting* kept = hits_.begin();
+    for (std::size_t i = 0; i < hits_.size(); ++i) {
+      *kept = hits_[i];
+      kept += holds[i];
+    }
+    hits_.set_end(kept);
+  }
+
+  void settle(std::array<Position, 2> pair) {
+    const std::array<Entry*, 2> entry = {&rings_[left].entries()[pair[left]],
+                                         &rings_[right].entries()[pair[right]]};
+    const Extent windows =
+        time_rule_.has_windows() ? shared_windows(*entry[left], *entry[right]) : Extent{0, 0};
+    for (std::int64_t window = windows.first; window <= windows.last; ++window) {
+      emitter_.pair(entry[left]->row, entry[right]->row, !has_matched_in(left, pair[left], window), window);
+      for (const Side side : both_sides) {
+        if (rings_[side].has_marks()) rings_[side].mark(pair[side], window);
+      }
+    }
+    for (const Side side : both_sides) {
+      if (!entry[side]->has(RowRing::matched))
+        ledger_.settle(side, entry[side]->row, Reason::matched, entry[other(side)]->row);
+      entry[side]->state |= RowRing::matched;
+    }
+  }
+
+  // What `settle` does, where each hit is one result.
+  void settle_in_bulk(Side side) {
+    static_assert(RowRing::matched == 1);
+    Results& results = emitter_.results();
+    for (const Side of : both_sides) {
+      const RowRing::Entries entries = rings_[of].entries();
+      const auto position = of == side ? &Meeting::own : &Meeting::held;
+      RowId* out = results.rows[of].room(hits_.size());
+      std::uint64_t first_matches = 0;
+      for (const Meeting hit : hits_) {
+        Entry& entry = entries[hit.*position];
+        first_matches += ~entry.state & RowRing::matched;
+        entry.state |= RowRing::matched;
+        *out++ = entry.row;
+      }
+      results.rows[of].set_end(out);
+      ledger_[of].matched += first_matches;
+    }
+    if (time_rule_.has_windows()) {
+      const RowRing::Entries own = rings_[side].entries();
+      std::int64_t* out = results.windows.room(hits_.size());
+      for (const Meeting hit : hits_) *out++ = own[hit.own].last;
+      results.windows.set_end(out);
+    }
+    emitter_.flush_if_full();
+  }
+
+  bool has_matched_in(Side side, Position position, std::int64_t window) {
+    RowRing& ring = rings_[side];
+    return ring.has_marks() ? ring.is_marked(position, window)
+                            : ring.entries()[position].has(RowRing::matched);
+  }
+
+  /// Releases the rows that end before the cutoff. Returns the least cutoff that could do more here.
+  std::int64_t release(Side side, Position begin, Position end, std::int64_t until) {
+    const RowRing::Entries entries = rings_[side].entries();
+    const bool by_window = rings_[side].has_marks() && rules_.type.unmatched[side];
+    if (by_window) close_windows(side, begin, end, until);
+
+    unmatched_.resize(end - begin);
+    Position* out = unmatched_.data();
+    std::int64_t due = end_of_time;
+    for (Position position = begin; position < end; ++position) {
+      Entry& entry = entries[position];
+      const std::uint32_t expires = entry.last < until ? 1 : 0;
+      *out = position;
+      out +=
+          expires & static_cast<std::uint32_t>((entry.state & (RowRing::matched | RowRing::released)) == 0);
+      entry.state |= expires * RowRing::released;
+      const std::int64_t own_due = by_window ? entry.extent().first : entry.last;
+      due = std::min(due, expires != 0 ? end_of_time : own_due);
+    }
+    unmatched_.set_end(out);
+
+    if (!rules_.type.unmatched[side] && ledger_.observer() == nullptr) {
+      ledger_[side].unmatched += unmatched_.size();
+      return due;
+    }
+    for (const Position position : unmatched_) {
+      ledger_.settle(side, entries[position].row, Reason::no_partner);
+      if (!by_window) emitter_.unmatched(side, entries[position].row, entries[position].last);
+    }
+    return due;
+  }
+
+  // In sliding windows a row is unmatched window by window, as each one closes.
+  void close_windows(Side side, Position begin, Position end, std::int64_t until) {
+    RowRing& ring = rings_[side];
+    for (Position position = begin; position < end; ++position) {
+      Entry& entry = ring.entries()[position];
+      const Extent extent = entry.extent();
+      if (entry.has(RowRing::released) || extent.first >= until) continue;
+      for (std::int64_t window = extent.first; window <= std::min(extent.last, until - 1); ++window) {
+        if (!ring.is_marked(position, window)) emitter_.unmatched(side, entry.row, window);
+      }
+      entry.set_first(std::min(until, extent.last));
+    }
+  }
+
+  std::array<RowRing, 2> rings_;
+  std::array<SweepSchedule, 2> schedules_;
+  std::array<std::int64_t, 2> swept_until_ = {start_of_time, start_of_time};
+  const bool gives_every_pair_;
+  /// All rows of a key and window match alike, and no pair is wanted, so each is met once and not once a
+  /// probe.
+  const bool one_match_tells_all_;
+
+  Buffer<Meeting> walks_;
+  Buffer<Meeting> hits_;
+  Buffer<Position> unmatched_;
+  std::array<Buffer<RowId>, 2> tested_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> make_pair_kernel(const Setup& setup) { return std::make_unique<PairKernel>(setup); }
+
+}  // namespace tenon::join

@@ -1,0 +1,116 @@
+#include "join/row_ring.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/error.h"
+#include "join/key_table.h"
+
+namespace tenon::join {
+namespace {
+
+constexpr std::size_t most_rows = std::size_t{1} << 30;
+constexpr RowRing::Position last_position = RowRing::Position{3} << 30;
+
+}  // namespace
+
+// A stretch is two to four times the reach: a probe then seldom needs two, and meets few rows out of range.
+RowRing::RowRing(std::uint64_t reach, std::size_t marked_windows)
+    : stretch_bits_(reach == 0 ? 0 : std::min(static_cast<int>(std::bit_width(reach)) + 1, 63)),
+      mark_words_((marked_windows + 63) / 64) {
+  resize(std::size_t{2} * page_rows);
+}
+
+void RowRing::resize(std::size_t capacity) {
+  if (capacity > most_rows)
+    throw Error("one side of a join would hold more than 500 million rows in one shard");
+  entries_.resize(capacity);
+  marks_.resize(capacity * mark_words_);
+  page_due_.resize(capacity / page_rows, end_of_time);
+}
+
+void RowRing::reserve(std::size_t rows) {
+  // The head and the tail never share a page.
+  const std::size_t needed = size() + rows + page_rows;
+  const bool has_never_wrapped = head_ <= entries_.size() && tail_ <= head_ / 2;
+  if (head_ + rows >= last_position || (needed > entries_.size() && !has_never_wrapped)) {
+    repack(rows);
+  } else if (needed > entries_.size()) {
+    resize(std::bit_ceil(head_ + rows + page_rows));
+  }
+  for (Position position = head_; has_marks() && position < head_ + rows; ++position) {
+    std::fill_n(marks(position), mark_words_, 0);
+  }
+}
+
+// Also closes the gaps, so that one row far in the future does not hold the tail for good.
+void RowRing::repack(std::size_t more_rows) {
+  std::size_t held = 0;
+  for_each([&held](Position /*position*/, const Entry& /*entry*/) { ++held; });
+  RowRing packed(0, mark_words_ * 64);
+  packed.stretch_bits_ = stretch_bits_;
+  packed.resize(std::bit_ceil(held + (held / 4) + more_rows + (std::size_t{2} * page_rows)));
+  Position end = packed.head_;
+  for_each([&](Position position, const Entry& entry) {
+    std::copy_n(marks(position), mark_words_, packed.marks(end));
+    packed.entries_[end++] = entry;
+  });
+  packed.keep(end);
+  *this = std::move(packed);
+}
+
+void RowRing::keep(Position end) {
+  const Entries all = entries();
+  Position kept = head_;
+  for (Position position = head_; position < end; ++position) {
+    if (kept != position) {
+      all[kept] = all[position];
+      if (has_marks()) std::copy_n(marks(position), mark_words_, marks(kept));
+    }
+    kept += all[position].has(released) ? 0 : 1;
+  }
+  Extent ends = ends_;
+  for (Position begin = head_; begin < kept;) {
+    const Position page_end = std::min(kept, (begin | (page_rows - 1)) + 1);
+    std::int64_t due = begin % page_rows == 0 ? end_of_time : page_due(begin);
+    for (Position position = begin; position < page_end; ++position) {
+      const Extent extent = all[position].extent();
+      due = std::min(due, extent.first);
+      ends = {std::min(ends.first, extent.last), std::max(ends.last, extent.last)};
+    }
+    page_due(begin) = due;
+    begin = page_end;
+  }
+  ends_ = ends;
+  head_ = kept;
+}
+
+RowRing::Chains RowRing::chains() {
+  if (heads_.size() < size() + (size() / 2) + 1) {
+    heads_ = Buffer<Position>(std::bit_ceil((2 * size()) + page_rows), 0);
+    linked_ = tail_;
+  }
+  const Chains chains{heads_.data(), seed_, 64 - std::countr_zero(heads_.size()), stretch_bits_};
+  const Entries all = entries();
+  std::array<std::uint32_t, 64> slots;
+  for (Position begin = std::max(linked_, tail_); begin < head_; begin += slots.size()) {
+    const auto count = static_cast<Position>(std::min<std::size_t>(slots.size(), head_ - begin));
+    for (Position i = 0; i < count; ++i) {
+      slots[i] = chains.slot(chains.hash(all[begin + i].key), chains.stretch(all[begin + i].last));
+      __builtin_prefetch(chains.heads + slots[i]);
+    }
+    for (Position i = 0; i < count; ++i)
+      all[begin + i].next = std::exchange(chains.heads[slots[i]], begin + i);
+  }
+  linked_ = head_;
+  return chains;
+}
+
+std::size_t RowRing::allocated_bytes() const {
+  // Pages that the head has not reached yet are not resident.
+  const std::size_t touched = std::min<std::size_t>(head_, entries_.size());
+  return (touched * (sizeof(Entry) + (mark_words_ * sizeof(std::uint64_t)))) + page_due_.allocated_bytes() +
+         heads_.allocated_bytes();
+}
+
+}  // namespace tenon::join
