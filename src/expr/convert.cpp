@@ -1,7 +1,9 @@
 #include "expr/convert.h"
 
 #include <cmath>
+#include <numeric>
 
+#include "data/compare.h"
 #include "data/text.h"
 #include "data/text_print.h"
 #include "expr/ranges.h"
@@ -12,6 +14,8 @@ namespace {
 using Failed = FunctionRef<void(std::size_t row)>;
 
 constexpr double exact_doubles = 0x1p53;  // Every whole number up to here is a double.
+
+const Type& key_type(const Type& map) { return map.element().children()[0].type; }
 
 bool is_numeric(const Type& type) { return type.is_number() || type.kind() == Kind::boolean; }
 
@@ -181,6 +185,22 @@ ColumnPtr convert_lists(const Column& from, const Type& to, Failed failed) {
   return nest(from, to, elements);
 }
 
+// Keys that were sound may have become NULL, or equal. Such a map is NULL as a whole.
+ColumnPtr convert_maps(const Column& from, const Type& to, Failed failed) {
+  ColumnPtr maps = convert_lists(from, to, failed);
+  if (same_representation(key_type(from.type), key_type(to))) return maps;
+  auto result = make_column(to);
+  for (std::size_t row = 0; row < maps->size; ++row) {
+    if (key_problem(*maps->children[0]->children[0], maps->offsets[row], maps->offsets[row + 1]).empty()) {
+      result->append_rows(*maps, row, 1);
+    } else {
+      result->append_null();
+      failed(row);
+    }
+  }
+  return result;
+}
+
 ColumnPtr convert_fields(const Column& from, const Type& to, Failed failed) {
   const auto sources = field_sources(from.type, to).value();
   std::vector<ColumnPtr> fields;
@@ -282,7 +302,9 @@ Converts converts(const Type& from, const Type& to) {
     return always_if(to.tick_ns() > 1 || from.tick_ns() == 1);
   }
   if (from.kind() != to.kind() || !from.is_nested()) return Converts::never;
-  return from.kind() == Kind::row ? fields_convert(from, to) : converts(from.element(), to.element());
+  if (from.kind() == Kind::row) return fields_convert(from, to);
+  const bool keeps_keys = from.kind() != Kind::map || same_representation(key_type(from), key_type(to));
+  return std::min(always_if(keeps_keys), converts(from.element(), to.element()));
 }
 
 ColumnPtr convert(const ColumnPtr& from, const Type& to, Failed failed) {
@@ -292,9 +314,24 @@ ColumnPtr convert(const ColumnPtr& from, const Type& to, Failed failed) {
   if (to.kind() == Kind::string) return print_values(*from);
   if (type.kind() == Kind::string) return parse_texts(*from, to, failed);
   if (type.kind() == Kind::row) return convert_fields(*from, to, failed);
-  if (type.is_nested()) return convert_lists(*from, to, failed);
+  if (type.kind() == Kind::map) return convert_maps(*from, to, failed);
+  if (type.kind() == Kind::array) return convert_lists(*from, to, failed);
   if (to.kind() == Kind::row) return split(from, to, failed);
   return type.is_instant() ? convert_instants(*from, to, failed) : convert_numbers(*from, to, failed);
+}
+
+std::string_view key_problem(const Column& keys, std::size_t begin, std::size_t end) {
+  thread_local std::vector<std::size_t> order;  // Its memory lasts from map to map.
+  order.resize(end - begin);
+  std::iota(order.begin(), order.end(), begin);
+  std::ranges::sort(
+      order, [&](std::size_t a, std::size_t b) { return std::is_lt(compare_values(keys, a, keys, b)); });
+  if (!order.empty() && keys.is_null(order.back())) return "a map's key cannot be NULL";
+  for (std::size_t i = 1; i < order.size(); ++i) {
+    if (std::is_eq(compare_values(keys, order[i - 1], keys, order[i])))
+      return "a map cannot have one key twice";
+  }
+  return {};
 }
 
 void append_as_text(const Column& column, std::size_t row, std::string& out) {

@@ -23,6 +23,9 @@ Converts converts(const Type& from, const Type& to);
 /// what `converts` allows, `to` may be what `comparison_type` gave.
 ColumnPtr convert(const ColumnPtr& from, const Type& to, FunctionRef<void(std::size_t row)> failed);
 
+/// Why these keys cannot be those of one map, or nothing.
+std::string_view key_problem(const Column& keys, std::size_t begin, std::size_t end);
+
 /// Appends a value as CAST to STRING spells it.
 void append_as_text(const Column& column, std::size_t row, std::string& out);
 

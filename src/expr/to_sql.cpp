@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "data/text.h"
 #include "expr/routine.h"
 
@@ -117,12 +115,6 @@ std::string sql(const Expr& expression, Grip needed) {
   return written->grip < needed ? fmt::format("({})", text) : text;
 }
 
-std::string real_text(const Column& column, std::size_t row) {
-  const std::string text = value_text(column, row);
-  if (!std::isfinite(column.values<double>()[row])) return fmt::format("CAST('{}' AS DOUBLE)", text);
-  return text;
-}
-
 }  // namespace
 
 std::string literal_text(const Column& column, std::size_t row) {
@@ -137,7 +129,6 @@ std::string literal_text(const Column& column, std::size_t row) {
     return quoted(column.type.children()[i].name, '\'') + ", " + literal_text(*column.children[i], row);
   };
   switch (column.type.kind()) {
-    case Kind::real: return real_text(column, row);
     case Kind::string: return quoted(column.text(row), '\'');
     case Kind::date: return fmt::format("DATE '{}'", value_text(column, row));
     case Kind::time: return fmt::format("TIME '{}'", value_text(column, row));

@@ -86,16 +86,10 @@ void finish_map(Row& row) {
   Column& entries = *map.children[0];
   const Column& keys = *entries.children[0];
   entries.size = keys.size;
-  for (std::size_t i = map.offsets.back(); i < keys.size; ++i) {
-    bool is_repeated = false;
-    for (std::size_t k = map.offsets.back(); k < i; ++k)
-      is_repeated = is_repeated || std::is_eq(compare_values(keys, k, keys, i));
-    if (keys.is_null(i) || is_repeated) {
-      map.truncate(map.size);
-      return row.fail(is_repeated ? "a map cannot have one key twice" : "a map's key cannot be NULL");
-    }
-  }
-  map.finish_nested();
+  const std::string_view problem = key_problem(keys, map.offsets.back(), keys.size);
+  if (problem.empty()) return map.finish_nested();
+  map.truncate(map.size);
+  row.fail(problem);
 }
 
 void make_map(Row& row) {
