@@ -32,6 +32,8 @@ struct ReadOptions {
   TimeZone time_zone;
   /// Words that are NULL in every column.
   std::vector<std::string> nulls;
+  /// Whether a CR with no LF after it ends a line.
+  bool lone_cr = true;
 
   // Only for CSV.
   std::optional<char> separator;
@@ -41,6 +43,7 @@ struct ReadOptions {
   std::optional<bool> header;
   /// The lines above the header.
   std::optional<std::uint64_t> skip_lines;
+  /// Whether a row of empty fields is left out, or is a row of NULLs.
   std::optional<bool> skip_blank_rows;
 };
 

@@ -79,8 +79,10 @@ class TypeTooNarrow : public Error {
 struct Chunk {
   Buffer<char> text;
   std::uint64_t first_line = 0;
+  std::uint64_t lines = 0;
 
   bool empty() const { return text.empty(); }
+  std::string_view view() const { return {text.data(), text.size()}; }
 };
 
 /// Reads one file or pipe. Making one reads nothing and allocates next to nothing; the first call that needs
@@ -89,8 +91,8 @@ class Reader {
  public:
   /// `name` is the file as it stands in a place: `name:line`.
   Reader(std::string name, std::unique_ptr<ByteStream> bytes, ReadOptions options);
-  Reader(Reader&&) noexcept;
-  Reader& operator=(Reader&&) noexcept;
+  Reader(Reader&& other) noexcept;
+  Reader& operator=(Reader&& other) noexcept;
   ~Reader();
 
   const std::string& name() const;

@@ -1,0 +1,181 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+
+#include "base/names.h"
+#include "data/text_print.h"
+#include "format/csv_fields.h"
+#include "format/csv_layout.h"
+#include "format/records.h"
+#include "format/rows_builder.h"
+
+namespace tenon::format {
+namespace {
+
+class CsvRecords final : public Records {
+ public:
+  CsvRecords(std::string file, CsvLayout layout, bool is_positional)
+      : file_(std::move(file)), layout_(std::move(layout)), is_positional_(is_positional) {}
+
+  const Dialect& dialect() const override { return layout_.dialect; }
+  std::span<const std::string> header() const override { return layout_.names; }
+  bool may_have_decimal_commas() const override { return layout_.may_have_decimal_commas; }
+
+  void bind(const Request& request) override {
+    sources_.clear();
+    if (layout_.names.empty()) return;
+    std::unordered_map<std::string, std::size_t> places;
+    for (std::size_t i = 0; i < width(); ++i) places.emplace(lower_case(layout_.names[i]), i);
+    for (std::size_t column = 0; column < request.columns.size(); ++column) {
+      if (!request.wanted[column]) continue;
+      const std::string& name = request.columns[column].name;
+      if (is_positional_ && !request.inferred) {
+        if (column >= width()) fail_for_missing(name);
+        sources_.push_back({column, column});
+      } else {
+        const auto found = places.find(lower_case(name));
+        if (found == places.end()) fail_for_missing(name);
+        sources_.push_back({column, found->second});
+      }
+    }
+  }
+
+  void decode(const Chunk& chunk, RowsBuilder& rows) const override {
+    const CsvFields fields(chunk.view(), dialect());
+    const bool is_suspect = fields.may_have_broken_fields() || !is_utf8(chunk.view());
+    const std::size_t usual_width = width();
+    std::array<std::uint32_t, RowsBuilder::tile_rows> firsts;
+    std::array<Cell, RowsBuilder::tile_rows> cells;
+    Scratch scratch;
+    const auto decode_tile = [&] {
+      const std::size_t count = rows.tile_size();
+      for (const auto [column, field] : sources_) {
+        scratch.reset(chunk.text.size());
+        fields.get_cells({firsts.data(), count}, field, field + 1 == usual_width, scratch, cells.data());
+        rows.add_cells(column, layout_.names[field], {cells.data(), count});
+      }
+      rows.end_tile();
+    };
+    fields.for_each_record([&](const CsvRecord& record) {
+      if (record.width != usual_width || record.text.size() < usual_width || is_suspect) [[unlikely]] {
+        if (is_blank(record)) return true;
+        if (std::string problem = what_is_wrong(fields, record); !problem.empty()) {
+          rows.reject(chunk.first_line + record.line, record.text, std::move(problem));
+          return true;
+        }
+      }
+      firsts[rows.tile_size()] = record.first;
+      rows.add_record(chunk.first_line + record.line, record.text);
+      if (rows.tile_size() == RowsBuilder::tile_rows) decode_tile();
+      return true;
+    });
+    decode_tile();
+  }
+
+  void visit(const Chunk& chunk, FunctionRef<void(std::string_view, Cell)> visitor) const override {
+    const CsvFields fields(chunk.view(), dialect());
+    Scratch scratch;
+    fields.for_each_record([&](const CsvRecord& record) {
+      if (is_blank(record) || !what_is_wrong(fields, record).empty()) return true;
+      scratch.reset(record.text.size());
+      for (std::size_t i = 0; i < width(); ++i) visitor(layout_.names[i], fields.cell(record, i, scratch));
+      return true;
+    });
+  }
+
+  bool append_object(std::string_view text, Buffer<char>& out) const override {
+    Chunk line;
+    line.text.append(text);
+    line.text.push_back('\n');
+    const CsvFields fields(line.view(), dialect());
+    fields.for_each_record([&](const CsvRecord& record) {
+      if (!what_is_wrong(fields, record).empty()) return false;
+      Scratch scratch;
+      scratch.reset(text.size());
+      for (std::size_t i = 0; i < width(); ++i) {
+        out.push_back(i == 0 ? '{' : ',');
+        append_json_string(layout_.names[i], out);
+        out.push_back(':');
+        const Cell cell = fields.cell(record, i, scratch);
+        if (cell.form == Form::null) out.append(std::string_view("null"));
+        if (cell.form != Form::null) append_json_string(cell.text(), out);
+      }
+      out.push_back('}');
+      return false;
+    });
+    return !out.empty();
+  }
+
+ private:
+  struct Source {
+    std::size_t column;
+    std::size_t field;
+  };
+
+  std::size_t width() const { return layout_.names.size(); }
+
+  bool is_blank(const CsvRecord& record) const {
+    if (record.width == width()) return layout_.skips_empty_rows && record.text.size() < width();
+    return std::ranges::all_of(record.text,
+                               [&](char c) { return c == ' ' || c == '\t' || c == dialect().separator; });
+  }
+
+  std::string column_label(std::size_t field) const {
+    return field < width() ? fmt::format("column \"{}\"", printable(layout_.names[field]))
+                           : fmt::format("field {}", field + 1);
+  }
+
+  /// Nothing, for a record that comes apart into the header's fields.
+  std::string what_is_wrong(const CsvFields& fields, const CsvRecord& record) const {
+    if (!is_utf8(record.text)) {
+      std::size_t field = 0;
+      while (is_utf8(fields.spelling(record, field))) ++field;
+      return fmt::format("{}: {}", column_label(field), not_utf8_message(fields.spelling(record, field)));
+    }
+    if (const auto field = fields.broken_field(record)) {
+      return fmt::format(
+          "{}: {} goes on after its closing quote. Double a quote within quotes; or if quotes are ordinary "
+          "characters here, set quote = ''",
+          column_label(*field), printable(fields.spelling(record, *field)));
+    }
+    if (record.width == width()) return "";
+    if (layout_.has_extra_separator && record.width == width() + 1 &&
+        fields.spelling(record, width()).empty()) {
+      return "";
+    }
+    return fmt::format("the row has {} field{}, and the {} has {}: {}", record.width,
+                       record.width == 1 ? "" : "s", layout_.has_header ? "header" : "first row", width(),
+                       printable(record.text));
+  }
+
+  [[noreturn]] void fail_for_missing(const std::string& name) const {
+    std::string advice = did_you_mean(name, layout_.names);
+    if (is_positional_) {
+      advice = fmt::format(" Its rows have only {} fields.", width());
+    } else if (!layout_.has_header) {
+      advice = " Its first row holds values: to take the columns in order, set header = false.";
+    } else if (advice.empty()) {
+      std::string names;
+      for (const std::string& known : layout_.names) names += (names.empty() ? "" : ", ") + known;
+      advice = fmt::format(" Its header has: {}", printable(names, 300));
+    }
+    throw UsageError(fmt::format("{} has no column \"{}\".{}", file_, printable(name), advice));
+  }
+
+  std::string file_;
+  CsvLayout layout_;
+  /// Whether declared columns take the fields in order.
+  bool is_positional_;
+  std::vector<Source> sources_;
+};
+
+}  // namespace
+
+std::unique_ptr<Records> open_csv(Cutter& cutter, const ReadOptions& options, const Schema& declared) {
+  return std::make_unique<CsvRecords>(cutter.stream().name(), read_csv_layout(cutter, options, declared),
+                                      options.header == false);
+}
+
+}  // namespace tenon::format

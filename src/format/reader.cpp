@@ -1,0 +1,131 @@
+#include "format/reader.h"
+
+#include <fmt/core.h>
+
+#include <unordered_map>
+
+#include "base/limits.h"
+#include "data/text_print.h"
+#include "format/conventions.h"
+#include "format/cutter.h"
+#include "format/inference.h"
+#include "format/records.h"
+#include "format/rows_builder.h"
+
+namespace tenon::format {
+
+class Reader::State {
+ public:
+  State(std::string file, std::unique_ptr<ByteStream> bytes, ReadOptions read_options)
+      : options(std::move(read_options)),
+        cutter(TextStream(std::move(file), std::move(bytes), options.encoding)) {}
+
+  const std::string& name() const { return cutter.stream().name(); }
+
+  void open(const Schema& declared) {
+    if (records != nullptr) return;
+    records =
+        options.format == InputFormat::csv ? open_csv(cutter, options, declared) : open_json_lines(options);
+  }
+
+  /// Apart from `open`, since on a pipe it waits for the first row.
+  void find_conventions() {
+    if (!conventions) conventions.emplace(cutter, *records, options);
+  }
+
+  Rows decode(const Chunk& chunk, const Request& wanted) const {
+    RowsBuilder rows(name(), wanted, options, *conventions, chunk);
+    records->decode(chunk, rows);
+    return rows.finish();
+  }
+
+  /// Adds the first rows to the shape of the input's records. Throws an Error if none of them is good.
+  void sample(std::size_t bytes, Shape& shape) {
+    open({});
+    find_conventions();
+    for (const std::string& column : records->header()) shape.field(column);
+    const bool has_one_style = !records->may_have_decimal_commas();
+    const NumberStyle one_style = has_one_style ? conventions->number_style("") : NumberStyle{};
+    std::unordered_map<const char*, NumberStyle> styles;
+    bool has_rows = false;
+    const auto add = [&](std::string_view column, Cell cell) {
+      has_rows = true;
+      if (!has_one_style && !styles.contains(column.data()))
+        styles[column.data()] = conventions->number_style(column);
+      shape.field(column).add(cell, has_one_style ? one_style : styles[column.data()], options);
+      if (shape.field_count() > limits::columns) {
+        throw Error(fmt::format("{} passes the limit of {} columns: declare those that are needed", name(),
+                                limits::columns));
+      }
+    };
+    Chunk chunk;
+    do {
+      chunk = cutter.peek(bytes, records->dialect());
+      records->visit(chunk, add);
+    } while (!has_rows && cutter.bytes_ahead() < bytes && cutter.read_more());
+    if (shape.field_count() > 0 || chunk.empty()) return;
+    const Rows rows = decode(chunk, {});
+    if (!rows.bad.empty())
+      throw Error(fmt::format("{}:{}: {}", name(), rows.bad[0].line, rows.bad[0].message));
+  }
+
+  ReadOptions options;
+  Cutter cutter;
+  std::unique_ptr<Records> records;
+  std::optional<Conventions> conventions;
+  Request request;
+  bool is_bound = false;
+};
+
+Reader::Reader(std::string name, std::unique_ptr<ByteStream> bytes, ReadOptions options)
+    : state_(std::make_unique<State>(std::move(name), std::move(bytes), std::move(options))) {}
+
+Reader::Reader(Reader&& other) noexcept = default;
+Reader& Reader::operator=(Reader&& other) noexcept = default;
+Reader::~Reader() = default;
+
+const std::string& Reader::name() const { return state_->name(); }
+
+void Reader::check_columns(const Schema& declared) {
+  state_->open(declared);
+  state_->records->bind({.columns = declared, .wanted = std::vector<bool>(declared.size(), true)});
+  state_->is_bound = false;
+}
+
+void Reader::start(Request request) {
+  state_->request = std::move(request);
+  state_->is_bound = false;
+}
+
+Chunk Reader::next(std::size_t bytes) {
+  State& state = *state_;
+  if (!state.is_bound) {
+    // Inferred names came from reading the file with no help, and so must be found again.
+    state.open(state.request.inferred ? Schema{} : state.request.columns);
+    state.records->bind(state.request);
+    state.find_conventions();
+    state.is_bound = true;
+  }
+  return state.cutter.next(bytes, state.records->dialect());
+}
+
+Rows Reader::decode(const Chunk& chunk) const { return state_->decode(chunk, state_->request); }
+
+std::string Reader::record_as_json(std::string_view text) const {
+  const std::string repaired = repaired_utf8(text);
+  Buffer<char> json;
+  if (!state_->records->append_object(repaired, json)) append_json_string(repaired, json);
+  return {json.begin(), json.end()};
+}
+
+Schema infer_columns(std::span<Reader* const> readers) {
+  Shape shape;
+  for (Reader* reader : readers) reader->state_->sample(sample_bytes / readers.size(), shape);
+  if (shape.field_count() == 0) {
+    throw Error(fmt::format("{} is empty, so its columns can't be inferred: declare them",
+                            readers.empty() ? "the input" : readers[0]->name()));
+  }
+  return shape.fields(readers[0]->state_->options);
+}
+
+}  // namespace tenon::format

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "format/column_decoder.h"
+#include "format/reader.h"
+
+namespace tenon::format {
+
+/// Builds the rows of one chunk, a tile at a time: some records are added, then each wanted column gets their
+/// cells. A tile's text and cells stay in the nearest cache from the first column to the last.
+class RowsBuilder {
+ public:
+  static constexpr std::size_t tile_rows = 256;
+
+  RowsBuilder(const std::string& file, const Request& request, const ReadOptions& options,
+              const Conventions& conventions, const Chunk& chunk);
+
+  const Request& request() const { return request_; }
+  std::size_t tile_size() const { return tile_size_; }
+
+  void add_record(std::uint64_t line, std::string_view text) {
+    lines_[tile_size_] = line;
+    texts_[tile_size_++] = text;
+  }
+
+  /// A record that does not come apart into cells.
+  void reject(std::uint64_t line, std::string_view text, std::string message);
+
+  /// A cell for each record of the tile. `name` is the column's in the file.
+  void add_cells(std::size_t column, std::string_view name, std::span<Cell> cells);
+
+  void end_tile();
+  Rows finish();
+
+ private:
+  [[noreturn]] void widen(std::size_t column, std::string_view name, const Misfit& misfit,
+                          std::span<const Cell> cells) const;
+  std::string message(std::size_t column, const Misfit& misfit) const;
+
+  const std::string& file_;
+  const Request& request_;
+  const ReadOptions& options_;
+  const Conventions& conventions_;
+  const Chunk& chunk_;
+
+  std::size_t tile_size_ = 0;
+  std::array<std::uint64_t, tile_rows> lines_;
+  std::array<std::string_view, tile_rows> texts_;
+  std::array<bool, tile_rows> is_spoiled_{};
+  std::vector<Misfit> misfits_;
+  Buffer<Cell> cells_before_;
+
+  Rows rows_;
+  std::vector<std::unique_ptr<ColumnDecoder>> decoders_;
+  std::vector<std::shared_ptr<Column>> columns_;
+  std::shared_ptr<Column> records_;
+  /// The rows that hold a misfit, and are taken out at the end.
+  std::vector<std::size_t> spoiled_;
+};
+
+/// What is wrong with a record that is not UTF-8.
+std::string not_utf8_message(std::string_view text);
+
+}  // namespace tenon::format

@@ -1,0 +1,241 @@
+#include "format/scan.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+// Highway compiles this file once for each instruction set. Those left out would add build time and no speed.
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_AVX3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "format/scan.cpp"
+#include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle)
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace tenon::format::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// A bit for each of 64 bytes.
+using Mask = std::uint64_t;
+constexpr std::size_t word_bytes = 64;
+constexpr hn::CappedTag<std::uint8_t, word_bytes> bytes_tag;
+
+HWY_INLINE std::size_t count_of(Mask mask) { return static_cast<std::size_t>(std::popcount(mask)); }
+HWY_INLINE std::size_t first_of(Mask mask) { return static_cast<std::size_t>(std::countr_zero(mask)); }
+
+HWY_INLINE Mask find(const char* word, char c) {
+  constexpr std::size_t lanes = hn::MaxLanes(bytes_tag);
+  const auto wanted = hn::Set(bytes_tag, static_cast<std::uint8_t>(c));
+  Mask found = 0;
+#pragma GCC unroll 4
+  for (std::size_t at = 0; at < word_bytes; at += lanes) {
+    const auto bytes = hn::LoadU(bytes_tag, reinterpret_cast<const std::uint8_t*>(word + at));
+    Mask bits = 0;
+    hn::StoreMaskBits(bytes_tag, hn::Eq(bytes, wanted), reinterpret_cast<std::uint8_t*>(&bits));
+    found |= bits << at;
+  }
+  return found;
+}
+
+/// Each bit becomes the parity of those up to it.
+HWY_INLINE Mask running_parity(Mask mask) {
+#pragma GCC unroll 6
+  for (unsigned shift = 1; shift < word_bytes; shift *= 2) mask ^= mask << shift;
+  return mask;
+}
+
+/// What 64 bytes of a text hold.
+struct Word {
+  HWY_INLINE Word(std::string_view text, std::size_t at, const Dialect& dialect)
+      : start(text.data() + at),
+        place(at),
+        valid(text.size() - at >= word_bytes ? ~Mask{0} : (Mask{1} << (text.size() - at)) - 1),
+        line_ends(find(start, '\n')),
+        quotes(dialect.quoting ? find(start, '"') & valid : 0) {
+    const Mask crs = find(start, '\r');
+    if (crs != 0) {
+      crlfs = crs & ((line_ends >> 1) | (Mask{start[word_bytes] == '\n'} << 63));
+      if (dialect.lone_cr) line_ends |= crs & ~crlfs;
+    }
+    line_ends &= valid;
+  }
+
+  const char* start;
+  std::size_t place;
+  Mask valid;
+  Mask line_ends;
+  Mask quotes;
+  Mask crlfs = 0;
+};
+
+struct Quoted {
+  Mask inside = 0;
+  /// The bytes that follow a closing quote.
+  Mask after = 0;
+};
+
+/// Quotes take turns to open and close, once those that can't open are struck out. They are rare, so each is
+/// struck out in a round of its own.
+HWY_INLINE Quoted find_quoted(const Word& word, Mask separators, const Dialect& dialect, QuoteState& state) {
+  const char before = word.place == 0 ? '\n' : word.start[-1];
+  const bool starts_field =
+      before == dialect.separator || before == '\n' || (before == '\r' && dialect.lone_cr);
+  Mask may_open = ((separators | word.line_ends) << 1) | Mask{starts_field};
+  for (Mask quotes = word.quotes;;) {
+    const Mask inside = running_parity(quotes) ^ state.inside;
+    const Mask closing = quotes & ~inside;
+    const Mask after = (closing << 1) | state.just_closed;
+    const Mask stray = quotes & inside & ~(may_open | after);
+    if (stray == 0) {
+      state = {.inside = Mask{0} - (inside >> 63), .just_closed = closing >> 63};
+      return {inside, after};
+    }
+    const std::size_t at = first_of(stray);
+    const char* quote = word.start + at;
+    if (dialect.spaced && word.place + at >= 2 && quote[-1] == ' ' && quote[-2] == dialect.separator) {
+      may_open |= Mask{1} << at;
+    } else {
+      quotes ^= Mask{1} << at;
+    }
+  }
+}
+
+/// Writes the places in whole eights, so that their count is seldom a branch.
+HWY_INLINE std::uint32_t* write_places(Mask mask, std::size_t base, std::uint32_t* out) {
+  std::uint32_t* const end = out + count_of(mask);
+  do {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < 8; ++i) {
+      out[i] = static_cast<std::uint32_t>(base + first_of(mask));
+      mask &= mask - 1;
+    }
+    out += 8;
+  } while (mask != 0);
+  return end;
+}
+
+/// For each line end, the count of fields up to it. As above, in twos.
+HWY_INLINE std::uint32_t* write_counts(Mask line_ends, Mask ends, std::size_t base, std::uint32_t* out) {
+  std::uint32_t* const end = out + count_of(line_ends);
+  do {
+#pragma GCC unroll 2
+    for (std::size_t i = 0; i < 2; ++i) {
+      out[i] = static_cast<std::uint32_t>(base + count_of(ends & (line_ends ^ (line_ends - 1))));
+      line_ends &= line_ends - 1;
+    }
+    out += 2;
+  } while (line_ends != 0);
+  return end;
+}
+
+}  // namespace
+
+void search_words(std::string_view text, Dialect dialect, RecordSearch& result) {
+  RecordSearch search = result;
+  // The last word in which a record ends.
+  Mask last_ends = 0;
+  Mask last_lines = 0;
+  std::size_t last_place = 0;
+  std::uint64_t lines_before_last = 0;
+  for (std::size_t at = search.bytes; at < text.size(); at += word_bytes) {
+    const Word word(text, at, dialect);
+    Mask record_ends = word.line_ends & ~search.quotes.inside;
+    if ((word.quotes | search.quotes.just_closed) != 0) {
+      const Mask separators = find(word.start, dialect.separator);
+      record_ends = word.line_ends & ~find_quoted(word, separators, dialect, search.quotes).inside;
+    }
+    const bool found = record_ends != 0;
+    last_ends = found ? record_ends : last_ends;
+    last_lines = found ? word.line_ends : last_lines;
+    last_place = found ? at : last_place;
+    lines_before_last = found ? search.lines : lines_before_last;
+    search.lines += count_of(word.line_ends);
+  }
+  if (last_ends != 0) {
+    const auto after_last = static_cast<std::size_t>(std::countl_zero(last_ends));
+    search.record_bytes = last_place + word_bytes - after_last;
+    search.record_lines = lines_before_last + count_of(last_lines << after_last);
+  }
+  search.bytes = text.size();
+  result = search;
+}
+
+void index_words(std::string_view text, Dialect dialect, FieldIndex& index) {
+  constexpr std::size_t stretch_bytes = 16 * word_bytes;
+  QuoteState state;
+  Mask quotes = 0;
+  Mask doubled = 0;
+  Mask text_after = 0;
+  for (std::size_t stretch = 0; stretch < text.size(); stretch += stretch_bytes) {
+    std::uint32_t* ends = index.ends.room(stretch_bytes + 8);
+    std::uint32_t* records = index.records.room(stretch_bytes + 2);
+    const std::uint32_t* const first_end = index.ends.data() + 1;
+    const std::size_t stop = std::min(stretch + stretch_bytes, text.size());
+    for (std::size_t at = stretch; at < stop; at += word_bytes) {
+      const Word word(text, at, dialect);
+      const Mask separators = find(word.start, dialect.separator) & word.valid;
+      Mask field_ends = separators | word.line_ends;
+      if ((word.quotes | state.inside | state.just_closed) != 0) {
+        const Quoted quoted = find_quoted(word, separators, dialect, state);
+        quotes |= word.quotes;
+        doubled |= quoted.after & word.quotes;
+        text_after |= quoted.after & ~(field_ends | word.quotes | word.crlfs);
+        field_ends &= ~quoted.inside;
+        for (Mask inner = word.line_ends & quoted.inside; inner != 0; inner &= inner - 1) {
+          index.inner_lines.push_back(static_cast<std::uint32_t>(at + first_of(inner)));
+        }
+      }
+      const auto fields = static_cast<std::size_t>(ends - first_end);
+      records = write_counts(word.line_ends & field_ends, field_ends, fields, records);
+      ends = write_places(field_ends, at, ends);
+    }
+    index.ends.set_end(ends);
+    index.records.set_end(records);
+  }
+  index.has_quotes = quotes != 0;
+  index.has_doubled_quotes = doubled != 0;
+  index.has_text_after_quotes = text_after != 0;
+}
+
+bool all_ascii(std::string_view text) {
+  constexpr std::size_t lanes = hn::MaxLanes(bytes_tag);
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+  auto seen = hn::Zero(bytes_tag);
+  std::size_t at = 0;
+#pragma GCC unroll 4
+  for (; at + lanes <= text.size(); at += lanes) seen = hn::Or(seen, hn::LoadU(bytes_tag, bytes + at));
+  return hn::AllFalse(bytes_tag, hn::TestBit(seen, hn::Set(bytes_tag, 0x80))) &&
+         std::all_of(bytes + at, bytes + text.size(), [](std::uint8_t byte) { return byte < 0x80; });
+}
+
+}  // namespace tenon::format::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tenon::format {
+
+HWY_EXPORT(search_words);
+HWY_EXPORT(index_words);
+HWY_EXPORT(all_ascii);
+
+void search_records(std::string_view text, const Dialect& dialect, RecordSearch& search) {
+  HWY_DYNAMIC_DISPATCH(search_words)(text, dialect, search);
+}
+
+FieldIndex index_fields(std::string_view text, const Dialect& dialect) {
+  FieldIndex index;
+  index.ends.reserve(text.size() / 8);
+  index.records.reserve(text.size() / 32);
+  index.ends.push_back(~std::uint32_t{0});
+  HWY_DYNAMIC_DISPATCH(index_words)(text, dialect, index);
+  return index;
+}
+
+bool is_ascii(std::string_view text) { return HWY_DYNAMIC_DISPATCH(all_ascii)(text); }
+
+}  // namespace tenon::format
+#endif

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "base/buffer.h"
+
+// The loops that look at every byte, 64 at a time, with the widest vectors that the machine has. But for
+// `is_ascii`, they read up to `buffer_padding` bytes past the text.
+namespace tenon::format {
+
+/// Where records and fields end. A quote opens only at the start of a field.
+struct Dialect {
+  char separator = ',';
+  bool quoting = false;
+  /// Whether a space follows each separator, and is no part of the field.
+  bool spaced = false;
+  /// Whether a CR with no LF after it ends a line. LF and CRLF always do.
+  bool lone_cr = true;
+};
+
+struct QuoteState {
+  /// All ones within quotes.
+  std::uint64_t inside = 0;
+  /// 1 if the last byte closed them.
+  std::uint64_t just_closed = 0;
+};
+
+/// How far a search for the last whole record has come.
+struct RecordSearch {
+  std::size_t bytes = 0;
+  std::uint64_t lines = 0;
+  QuoteState quotes;
+  /// The whole records among them.
+  std::size_t record_bytes = 0;
+  std::uint64_t record_lines = 0;
+};
+
+/// Carries the search on, from a multiple of 64 bytes, to the end of a text that starts with a record. If
+/// that ends in CR, the byte after it must be the real one.
+void search_records(std::string_view text, const Dialect& dialect, RecordSearch& search);
+
+/// The places of the fields of some records. The CR of a CRLF is still part of the last field.
+struct FieldIndex {
+  /// Field `i` lies between `ends[i]` and `ends[i + 1]`, both left out. `ends[0]` is -1.
+  Buffer<std::uint32_t> ends;
+  /// For each record, the count of fields up to its end.
+  Buffer<std::uint32_t> records;
+  /// The places of the line ends within quotes.
+  Buffer<std::uint32_t> inner_lines;
+  bool has_quotes = false;
+  bool has_doubled_quotes = false;
+  /// Whether some field goes on after its closing quote.
+  bool has_text_after_quotes = false;
+};
+
+FieldIndex index_fields(std::string_view text, const Dialect& dialect);
+
+bool is_ascii(std::string_view text);
+
+}  // namespace tenon::format

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "format/reader.h"
+
+namespace tenon::format {
+
+bool is_utf8(std::string_view text);
+
+/// The text with U+FFFD for each byte that is not part of a UTF-8 character.
+std::string repaired_utf8(std::string_view text);
+
+/// Writes a character, up to four bytes, and returns its end.
+char* print_utf8(char* out, char32_t code);
+
+/// The character that two UTF-16 units make, if they are a surrogate pair.
+std::optional<char32_t> joined_surrogates(char32_t high, char32_t low);
+constexpr bool is_surrogate(char32_t unit) { return unit >= 0xD800 && unit <= 0xDFFF; }
+
+/// A stream's text as UTF-8, with no byte-order mark.
+///
+/// UTF-16 shows in the first bytes. Windows-1252 shows only at the first byte that is not ASCII, however late
+/// that comes, and until then both readings are the same. What is invalid in its encoding stays invalid, to
+/// spoil its row.
+class TextStream {
+ public:
+  TextStream(std::string name, std::unique_ptr<ByteStream> bytes, std::optional<Encoding> encoding)
+      : name_(std::move(name)), bytes_(std::move(bytes)), encoding_(encoding) {}
+
+  /// As ByteStream's. Throws an Error if the stream starts as a known kind of file that is not text.
+  std::size_t read(std::span<char> out);
+  bool would_wait() { return ready_from_ == ready_.size() && !ended_ && bytes_->would_wait(); }
+
+  const std::string& name() const { return name_; }
+  const ByteStream& bytes() const { return *bytes_; }
+  bool had_byte_order_mark() const { return had_byte_order_mark_; }
+
+ private:
+  void read_raw(std::size_t bytes);
+  void read_start();
+  void choose_encoding();
+  void convert();
+
+  std::string name_;
+  std::unique_ptr<ByteStream> bytes_;
+  /// Unset while all has been ASCII.
+  std::optional<Encoding> encoding_;
+  /// Read, and not yet converted.
+  std::string raw_;
+  /// Converted, and not yet given.
+  std::string ready_;
+  std::size_t ready_from_ = 0;
+  bool started_ = false;
+  bool ended_ = false;
+  bool had_byte_order_mark_ = false;
+};
+
+}  // namespace tenon::format
