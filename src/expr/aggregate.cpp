@@ -85,6 +85,13 @@ ExprPtr converted(const Spelling& function, ExprPtr argument) {
   return type.kind() == Kind::date ? cast(std::move(argument), Type::timestamp()) : argument;
 }
 
+/// The type of a value that may lie between two of this type's.
+Type with_every_digit(const Type& type) {
+  if (!type.is_timestamp()) return type;
+  const int digits = type.precision() > 6 ? 9 : 6;
+  return type.kind() == Kind::timestamp ? Type::timestamp(digits) : Type::timestamptz(digits);
+}
+
 Type result_type(AggregateKind kind, const Type& argument) {
   switch (kind) {
     case count:
@@ -94,8 +101,8 @@ Type result_type(AggregateKind kind, const Type& argument) {
     case sum:
       if (argument.kind() == Kind::decimal) return Type::decimal(Type::max_decimal_digits, argument.scale());
       return argument.kind() == Kind::integer && !argument.is_uint64() ? Type::integer() : argument;
-    case avg: return argument.is_number() ? Type::real() : argument;
-    case median: return argument.kind() == Kind::integer ? Type::real() : argument;
+    case avg: return argument.is_number() ? Type::real() : with_every_digit(argument);
+    case median: return argument.kind() == Kind::integer ? Type::real() : with_every_digit(argument);
     case list:
     case set: return Type::array(argument);
     default: return argument;
