@@ -1,0 +1,138 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "join/aggregate_rules.h"
+#include "join/fifo.h"
+#include "join/key_table.h"
+#include "join/ledger.h"
+#include "join/series.h"
+#include "join/time_sorter.h"
+
+namespace tenon::join {
+
+/// The keys of an aggregate join that fall in one range of the hash.
+///
+/// Rows wait in a sorter, and take their turns in time order. Most keys have few rows: those stand in one
+/// queue for all keys, each linked to the one before it, and a result walks the links. A key that gets many
+/// moves into a Series for each branch, and stays there until it dies.
+class alignas(64) AggregateShard {
+ public:
+  struct Row {
+    Time time;
+    Key key;
+    RowId row;
+    RowId ticket;
+    std::size_t branch;
+  };
+
+  /// The rules outlive it.
+  AggregateShard(const AggregateRules& rules, std::size_t number, Observer* observer);
+
+  void add(const Row& row) { waiting_.add(row); }
+  /// A row whose result sees itself alone. The caller has counted it.
+  void add_alone(const Row& row) { alone_.push_back(row); }
+
+  /// Gives the rows before `limit` their turns, and releases what no later row can see.
+  void advance(Time limit, Time watermark, DeliverAggregates deliver);
+
+  void visit_keys(FunctionRef<void(Key)> visit);
+  void visit_rows(std::size_t branch, FunctionRef<void(RowId&)> visit);
+  void visit_tickets(FunctionRef<void(RowId&)> visit);
+
+  void export_state(FunctionRef<void(const AggregateRecord&)> visit);
+  /// Returns the slot for a slice's accumulators.
+  std::uint32_t import_record(const AggregateRecord& record);
+
+  std::span<const Counts> counts() const { return ledger_.counts(); }
+  std::size_t keys() const { return keys_.size(); }
+  std::size_t entries() const { return waiting_.size() + alone_.size() + links_.size() + series_entries_; }
+  std::size_t allocated_bytes() const;
+
+ private:
+  /// A row of a key that has few.
+  struct Link {
+    Time time;
+    Key key;
+    RowId row;
+    /// How far back in the queue the key's row before it stands; 0 if there was none.
+    std::uint32_t distance;
+    std::uint16_t branch;
+    /// Whether the key dies with it.
+    bool is_newest;
+    enum Status : std::uint8_t { counted, unseen, moved } status;
+  };
+
+  struct Place {
+    /// The position of the key's newest link, or the number of its LongKey.
+    std::uint64_t index : 56;
+    /// No fewer than the key has, or `in_series`.
+    std::uint64_t links : 8;
+  };
+
+  struct LongKey {
+    Key key = 0;
+    /// Nothing can be dropped or folded until all rows up to this time have had their turns.
+    Time due = end_of_time;
+    std::vector<Series> branches;
+  };
+
+  struct Reminder {
+    Time time;
+    std::size_t long_key;
+  };
+
+  static constexpr std::size_t most_links = 12;
+  static constexpr std::uint8_t in_series = 0xFF;
+  using Chain = std::array<Link*, most_links + 1>;
+
+  bool is_seen_by_others(std::size_t branch) const;
+  void take_turns(std::span<const Row> rows, DeliverAggregates deliver);
+  void hold(const Link& link);
+  /// Gives the key's links from `start` through `end`, the newest first.
+  std::span<Link*> walk(Place place, Time start, Time end, Chain& chain);
+  void move_to_series(Key key, Place& place);
+  void insert(std::size_t long_key, std::size_t branch, const Series::Entry& entry);
+  void remind(std::size_t long_key, Time due);
+
+  void answer_alone(const Row& row);
+  bool answer_from_links(const Row& row, std::span<Link*> links);
+  bool answer_from_series(const Row& row, LongKey& key);
+  void end_answers();
+  void settle(std::size_t branch, const Series::Entry& entry, bool is_matched);
+  void flush(DeliverAggregates deliver);
+  bool is_full() const;
+
+  void release(Time floor);
+  void release_links(Time start);
+  void sweep_links(Time start);
+  void tidy(std::size_t long_key, Time floor);
+  Time due_time(Time entry_time, bool is_partial) const;
+
+  const AggregateRules& rules_;
+  std::size_t number_;
+  Ledger ledger_;
+  /// Rows that are folded lose their names, which an observer needs.
+  bool folds_;
+  Time watermark_ = start_of_time;
+
+  TimeSorter<Row> waiting_;
+  Buffer<Row> alone_;
+  KeyTable<Place> keys_;
+
+  Fifo<Link> links_;
+  Time latest_link_ = start_of_time;
+  bool has_disorder_ = false;
+  Fifo<Link>::Position next_sweep_ = 0;
+
+  std::vector<LongKey> long_keys_;
+  Buffer<std::size_t> free_long_keys_;
+  TimeSorter<Reminder> reminders_;
+  std::size_t series_entries_ = 0;
+
+  std::vector<FoldTape> tapes_;
+  Buffer<RowId> tickets_;
+};
+
+}  // namespace tenon::join

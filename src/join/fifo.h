@@ -1,0 +1,69 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "base/buffer.h"
+
+namespace tenon::join {
+
+/// A queue whose items keep their positions, which count up for ever. It goes round in memory that is little
+/// larger than its items, since all of that memory is touched.
+template <class Item>
+class Fifo {
+ public:
+  using Position = std::uint64_t;
+
+  Position first() const { return first_; }
+  Position end() const { return end_; }
+  std::size_t size() const { return end_ - first_; }
+  std::size_t allocated_bytes() const { return items_.size() * sizeof(Item); }
+
+  Item& operator[](Position position) { return items_[index_of(position)]; }
+
+  void push(const Item& item) {
+    if (size() == items_.size()) [[unlikely]] {
+      grow();
+    }
+    (*this)[end_++] = item;
+  }
+
+  void pop_before(Position position) {
+    origin_ = position - index_of(position);
+    first_ = position;
+    if (items_.size() > 4 * (size() + least_growth)) shrink();
+  }
+
+ private:
+  static constexpr std::size_t least_growth = 256;
+
+  std::size_t index_of(Position position) const {
+    const std::size_t index = position - origin_;
+    return index >= items_.size() ? index - items_.size() : index;
+  }
+
+  // The oldest items, which stand from the first to the end of the memory, move to its new end.
+  [[gnu::noinline]] void grow() {
+    const std::size_t old_size = items_.size();
+    const std::size_t added = (old_size / 8) + least_growth;
+    items_.resize(old_size + added);
+    if (first_ == origin_) return;
+    std::move_backward(items_.begin() + (first_ - origin_), items_.begin() + old_size, items_.end());
+    origin_ -= added;
+  }
+
+  void shrink() {
+    Buffer<Item> fewer((2 * size()) + least_growth);
+    for (std::size_t i = 0; i < size(); ++i) fewer[i] = (*this)[first_ + i];
+    items_ = std::move(fewer);
+    origin_ = first_;
+  }
+
+  Buffer<Item> items_;
+  /// The position that the start of the memory has in the first item's round.
+  Position origin_ = 0;
+  Position first_ = 0;
+  Position end_ = 0;
+};
+
+}  // namespace tenon::join
