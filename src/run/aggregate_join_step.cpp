@@ -1,0 +1,265 @@
+#include <fmt/core.h>
+
+#include <atomic>
+
+#include "base/names.h"
+#include "join/aggregate_join.h"
+#include "run/aggregator.h"
+#include "run/keyed_input.h"
+#include "run/steps.h"
+
+namespace tenon::run {
+namespace {
+
+/// Where the parts of a result stand.
+struct ResultColumns {
+  explicit ResultColumns(const plan::AggregateJoin& join)
+      : event_time(join.branches[0].key.size()),
+        branch(event_time + 1),
+        aggregates(branch + 1),
+        first_input(aggregates + join.aggregates.size()) {}
+
+  std::size_t event_time;
+  std::size_t branch;
+  std::size_t aggregates;
+  std::size_t first_input;
+};
+
+struct Branch {
+  Aggregator aggregator;
+  KeyedInput input;
+  /// The aggregates' arguments in the rows that results may still see.
+  RowStore values;
+};
+
+std::string join_name(const plan::AggregateJoin& join) {
+  std::string name = "the aggregate join of ";
+  for (std::size_t i = 0; i < join.branches.size(); ++i) {
+    if (i > 0) name += i + 1 == join.branches.size() ? " and " : ", ";
+    name += printable(join.branches[i].name);
+  }
+  return name;
+}
+
+std::vector<Branch> make_branches(const plan::AggregateJoin& join, const KeyDictionary& dictionary,
+                                  const Context& context) {
+  std::vector<std::vector<Aggregator::Wanted>> wanted(join.branches.size());
+  std::size_t column = ResultColumns(join).aggregates;
+  for (plan::BranchAggregate one : join.aggregates) {
+    // A range must know its values to let them go, so the exact count costs no more.
+    if (one.aggregate.kind == expr::AggregateKind::approx_count_distinct) {
+      one.aggregate.kind = expr::AggregateKind::count_distinct;
+    }
+    if (context.needs.has(column)) wanted[one.branch].push_back({one.aggregate, column, one.length});
+    ++column;
+  }
+  std::vector<Branch> branches;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    Aggregator aggregator(std::move(wanted[i]), context.shards);
+    KeyedInput input(join.branches[i], aggregator.arguments(), dictionary, context, i, join_name(join));
+    RowStore values(aggregator.arguments().size());
+    branches.push_back({std::move(aggregator), std::move(input), std::move(values)});
+  }
+  return branches;
+}
+
+join::AggregateRules rules_of(const plan::AggregateJoin& join, const std::vector<Branch>& branches) {
+  join::AggregateRules rules{.length = join.length,
+                             .slices = {join.slice},
+                             .single_sided = join.single_sided,
+                             .wait = join.wait,
+                             .on_late = join.on_late};
+  for (const Branch& branch : branches) rules.measures.push_back(branch.aggregator.measures());
+  return rules;
+}
+
+ColumnPtr repeated_text(std::string_view text, std::size_t rows) {
+  auto column = make_column(Type::string());
+  for (std::size_t row = 0; row < rows; ++row) column->append_text(text);
+  return column;
+}
+
+class AggregateJoinStep final : public Operator {
+ public:
+  AggregateJoinStep(const plan::AggregateJoin& join, const Context& context)
+      : join_(join),
+        columns_(join),
+        needs_(context.needs),
+        problems_(context.problems),
+        dictionary_(any_nulls_match(join.branches[0].key), context.shards),
+        branches_(make_branches(join, dictionary_, context)),
+        kernel_(rules_of(join, branches_), context.shards, nullptr),
+        tickets_(context.slots().count()) {
+    if (std::ranges::any_of(branches_,
+                            [](const Branch& branch) { return branch.aggregator.can_overflow(); })) {
+      needs_.add_origin();
+    }
+  }
+
+  std::string name() const override { return join_name(join_); }
+
+  Needs needs(std::size_t input) const override {
+    Needs needs = branches_[input].input.needs();
+    if (input > 0) return needs;
+    for_each_passed_slot(needs.slots(), [&](std::size_t from, std::size_t to) {
+      if (needs_.has(to)) needs.add(from);
+    });
+    return needs;
+  }
+
+  Reading reading() const override {
+    Reading reading;
+    for (const Branch& branch : branches_) reading.ordered.push_back(branch.aggregator.depends_on_arrival());
+    return reading;
+  }
+
+  std::unique_ptr<Parcel> prepare(std::size_t input, Batch batch) const override {
+    return branches_[input].input.prepare(std::move(batch));
+  }
+
+  void accept(std::size_t input, std::unique_ptr<Parcel> parcel, Outlet& outlet) override {
+    auto& rows = static_cast<KeyedRows&>(*parcel);
+    const std::size_t count = rows.batch.rows;
+    if (count == 0) return;
+    Branch& branch = branches_[input];
+    dictionary_.number(rows.keys, [&](std::size_t tasks, FunctionRef<void(std::size_t)> task) {
+      outlet.parallel_for(tasks, task);
+    });
+    branch.input.arrive(rows, watermark_);
+
+    Buffer<RowAddress> values;
+    if (!branch.aggregator.arguments().empty()) {
+      const auto arguments = std::span(rows.values).subspan(columns_.event_time);
+      values = addresses_from(branch.values.append({count, {arguments.begin(), arguments.end()}}), count);
+    }
+    Buffer<RowAddress> tickets;
+    if (kernel_.rules().gives_results(input))
+      tickets = addresses_from(tickets_.append(own_columns(input, rows)), count);
+
+    join::Arrivals arrivals = rows.arrivals();
+    arrivals.rows = values.data();
+    kernel_.add(input, arrivals, tickets.data(), [&](std::size_t row) {
+      branch.input.report_late(rows, row, arrivals.times[row], join_.on_late);
+    });
+  }
+
+  Progress finish_step(std::span<const Progress> inputs, Outlet& outlet) override {
+    std::vector<join::InputState> states;
+    Watermark least{end_of_time};
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      states.push_back(branches_[i].input.state(inputs[i]));
+      least = earlier(least, branches_[i].input.time().watermark(inputs[i]));
+    }
+    watermark_ = later(watermark_, least);
+    advance(states, outlet);
+    collect();
+
+    if (kernel_.output_watermark() == watermark_.time) passed_ = watermark_;
+    Progress progress = combined(inputs, needs_.slots().width);
+    progress.watermarks[columns_.event_time] = passed_;
+    const EventTime& time = branches_[0].input.time();
+    if (const auto column = time.column(); column && join_.single_sided) {
+      progress.watermarks[columns_.first_input + *column] = time.to_column(passed_);
+    }
+    return progress;
+  }
+
+  std::size_t state_bytes() const override {
+    std::size_t bytes =
+        kernel_.allocated_bytes() + dictionary_.allocated_bytes() + tickets_.allocated_bytes();
+    for (const Branch& branch : branches_)
+      bytes += branch.values.allocated_bytes() + branch.aggregator.allocated_bytes();
+    return bytes;
+  }
+
+  std::string memory_advice() const override {
+    return "Declare a WATERMARK on each input, shorten WITHIN, add an option such as slice = 1m, or raise "
+           "--memory.";
+  }
+
+  void report(Report& report) const override {
+    JoinReport own{join_.number, "aggregate", emitted_};
+    const std::vector<join::Counts> counts = kernel_.counts();
+    for (std::size_t i = 0; i < counts.size(); ++i) own.sides.push_back({join_.branches[i].name, counts[i]});
+    report.joins.push_back(std::move(own));
+  }
+
+ private:
+  /// Gives each slot of the first input that a single-sided join passes on, with its slot in the results.
+  void for_each_passed_slot(Slots input, FunctionRef<void(std::size_t, std::size_t)> visit) const {
+    if (!join_.single_sided) return;
+    for (std::size_t column = 0; column < input.width; ++column) {
+      visit(column, columns_.first_input + column);
+      visit(input.stamp(column), needs_.slots().stamp(columns_.first_input + column));
+    }
+  }
+
+  /// The columns of the rows' results that are known already: all but the aggregates.
+  Batch own_columns(std::size_t input, const KeyedRows& rows) const {
+    const Slots from = Slots::of(rows.batch);
+    const Slots& to = needs_.slots();
+    Batch own = to.empty_batch(rows.batch.rows);
+    std::copy_n(rows.values.begin(), columns_.event_time, own.columns.begin());
+    own.columns[columns_.event_time] = rows.times;
+    own.columns[to.stamp(columns_.event_time)] = rows.stamps;
+    if (needs_.has(columns_.branch))
+      own.columns[columns_.branch] = repeated_text(join_.branches[input].name, own.rows);
+    own.columns[to.origin()] = rows.batch.columns[from.origin()];
+    own.columns[to.record()] = rows.batch.columns[from.record()];
+    for_each_passed_slot(from, [&](std::size_t slot, std::size_t own_slot) {
+      own.columns[own_slot] = rows.batch.columns[slot];
+    });
+    needs_.prune(own);
+    return own;
+  }
+
+  void advance(std::span<const join::InputState> states, Outlet& outlet) {
+    const RowStore::View tickets = tickets_.view();
+    std::vector<RowStore::View> values;
+    for (const Branch& branch : branches_) values.push_back(branch.values.view());
+    const auto deliver = [&](const join::AggregateResults& results) {
+      AggregateAnswers answers{needs_.slots().empty_batch(results.tickets.size())};
+      for (std::size_t i = 0; i < branches_.size(); ++i) {
+        const join::FoldTape& tape = results.tapes[i];
+        branches_[i].aggregator.run(results.shard, tape, values[i].gather(tape.rows()).columns, answers);
+      }
+      emitted_ += results.tickets.size();
+      emit_answers(std::move(answers), tickets, results.tickets, problems_, outlet);
+    };
+    kernel_.advance(
+        states,
+        [&](std::size_t tasks, FunctionRef<void(std::size_t)> task) { outlet.parallel_for(tasks, task); },
+        deliver);
+  }
+
+  void collect() {
+    if (tickets_.wants_collection()) tickets_.collect([&](auto visit) { kernel_.visit_tickets(visit); });
+    for (std::size_t i = 0; i < branches_.size(); ++i) {
+      RowStore& values = branches_[i].values;
+      if (values.wants_collection()) values.collect([&](auto visit) { kernel_.visit_rows(i, visit); });
+    }
+    if (dictionary_.wants_collection()) dictionary_.collect([&](auto visit) { kernel_.visit_keys(visit); });
+  }
+
+  const plan::AggregateJoin& join_;
+  ResultColumns columns_;
+  Needs needs_;
+  Problems& problems_;
+  KeyDictionary dictionary_;
+  std::vector<Branch> branches_;
+  join::AggregateJoin kernel_;
+  /// The `own_columns` of the rows that wait for their results.
+  RowStore tickets_;
+  /// The join's watermark, and the one that it has passed on.
+  Watermark watermark_;
+  Watermark passed_;
+  std::atomic<std::uint64_t> emitted_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> make_step(const plan::AggregateJoin& join, const Context& context) {
+  return std::make_unique<AggregateJoinStep>(join, context);
+}
+
+}  // namespace tenon::run

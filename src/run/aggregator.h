@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "data/row_store.h"
+#include "expr/accumulators.h"
+#include "join/fold_tape.h"
+#include "run/operator.h"
+
+namespace tenon::run {
+
+/// A batch of results in the making.
+struct AggregateAnswers {
+  Batch batch;
+  std::vector<expr::RowError> errors;
+};
+
+/// The aggregates over one input, with accumulators for each shard. Shards may work at the same time.
+class Aggregator {
+ public:
+  struct Wanted {
+    expr::Aggregate aggregate;
+    /// Its column in the results.
+    std::size_t column = 0;
+    Time length = 0;
+  };
+
+  Aggregator(std::vector<Wanted> wanted, std::size_t shards);
+
+  /// The expressions whose values it needs of each row.
+  const std::vector<expr::ExprPtr>& arguments() const { return arguments_; }
+  const std::vector<join::Measure>& measures() const { return measures_; }
+  bool depends_on_arrival() const;
+  bool can_overflow() const;
+
+  /// Runs the same steps, which give no answers, for every aggregate.
+  void update(std::size_t shard, expr::FoldWork work, std::span<const ColumnPtr> arguments);
+  /// `arguments`: their values in the tape's rows.
+  void run(std::size_t shard, const join::FoldTape& tape, std::span<const ColumnPtr> arguments,
+           AggregateAnswers& answers);
+
+  std::size_t allocated_bytes() const;
+
+ private:
+  struct Item {
+    Wanted wanted;
+    std::optional<std::size_t> argument;
+    std::size_t measure = 0;
+    std::vector<std::unique_ptr<expr::Accumulators>> shards;
+
+    const Column* values(std::span<const ColumnPtr> arguments) const;
+  };
+
+  std::vector<Item> items_;
+  std::vector<expr::ExprPtr> arguments_;
+  std::vector<join::Measure> measures_;
+};
+
+/// Gives the answers, each with the other columns of its row in the store. Those that failed are reported.
+void emit_answers(AggregateAnswers answers, const RowStore::View& store, std::span<const RowAddress> rows,
+                  Problems& problems, Outlet& outlet);
+
+/// The names of rows that follow one another in a store.
+Buffer<RowAddress> addresses_from(RowAddress first, std::size_t rows);
+
+}  // namespace tenon::run
