@@ -1,6 +1,7 @@
 #include "data/row_store.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/limits.h"
 
@@ -33,9 +34,15 @@ struct RowStore::Table {
 };
 
 Batch RowStore::View::gather(std::span<const RowAddress> rows) const {
+  std::vector<std::size_t> all(columns_.size());
+  std::iota(all.begin(), all.end(), 0);
+  return gather(rows, all);
+}
+
+Batch RowStore::View::gather(std::span<const RowAddress> rows, std::span<const std::size_t> columns) const {
   Batch out{rows.size(), std::vector<ColumnPtr>(columns_.size())};
   const bool has_null_row = std::ranges::find(rows, RowAddress{0}) != rows.end();
-  for (std::size_t i = 0; i < columns_.size(); ++i) {
+  for (const std::size_t i : columns) {
     const ColumnView& column = columns_[i];
     if (column.sample == nullptr) continue;
     const Nulls nulls = column.nulls == Nulls::none && has_null_row ? Nulls::only_address_zero : column.nulls;
@@ -83,8 +90,6 @@ RowAddress RowStore::append(Batch batch) {
   table_->segments[segment] = std::make_shared<const Batch>(std::move(batch));
   return row_address(segment, 0);
 }
-
-const Batch& RowStore::segment(RowAddress row) const { return *table_->segments[part_of(row)]; }
 
 RowStore::View RowStore::view() const {
   View view;

@@ -20,6 +20,8 @@ class RowStore {
    public:
     /// A column that no segment has is left out.
     Batch gather(std::span<const RowAddress> rows) const;
+    /// Only these columns.
+    Batch gather(std::span<const RowAddress> rows, std::span<const std::size_t> columns) const;
 
    private:
     friend class RowStore;
@@ -42,7 +44,6 @@ class RowStore {
   /// Returns the address of the batch's first row; the others follow it.
   RowAddress append(Batch batch);
 
-  const Batch& segment(RowAddress row) const;
   View view() const;
 
   /// Whether enough rows have come since the last collection to pay for the next.

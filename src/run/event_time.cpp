@@ -92,8 +92,11 @@ std::optional<std::size_t> EventTime::column() const {
   return terms_.size() == 1 ? std::optional(terms_[0].column) : std::nullopt;
 }
 
-bool EventTime::is_shifted() const {
-  return std::ranges::any_of(terms_, [](const Term& term) { return term.shift != 0; });
+Clock EventTime::clock(std::span<const Clock> columns) const {
+  if (terms_.empty()) return Clock::none;
+  Clock clock = terms_.size() == 1 && terms_[0].shift == 0 ? Clock::reading : Clock::derived;
+  for (const Term& term : terms_) clock = std::min(clock, columns[term.column]);
+  return clock;
 }
 
 Watermark EventTime::to_column(Watermark watermark) const {

@@ -24,7 +24,8 @@ class EventTime {
 
   /// The column that it follows, if that is one.
   std::optional<std::size_t> column() const;
-  bool is_shifted() const;
+  /// What it follows, given what each column does.
+  Clock clock(std::span<const Clock> columns) const;
   /// A watermark or a stamp of the expression, as one of that column.
   Watermark to_column(Watermark watermark) const;
 

@@ -18,14 +18,14 @@ namespace tenon::run {
 
 /// What is known of a node's output before the run.
 struct Facts {
-  /// The sources behind it, in ascending order.
+  /// The sources behind it, in ascending order. One that comes by several ways stands twice.
   std::vector<std::size_t> sources;
   /// Whether a join, a group or a sort lies between them and it.
   bool is_result = false;
   /// Whether any of them may give live rows.
   bool live = false;
-  /// For each column: whether it follows a watermark of every source that it comes from.
-  std::vector<bool> has_watermark;
+  /// For each column.
+  std::vector<Clock> clocks;
 };
 
 /// What a step is made with. All of it outlives the step.
@@ -104,6 +104,9 @@ class Operator {
 
   /// Ends a step, and gives the results that are due. Once all inputs have ended it is not called again.
   virtual Progress finish_step(std::span<const Progress> inputs, Outlet& outlet) = 0;
+
+  /// Whether it will give no more rows, whatever comes. It then ends without waiting for its inputs.
+  virtual bool is_satisfied() const { return false; }
 
   /// Asked after each step, so it must be quick.
   virtual std::size_t state_bytes() const { return 0; }

@@ -37,9 +37,44 @@ void Needs::add_origin() {
   add(slots_.record());
 }
 
+void Needs::add_passed(const Needs& later, std::size_t first) {
+  for (std::size_t column = 0; column < slots_.width; ++column) {
+    if (later.has(first + column)) add(column);
+    if (later.has(later.slots().stamp(first + column))) add(slots_.stamp(column));
+  }
+}
+
+void Needs::add_per_row(const Needs& later) {
+  for (std::size_t i = 0; i < Slots::per_row; ++i) {
+    if (later.has(later.slots().origin() + i)) add(slots_.origin() + i);
+  }
+}
+
+std::vector<std::size_t> Needs::list() const {
+  std::vector<std::size_t> slots;
+  for (std::size_t slot = 0; slot < needed_.size(); ++slot) {
+    if (needed_[slot]) slots.push_back(slot);
+  }
+  return slots;
+}
+
 void Needs::prune(Batch& batch) const {
   for (std::size_t slot = 0; slot < needed_.size(); ++slot) {
     if (!needed_[slot]) batch.columns[slot].reset();
+  }
+}
+
+void pass_columns(const Batch& from, Batch& to, std::size_t first) {
+  const Slots slots = Slots::of(from);
+  for (std::size_t column = 0; column < slots.width; ++column) {
+    to.columns[first + column] = from.columns[column];
+    to.columns[Slots::of(to).stamp(first + column)] = from.columns[slots.stamp(column)];
+  }
+}
+
+void pass_per_row(const Batch& from, Batch& to) {
+  for (std::size_t i = 0; i < Slots::per_row; ++i) {
+    to.columns[Slots::of(to).origin() + i] = from.columns[Slots::of(from).origin() + i];
   }
 }
 

@@ -27,6 +27,13 @@ struct Watermark {
 constexpr Watermark earlier(Watermark a, Watermark b) { return b.time < a.time ? b : a; }
 constexpr Watermark later(Watermark a, Watermark b) { return b.time > a.time ? b : a; }
 
+/// What a column's watermark follows.
+enum class Clock : std::uint8_t {
+  none,
+  derived,
+  reading,  ///< The very watermarks by which its sources are read.
+};
+
 /// The positions in a batch of the run: a node's columns, then hidden ones, which move with the rows through
 /// every take and gather. Any of them is left out if no later step needs it.
 struct Slots {
@@ -71,6 +78,13 @@ class Needs {
   /// The columns that it reads, and the origin if it can fail. It may be null.
   void add(const expr::ExprPtr& expression);
   void add_origin();
+  /// What a later node needs of the columns that it passes on from `first` on, and of their stamps.
+  void add_passed(const Needs& later, std::size_t first = 0);
+  /// What it needs of the hidden columns that describe whole rows.
+  void add_per_row(const Needs& later);
+
+  /// The slots that are needed, in ascending order.
+  std::vector<std::size_t> list() const;
 
   /// Leaves out the columns that are not needed.
   void prune(Batch& batch) const;
@@ -79,6 +93,11 @@ class Needs {
   Slots slots_;
   std::vector<bool> needed_;
 };
+
+/// Puts the columns of a batch and their stamps into a wider one, from position `first` on.
+void pass_columns(const Batch& from, Batch& to, std::size_t first = 0);
+/// Gives `to` the hidden columns that describe whole rows.
+void pass_per_row(const Batch& from, Batch& to);
 
 /// How far a node has come, after all the rows that it has given.
 struct Progress {

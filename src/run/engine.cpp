@@ -1,0 +1,47 @@
+#include "run/engine.h"
+
+#include <algorithm>
+
+#include "run/scheduler.h"
+
+namespace tenon::run {
+namespace {
+
+// A kernel is about a quarter of the work, so one shard keeps up with two or three threads.
+std::size_t shards_for(const Settings& settings) {
+  constexpr std::size_t most_shards = 16;
+  return settings.shards != 0 ? settings.shards
+                              : std::clamp<std::size_t>(settings.threads / 2, 1, most_shards);
+}
+
+}  // namespace
+
+Report execute(const plan::Plan& plan, Connectors& connectors, const Settings& settings) {
+  std::vector<std::unique_ptr<Sink>> sinks;
+  sinks.reserve(plan.sinks.size());
+  for (const plan::Sink& sink : plan.sinks)
+    sinks.push_back(connectors.open_sink(sink, plan.nodes[sink.input].schema));
+
+  Problems problems(plan, settings);
+  Graph graph(plan, sinks, problems, shards_for(settings));
+  Reader reader;
+  Sequencer sequencer(plan, graph, connectors, reader, problems, settings);
+  Scheduler scheduler(graph, sequencer, reader, settings);
+  scheduler.run();
+
+  Report report;
+  sequencer.report(report);
+  problems.report(report);
+  for (const Graph::Vertex& vertex : graph.vertices()) {
+    if (vertex.stateful) vertex.stateful->report(report);
+  }
+  std::ranges::stable_sort(report.joins, {}, &JoinReport::number);
+  scheduler.report(report);
+
+  for (const auto& sink : sinks) sink->prepare();
+  if (settings.before_commit) settings.before_commit(report);
+  for (const auto& sink : sinks) sink->commit();
+  return report;
+}
+
+}  // namespace tenon::run

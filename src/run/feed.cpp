@@ -1,0 +1,240 @@
+#include "run/feed.h"
+
+#include <algorithm>
+
+namespace tenon::run {
+namespace {
+
+// Partitions that are read side by side each hold a block or two. The first shows when a partition's turn
+// comes, which for most of a thousand daily files is a long way off.
+constexpr std::size_t side_by_side_bytes = std::size_t{64} << 20;
+constexpr std::size_t smallest_block_bytes = std::size_t{16} << 10;
+constexpr std::size_t first_look_bytes = std::size_t{2} << 10;
+constexpr std::size_t few_partitions = 16;
+
+bool needs_watermark(const plan::Source& source, const Needs& needs) {
+  return source.watermark && needs.has(needs.slots().stamp(source.watermark->column));
+}
+
+}  // namespace
+
+Feed::Feed(const plan::Plan& plan, std::size_t source, const Graph::Scan& scan, Connectors& connectors,
+           Reader& reader, Problems& problems, const Settings& settings)
+    : source_(plan.sources[source]),
+      scan_(scan),
+      reader_(reader),
+      problems_(problems),
+      is_live_(is_live(plan, source)),
+      is_clocked_(needs_watermark(source_, *scan.needs)),
+      is_timed_(is_clocked_ || (source_.watermark && scan.ordered)),
+      threads_(settings.threads) {
+  Needs needs = *scan.needs;
+  PartitionClock clock(0, std::nullopt);
+  if (is_timed_) {
+    needs.add(source_.watermark->column);
+    tick_ns_ = source_.columns[source_.watermark->column].field.type.tick_ns();
+    // Rounding the delay down moves no row across the watermark: times are whole ticks.
+    clock = {source_.watermark->delay_ns / tick_ns_,
+             source_.max_jump_ns ? std::optional(*source_.max_jump_ns / tick_ns_) : std::nullopt};
+  }
+  maker_ = std::make_unique<PieceMaker>(source_, std::move(needs), problems.keeps_records());
+
+  if (source_.options) {
+    std::vector<std::unique_ptr<Partition>> partitions = connectors.open_source(source_, maker_->wanted());
+    const bool is_crowded = is_timed_ && partitions.size() > few_partitions;
+    const std::size_t share = is_crowded
+                                  ? std::max(side_by_side_bytes / partitions.size(), smallest_block_bytes)
+                                  : settings.block_bytes;
+    const std::size_t bytes = std::min(share, settings.block_bytes);
+    for (std::unique_ptr<Partition>& partition : partitions) {
+      size_hint_ += partition->size_hint();
+      cursors_.push_back({problems.add_partition(source, partition.get()), clock});
+      reader.add(std::move(partition), *maker_, is_crowded ? std::min(first_look_bytes, bytes) : bytes,
+                 bytes);
+    }
+    if (source_.endless) size_hint_ = ~std::uint64_t{0};
+  } else {
+    cursors_.push_back({problems.add_partition(source, nullptr), clock});
+    std::vector<Piece> pieces;
+    for (const plan::Change& change : plan.changes) {
+      if (change.source == source && !change.live)
+        pieces.push_back(maker_->from_change(change, cursors_[0].partition));
+    }
+    reader.add(std::move(pieces));
+  }
+  for (Cursor& cursor : cursors_) open_.push_back(&cursor);
+  has_ended_ = open_.empty();
+}
+
+bool Feed::fill() {
+  bool is_full = true;
+  for (Cursor* cursor : open_) {
+    const bool has_row = fill(*cursor);
+    is_full &= has_row || cursor->is_exhausted;
+    if (!is_timed_ && !cursor->is_exhausted) break;
+  }
+  std::erase_if(open_, [](const Cursor* cursor) { return cursor->is_exhausted; });
+  has_ended_ |= open_.empty() && !is_live_;
+  return is_full;
+}
+
+bool Feed::fill(Cursor& cursor) {
+  while (!cursor.has_row()) {
+    std::optional<Piece> piece = reader_.take(cursor.partition);
+    if (!piece) {
+      cursor.head = {};
+      cursor.before = {};
+      cursor.is_exhausted = reader_.is_exhausted(cursor.partition);
+      if (!cursor.is_exhausted)
+        reader_.request(cursor.partition, 1, open_.size() <= few_partitions || !is_timed_);
+      return false;
+    }
+    take_in(cursor, std::move(*piece), true);
+  }
+  return true;
+}
+
+void Feed::read_ahead() {
+  if (threads_ == 1) return;
+  std::vector<Cursor*> soonest(std::min(open_.size(), threads_));
+  if (is_timed_) {
+    std::ranges::partial_sort_copy(open_, soonest, [](const Cursor* a, const Cursor* b) {
+      return a->clock.watermark().time < b->clock.watermark().time;
+    });
+  } else {
+    std::copy_n(open_.begin(), soonest.size(), soonest.begin());
+  }
+  for (const Cursor* cursor : soonest)
+    reader_.request(cursor->partition, cursor == soonest[0] ? threads_ : 1, false);
+}
+
+void Feed::take_in(Cursor& cursor, Piece piece, bool is_stored) {
+  if (piece.failure) std::rethrow_exception(piece.failure);
+  const Slots slots = scan_.needs->slots();
+  const bool deletes = piece.batch.columns[slots.deletes()] != nullptr;
+  if (!deletes) rows_read_ += piece.batch.rows + piece.bad_records.size();
+  for (const BadRecord& record : piece.bad_records) problems_.bad_record(cursor.partition, record);
+  if (!piece.bad_rows.empty())
+    piece.batch = take(piece.batch, problems_.bad_rows(piece.batch, std::move(piece.bad_rows), false));
+  cursor.head = std::move(piece.batch);
+  cursor.next = deletes && !scan_.needs->has(slots.deletes()) ? cursor.head.rows : 0;
+  cursor.before.clear();
+  cursor.part.reset();
+  if (is_timed_ && !deletes && cursor.has_row()) stamp(cursor, is_stored);
+}
+
+void Feed::stamp(Cursor& cursor, bool is_stored) {
+  const Slots slots = scan_.needs->slots();
+  const Column& times = *cursor.head.columns[source_.watermark->column];
+  const Origin* origins = cursor.head.columns[slots.origin()]->values<Origin>();
+  // A join that follows the reading order takes each row's stamp for its own watermark.
+  const bool stamps_all = scan_.group && is_clocked_ && is_stored;
+  const Time first = cursor.clock.watermark().time;
+  const bool is_chosen_whole = cursors_.size() == 1 && !scan_.group;
+  if (is_chosen_whole &&
+      cursor.clock.observe_if_punctual(times, [origins](std::size_t row) { return origins[row]; })) {
+    cursor.before.push_back(first);
+    return;
+  }
+
+  std::shared_ptr<Column> stamps;
+  cursor.before.resize(times.size);
+  for (std::size_t row = 0; row < times.size; ++row) {
+    const Watermark stamp = cursor.clock.watermark();
+    const Time time = times.values<Time>()[row];
+    cursor.before[row] = stamp.time;
+    if (times.is_null(row)) {
+      cursor.clock.observe_null();
+    } else {
+      cursor.clock.observe(time, origins[row]);
+    }
+    if (!stamps && (stamps_all || (is_stored && is_clocked_ && time < stamp.time && !times.is_null(row)))) {
+      stamps = make_stamps();
+      while (stamps->size < row) append_stamp(*stamps, {});
+    }
+    if (stamps) append_stamp(*stamps, stamp);
+  }
+  cursor.head.columns[slots.stamp(source_.watermark->column)] = std::move(stamps);
+}
+
+// The watermark that a partition may announce while this is its next row: as far as the row will take it, so
+// that a file which starts next year does not have to give its first row now.
+Time Feed::promise(const Cursor& cursor, std::size_t row) const {
+  const Column& times = *cursor.head.columns[source_.watermark->column];
+  const Time after = row + 1 < cursor.head.rows ? cursor.before[row + 1] : cursor.clock.watermark().time;
+  return times.is_null(row) ? cursor.before[row]
+                            : std::clamp(times.values<Time>()[row], cursor.before[row], after);
+}
+
+void Feed::choose_blocks() {
+  if (candidates().size() == 1) {
+    choose(*open_[0], open_[0]->head.rows);
+    return;
+  }
+  Time horizon = end_of_time;
+  for (const Cursor* cursor : open_) horizon = std::min(horizon, cursor->clock.watermark().time);
+  for (Cursor* cursor : open_) {
+    std::size_t end = cursor->next;
+    while (end < cursor->head.rows && promise(*cursor, end) <= horizon) ++end;
+    if (end > cursor->next) choose(*cursor, end);
+  }
+}
+
+void Feed::choose(Cursor& cursor, std::size_t end) {
+  if (!cursor.part) {
+    cursor.part = chosen_->parts.size();
+    chosen_from_.push_back(&cursor);
+    scan_.needs->prune(chosen_->parts.emplace_back(cursor.head));
+  }
+  RowAddress* out = chosen_->rows.room(end - cursor.next);
+  for (std::size_t row = cursor.next; row < end; ++row) *out++ = row_address(*cursor.part, row);
+  chosen_->rows.set_end(out);
+  rows_given_ += end - cursor.next;
+  cursor.next = end;
+}
+
+void Feed::choose_row(Cursor& cursor, std::int64_t turn) {
+  choose(cursor, cursor.next + 1);
+  if (!chosen_->turns) chosen_->turns = make_column(Type::integer());
+  chosen_->turns->append_value(turn);
+}
+
+void Feed::choose_live(const plan::Change& change, std::size_t row) {
+  plan::Change part =
+      change.deletes ? change : plan::Change{change.source, slice(change.rows, row, 1), {change.lines[row]}};
+  Cursor& cursor = cursors_[0];
+  take_in(cursor, maker_->from_change(part, cursor.partition), false);
+  while (cursor.has_row()) choose_row(cursor, 0);
+}
+
+std::function<Batch()> Feed::take_chosen() {
+  if (chosen_->parts.empty()) return nullptr;
+  for (Cursor* cursor : chosen_from_) cursor->part.reset();
+  chosen_from_.clear();
+  return [chosen = std::exchange(chosen_, std::make_shared<Chosen>())] {
+    const bool is_whole = chosen->parts.size() == 1 && chosen->parts[0].rows == chosen->rows.size();
+    Batch batch = is_whole ? chosen->parts[0] : gather(chosen->parts, chosen->rows);
+    batch.columns[Slots::of(batch).turn()] = chosen->turns;
+    return batch;
+  };
+}
+
+Watermark Feed::watermark() const {
+  if (!is_clocked_) return {};
+  // Only a live row is judged by the input's watermark, and then there is one partition, with no row in hand.
+  Watermark least = is_live_ && open_.empty() ? cursors_[0].clock.watermark() : Watermark{end_of_time};
+  const bool looks_ahead = cursors_.size() > 1 && !is_merged();
+  for (const Cursor* cursor : open_) {
+    const Time time = looks_ahead && cursor->has_row() ? promise(*cursor, cursor->next) : cursor->watermark();
+    least = earlier(least, {time, cursor->clock.watermark().mover});
+  }
+  return least;
+}
+
+Progress Feed::progress() const {
+  Progress progress{std::vector<Watermark>(source_.columns.size()), open_.empty(), has_ended_};
+  if (is_clocked_) progress.watermarks[source_.watermark->column] = watermark();
+  return progress;
+}
+
+}  // namespace tenon::run

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "data/gather.h"
+#include "run/graph.h"
+#include "run/partition_clock.h"
+#include "run/reader.h"
+
+namespace tenon::run {
+
+/// One source as the sequencer sees it: where each partition stands, and the rows chosen for the next step.
+class Feed {
+ public:
+  /// A partition, and the piece that its next rows come from.
+  struct Cursor {
+    std::size_t partition = 0;
+    PartitionClock clock;
+    Batch head;
+    std::size_t next = 0;
+    /// The watermark before each row of the head; only before the first, if the head goes whole.
+    Buffer<Time> before;
+    /// The head's number among the parts of the step that is being put together.
+    std::optional<std::size_t> part;
+    bool is_exhausted = false;
+
+    bool has_row() const { return next < head.rows; }
+    /// The watermark before its next row.
+    Time watermark() const { return has_row() && !before.empty() ? before[next] : clock.watermark().time; }
+  };
+
+  Feed(const plan::Plan& plan, std::size_t source, const Graph::Scan& scan, Connectors& connectors,
+       Reader& reader, Problems& problems, const Settings& settings);
+
+  const std::string& name() const { return source_.name; }
+  std::size_t partitions() const { return cursors_.size(); }
+  const Graph::Scan& scan() const { return scan_; }
+  /// Whether a step depends on its watermark.
+  bool is_clocked() const { return is_clocked_; }
+  /// Whether its partitions are read side by side, by their watermarks, and not one after another.
+  bool is_timed() const { return is_timed_; }
+  bool is_merged() const { return scan_.group || (is_timed_ && scan_.ordered && cursors_.size() > 1); }
+  std::uint64_t size_hint() const { return size_hint_; }
+  std::uint64_t rows_read() const { return rows_read_; }
+  std::uint64_t rows_given() const { return rows_given_; }
+  bool has_stored_rows() const { return !open_.empty(); }
+  bool has_ended() const { return has_ended_; }
+
+  /// A time of its watermark column, in a unit that all sources share.
+  Int128 in_ns(Time time) const {
+    return is_finite(time) ? Int128{time} * tick_ns_ : Int128{time} * ns_per_day;
+  }
+
+  /// Takes in what has arrived for the partitions that could give the next row, and asks for what has not.
+  /// Returns whether each of them has a row now.
+  bool fill();
+  /// Asks for the blocks that will be wanted soon.
+  void read_ahead();
+  /// The partitions that could give the next row, in their order.
+  std::span<Cursor* const> candidates() const {
+    return std::span(open_).first(is_timed_ ? open_.size() : std::min<std::size_t>(1, open_.size()));
+  }
+
+  /// Chooses as many rows as can go at once without one partition getting far ahead of the others.
+  void choose_blocks();
+  void choose_row(Cursor& cursor, std::int64_t turn);
+  /// A live change: one row of it, or all that a DELETE removes.
+  void choose_live(const plan::Change& change, std::size_t row);
+  void end() { has_ended_ = true; }
+
+  /// Makes the rows that have been chosen, on any thread; null if there are none.
+  std::function<Batch()> take_chosen();
+  /// The least of its partitions', as far as a step depends on it.
+  Watermark watermark() const;
+  Progress progress() const;
+
+ private:
+  bool fill(Cursor& cursor);
+  void take_in(Cursor& cursor, Piece piece, bool is_stored);
+  void stamp(Cursor& cursor, bool is_stored);
+  void choose(Cursor& cursor, std::size_t end);
+  Time promise(const Cursor& cursor, std::size_t row) const;
+
+  const plan::Source& source_;
+  const Graph::Scan& scan_;
+  Reader& reader_;
+  Problems& problems_;
+  const bool is_live_;
+  const bool is_clocked_;
+  const bool is_timed_;
+  const std::size_t threads_;
+  std::int64_t tick_ns_ = 1;
+  std::unique_ptr<PieceMaker> maker_;
+  std::vector<Cursor> cursors_;
+  std::vector<Cursor*> open_;
+  std::uint64_t size_hint_ = 0;
+  std::uint64_t rows_read_ = 0;
+  std::uint64_t rows_given_ = 0;
+  bool has_ended_ = false;
+
+  struct Chosen {
+    std::vector<Batch> parts;
+    Buffer<RowAddress> rows;
+    std::shared_ptr<Column> turns;
+  };
+  std::shared_ptr<Chosen> chosen_ = std::make_shared<Chosen>();
+  std::vector<Cursor*> chosen_from_;
+};
+
+}  // namespace tenon::run

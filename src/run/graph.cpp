@@ -1,0 +1,203 @@
+#include "run/graph.h"
+
+#include <algorithm>
+
+#include "data/gather.h"
+#include "run/event_time.h"
+#include "run/steps.h"
+
+namespace tenon::run {
+namespace {
+
+class SinkOperator final : public Operator {
+ public:
+  SinkOperator(Sink& sink, std::string name, std::size_t width)
+      : sink_(sink), name_(std::move(name)), width_(width) {}
+
+  std::string name() const override { return "write"; }
+
+  Needs needs(std::size_t /*input*/) const override {
+    Needs needs(width_);
+    for (std::size_t column = 0; column < width_; ++column) needs.add(column);
+    return needs;
+  }
+
+  std::unique_ptr<Parcel> prepare(std::size_t /*input*/, Batch batch) const override {
+    batch.columns.resize(width_);
+    auto parcel = std::make_unique<EncodedRows>();
+    parcel->batch.rows = batch.rows;
+    parcel->encoded = sink_.encode(batch);
+    return parcel;
+  }
+
+  void accept(std::size_t /*input*/, std::unique_ptr<Parcel> parcel, Outlet& /*outlet*/) override {
+    sink_.write(std::move(static_cast<EncodedRows&>(*parcel).encoded));
+    written_ += parcel->batch.rows;
+  }
+
+  Progress finish_step(std::span<const Progress> inputs, Outlet& /*outlet*/) override { return inputs[0]; }
+  void report(Report& report) const override { report.outputs.push_back({name_, written_}); }
+
+ private:
+  struct EncodedRows : Parcel {
+    Encoded encoded;
+  };
+
+  Sink& sink_;
+  std::string name_;
+  std::size_t width_;
+  std::uint64_t written_ = 0;
+};
+
+template <class... Steps>
+bool is_any_of(const plan::Node& node) {
+  return (std::holds_alternative<Steps>(node.step) || ...);
+}
+
+std::vector<Clock> clocks_of(const plan::Plan& plan, const plan::Node& node,
+                             const std::vector<Facts>& facts) {
+  std::vector<Clock> clocks(node.schema.size(), Clock::none);
+  if (const auto* scan = std::get_if<plan::Scan>(&node.step)) {
+    if (const auto& watermark = plan.sources[scan->source].watermark)
+      clocks[watermark->column] = Clock::reading;
+    return clocks;
+  }
+  const std::vector<Clock>& first = facts[node.inputs[0]].clocks;
+  if (const auto* project = std::get_if<plan::Project>(&node.step)) {
+    std::ranges::transform(project->columns, clocks.begin(),
+                           [&](const expr::ExprPtr& column) { return EventTime(column).clock(first); });
+  } else if (is_any_of<plan::Union>(node)) {
+    clocks = first;
+    for (const plan::NodeId input : node.inputs) {
+      std::ranges::transform(clocks, facts[input].clocks, clocks.begin(),
+                             [](Clock a, Clock b) { return std::min(a, b); });
+    }
+  } else if (is_any_of<plan::Filter, plan::Unnest, plan::AssignWindows, plan::Limit>(node)) {
+    std::ranges::copy(first, clocks.begin());
+    if (const auto* assign = std::get_if<plan::AssignWindows>(&node.step)) {
+      std::fill(clocks.end() - 2, clocks.end(),
+                std::min(Clock::derived, EventTime(assign->time).clock(first)));
+    }
+  } else if (!is_any_of<plan::Sort>(node)) {
+    // Only the order of reading and a message hang on this, so a guess will do.
+    const bool has_clock = std::ranges::any_of(first, [](Clock clock) { return clock != Clock::none; });
+    std::ranges::fill(clocks, has_clock ? Clock::derived : Clock::none);
+  }
+  return clocks;
+}
+
+Facts facts_of(const plan::Plan& plan, const plan::Node& node, const std::vector<Facts>& earlier) {
+  Facts facts{.is_result = is_any_of<plan::Join, plan::AggregateJoin, plan::Group, plan::Sort>(node),
+              .clocks = clocks_of(plan, node, earlier)};
+  if (const auto* scan = std::get_if<plan::Scan>(&node.step)) {
+    facts.sources = {scan->source};
+    facts.live = is_live(plan, scan->source);
+  }
+  for (const plan::NodeId input : node.inputs) {
+    facts.is_result |= earlier[input].is_result;
+    facts.live |= earlier[input].live;
+    for (const std::size_t source : earlier[input].sources) {
+      const auto same = std::ranges::equal_range(facts.sources, source);
+      if (same.size() < 2) facts.sources.insert(same.end(), source);
+    }
+  }
+  return facts;
+}
+
+}  // namespace
+
+bool is_live(const plan::Plan& plan, std::size_t source) {
+  return !plan.sources[source].options && !plan.changes.empty() && plan.changes.back().live;
+}
+
+Batch Graph::Edge::select(Batch batch) const {
+  const ColumnPtr deletes =
+      needs.has(needs.slots().deletes()) ? nullptr : batch.columns[needs.slots().deletes()];
+  needs.prune(batch);
+  if (!deletes) return batch;
+  Buffer<std::uint32_t> rows;
+  for (std::uint32_t row = 0; row < batch.rows; ++row) {
+    if (deletes->values<std::uint8_t>()[row] == 0) rows.push_back(row);
+  }
+  return take(batch, rows);
+}
+
+Graph::Graph(const plan::Plan& plan, std::span<const std::unique_ptr<Sink>> sinks, Problems& problems,
+             std::size_t shards)
+    : vertices_(plan.nodes.size() + plan.sinks.size()), scans_(plan.sources.size()) {
+  for (const plan::Node& node : plan.nodes) {
+    facts_.push_back(facts_of(plan, node, facts_));
+    needs_.emplace_back(node.schema.size());
+  }
+  for (std::size_t i = 0; i < plan.sinks.size(); ++i) {
+    const plan::Sink& sink = plan.sinks[i];
+    Vertex& vertex = vertices_[plan.nodes.size() + i];
+    vertex.stateful =
+        std::make_unique<SinkOperator>(*sinks[i], sink.name, plan.nodes[sink.input].schema.size());
+    vertex.is_sink = true;
+    connect(plan.nodes.size() + i, {&sink.input, 1});
+  }
+  // From the sinks back, so that each step knows what is needed of it.
+  for (std::size_t id = plan.nodes.size(); id-- > 0;) {
+    const plan::Node& node = plan.nodes[id];
+    Vertex& vertex = vertices_[id];
+    vertex.width = node.schema.size();
+    const Context context{plan, node, needs_[id], facts_, problems, shards};
+    std::visit(
+        [&]<class Step>(const Step& step) {
+          if constexpr (std::is_same_v<Step, plan::Scan>) {
+            scans_[step.source].vertex = id;
+            scans_[step.source].needs = &needs_[id];
+          } else if constexpr (std::is_same_v<decltype(make_step(step, context)),
+                                              std::unique_ptr<Transform>>) {
+            vertex.transform = make_step(step, context);
+          } else {
+            vertex.stateful = make_step(step, context);
+          }
+        },
+        node.step);
+    connect(id, node.inputs);
+  }
+}
+
+void Graph::connect(std::size_t vertex, std::span<const plan::NodeId> inputs) {
+  Vertex& own = vertices_[vertex];
+  own.inputs = inputs.size();
+  const Reading reading = own.stateful ? own.stateful->reading() : Reading{};
+  for (std::size_t input = 0; input < inputs.size(); ++input) {
+    Needs needs = own.transform ? own.transform->needs() : own.stateful->needs(input);
+    // A union on the way puts its rows in order by their turns.
+    if (input < reading.ordered.size() && reading.ordered[input]) needs.add(needs.slots().turn());
+    needs_[inputs[input]].add(needs);
+    vertices_[inputs[input]].edges.push_back({vertex, input, std::move(needs)});
+  }
+  note_reading(reading, inputs);
+}
+
+void Graph::note_reading(const Reading& reading, std::span<const plan::NodeId> inputs) {
+  std::vector<std::size_t> all;
+  for (std::size_t input = 0; input < reading.ordered.size(); ++input) {
+    const Facts& facts = facts_[inputs[input]];
+    if (!reading.ordered[input] || facts.is_result) continue;
+    for (const std::size_t source : facts.sources) scans_[source].ordered = true;
+    if (facts.sources.size() > 1) read_together(facts.sources);
+    all.insert(all.end(), facts.sources.begin(), facts.sources.end());
+  }
+  if (reading.interleaved) read_together(all);
+  if (reading.load_first) {
+    for (const std::size_t source : facts_[inputs[*reading.load_first]].sources)
+      scans_[source].load_first = true;
+  }
+}
+
+void Graph::read_together(std::span<const std::size_t> sources) {
+  const std::size_t group = groups_++;
+  for (const std::size_t source : sources) {
+    const std::optional<std::size_t> old = std::exchange(scans_[source].group, group);
+    for (Scan& scan : scans_) {
+      if (old && scan.group == old) scan.group = group;
+    }
+  }
+}
+
+}  // namespace tenon::run

@@ -1,0 +1,344 @@
+// Runs a join's kernel: feeds it keys, times and row ids, and turns what it says into batches and reports.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <mutex>
+#include <numeric>
+
+#include "base/names.h"
+#include "data/text.h"
+#include "run/held_watermarks.h"
+#include "run/join_rows.h"
+#include "run/steps.h"
+
+namespace tenon::run {
+namespace {
+
+using join::Family;
+using join::left;
+using join::right;
+using join::Side;
+
+const expr::Expr& without_widening(const expr::Expr& value) {
+  const bool widens = value.name == "cast" && value.form == expr::Expr::Form::call &&
+                      value.type.kind() == Kind::integer && value.arguments[0]->type.kind() == Kind::integer;
+  return widens ? *value.arguments[0] : value;
+}
+
+// The primary key of a table, unless the join's key does the same work.
+std::vector<expr::ExprPtr> separate_primary_key(const plan::Join& join) {
+  const plan::JoinSide& table = join.sides[right];
+  if (join.rules.family != Family::latest && join.rules.family != Family::current) return {};
+  const auto is_in_key = [&](const expr::ExprPtr& column) {
+    return std::ranges::any_of(table.key, [&](const plan::KeyPart& part) {
+      return expr::same_expression(without_widening(*part.value), *column);
+    });
+  };
+  const bool is_the_key =
+      table.key.size() == table.primary_key.size() && std::ranges::all_of(table.primary_key, is_in_key);
+  return is_the_key ? std::vector<expr::ExprPtr>() : table.primary_key;
+}
+
+/// A batch that the kernel is being given, or will be.
+struct Entered {
+  Side side;
+  std::unique_ptr<KeyedRows> rows;
+  Buffer<join::RowId> ids;
+
+  join::Arrivals arrivals() const {
+    join::Arrivals arrivals = rows->arrivals();
+    arrivals.rows = ids.data();
+    return arrivals;
+  }
+};
+
+class JoinOperator final : public Operator, private join::Host {
+ public:
+  JoinOperator(const plan::Join& join, const Context& context)
+      : join_(join),
+        context_(context),
+        primary_key_(separate_primary_key(join)),
+        keys_(any_nulls_match(join.sides[left].key), context.shards),
+        primary_keys_(false, 1),
+        inputs_{input(left), input(right)},
+        rows_(join, context),
+        held_{HeldWatermarks(inputs_[left].time(), rows_.kept(left)),
+              HeldWatermarks(inputs_[right].time(), rows_.kept(right))},
+        kernel_(join::make_kernel({.rules = join.rules,
+                                   .host = this,
+                                   .has_condition = join.condition != nullptr,
+                                   .has_primary_key = !primary_key_.empty(),
+                                   .shards = context.shards})),
+        dates_deletes_(join.rules.family == Family::asof && !join.deletes_have_times &&
+                       std::ranges::any_of(context.plan.changes, &plan::Change::deletes)) {
+    for (const Side side : join::both_sides) states_[side].live = context.input_facts(side).live;
+  }
+
+  std::string name() const override {
+    return fmt::format("the {} join of {} and {}", join::kind_name(join_.rules.family),
+                       printable(join_.sides[left].name), printable(join_.sides[right].name));
+  }
+
+  Needs needs(std::size_t input) const override {
+    Needs needs = inputs_[input].needs();
+    needs.add(rows_.kept(static_cast<Side>(input)));
+    if (join_.rules.one_to_one && join_.rules.one_to_one->on_duplicate == join::OnDuplicate::dead_letter)
+      needs.add_origin();
+    if (input == right && join_.rules.enriches()) needs.add(needs.slots().deletes());
+    if (takes_turns()) needs.add(needs.slots().turn());
+    return needs;
+  }
+
+  Reading reading() const override {
+    if (join_.rules.follows_arrival()) return {.ordered = {true, true}, .interleaved = true};
+    if (!join_.rules.enriches()) return {};
+    const bool can_stream = join_.rules.family == Family::asof && clock(right) != Clock::none;
+    return {.ordered = {false, join_.rules.family != Family::all},
+            .load_first = can_stream ? std::nullopt : std::optional(right)};
+  }
+
+  std::unique_ptr<Parcel> prepare(std::size_t input, Batch batch) const override {
+    std::unique_ptr<KeyedRows> rows = inputs_[input].prepare(std::move(batch));
+    if (input == right && !primary_key_.empty()) {
+      rows->primary_keys =
+          primary_keys_.encode(std::span(rows->values).last(primary_key_.size()), rows->batch.rows);
+    }
+    return rows;
+  }
+
+  void accept(std::size_t input, std::unique_ptr<Parcel> parcel, Outlet& outlet) override {
+    if (parcel->batch.rows == 0) return;
+    start(outlet);
+    Entered entered = enter(static_cast<Side>(input),
+                            std::unique_ptr<KeyedRows>(static_cast<KeyedRows*>(parcel.release())));
+    if (takes_turns() && turns_of(entered) != nullptr) {
+      in_turn_.push_back(std::move(entered));
+      return;
+    }
+    push(entered, entered.arrivals());
+    if (in_turn_.empty()) collect_if_due();
+  }
+
+  Progress finish_step(std::span<const Progress> inputs, Outlet& outlet) override {
+    start(outlet);
+    push_in_turn();
+    for (const Side side : join::both_sides) {
+      states_[side] = inputs_[side].state(inputs[side]);
+      watermarks_[side] = inputs_[side].time().watermark(inputs[side]);
+    }
+    kernel_->advance(states_);
+    kernel_->flush();
+    collect_if_due();
+
+    Progress progress = combined(inputs, context_.slots().width);
+    for (const Side side : join::both_sides) {
+      const Time watermark = kernel_->output_watermark(side);
+      held_[side].pass(inputs[side], watermark, progress, rows_.first_column(side));
+      if (const auto& windows = rows_.window_columns(side))
+        windows->pass(progress, {watermark, watermarks_[side].mover});
+    }
+    return progress;
+  }
+
+  std::size_t state_bytes() const override {
+    return kernel_->allocated_bytes() + rows_.allocated_bytes() + keys_.allocated_bytes() +
+           primary_keys_.allocated_bytes();
+  }
+
+  std::string memory_advice() const override {
+    if (join_.rules.family == Family::keyed)
+      return "Raise --memory, or bound the join by a time condition or by max_capacity.";
+    if (!join_.rules.is_timed()) return "Raise --memory, or select fewer columns of its right side.";
+    if (clock(left) == Clock::none || clock(right) == Clock::none) {
+      return "Raise --memory, or declare a WATERMARK on both its times, so that it can let go of old rows.";
+    }
+    return "Raise --memory, or shorten its time span or the WATERMARK delays.";
+  }
+
+  void report(Report& report) const override {
+    const join::Tally tally = kernel_->tally();
+    report.joins.push_back(
+        {join_.number,
+         std::string(join::kind_name(join_.rules.family)),
+         tally.emitted,
+         {{join_.sides[left].name, tally.counts[left]}, {join_.sides[right].name, tally.counts[right]}}});
+  }
+
+ private:
+  KeyedInput input(Side side) const {
+    return {join_.sides[side],
+            side == right ? primary_key_ : std::vector<expr::ExprPtr>(),
+            keys_,
+            context_,
+            side,
+            fmt::format("the {} side of {}", side == left ? "left" : "right", name())};
+  }
+
+  Clock clock(Side side) const { return inputs_[side].time().clock(context_.input_facts(side).clocks); }
+
+  // A live row of a table that is joined with itself is looked up before it is added.
+  bool takes_turns() const {
+    return join_.rules.follows_arrival() ||
+           (join_.rules.enriches() && !join_.rules.is_timed() && states_[left].live);
+  }
+
+  static const std::int64_t* turns_of(const Entered& entered) {
+    const ColumnPtr& turns = entered.rows->batch.columns[Slots::of(entered.rows->batch).turn()];
+    return turns ? turns->values<std::int64_t>() : nullptr;
+  }
+
+  void start(Outlet& outlet) {
+    if (std::exchange(outlet_, &outlet) == nullptr) kernel_->advance(states_);
+  }
+
+  Entered enter(Side side, std::unique_ptr<KeyedRows> rows) {
+    if (side == right && dates_deletes_) date_deletes(*rows);
+    const bool has_own_watermark = side == right && join_.rules.family == Family::asof;
+    inputs_[side].arrive(
+        *rows, has_own_watermark ? watermarks_[right] : earlier(watermarks_[left], watermarks_[right]));
+    const auto in_parallel = [this](std::size_t count, FunctionRef<void(std::size_t)> task) {
+      parallel_for(count, task);
+    };
+    keys_.number(rows->keys, in_parallel);
+    primary_keys_.number(rows->primary_keys, in_parallel);
+    held_[side].note(*rows);
+    Buffer<join::RowId> ids(rows->batch.rows);
+    std::iota(ids.begin(), ids.end(), rows_.keep(side, *rows));
+    return {side, std::move(rows), std::move(ids)};
+  }
+
+  // A delete has no time of its own in the join's column, so it stands at the greatest so far.
+  void date_deletes(KeyedRows& rows) {
+    auto times = make_column(rows.times->type);
+    rows.flags.resize(rows.batch.rows, 0);
+    for (std::size_t row = 0; row < rows.batch.rows; ++row) {
+      const Time time = rows.times->values<Time>()[row];
+      std::uint8_t& flags = rows.flags[row];
+      if ((flags & (join::deletes | join::null_time)) == 0)
+        greatest_version_ = std::max(greatest_version_, time);
+      times->append_value((flags & join::deletes) != 0 ? greatest_version_ : time);
+      if ((flags & join::deletes) != 0) flags &= ~(join::null_time | join::fails_condition);
+    }
+    rows.times = std::move(times);
+  }
+
+  void push(const Entered& entered, const join::Arrivals& arrivals) {
+    pushing_ = &entered;
+    kernel_->push(entered.side, arrivals);
+    // Shards find them in any order.
+    std::ranges::sort(late_rows_);
+    for (const auto& [row, in_time_until] : late_rows_) {
+      inputs_[entered.side].report_late(*entered.rows, row, in_time_until, join_.rules.on_late);
+    }
+    late_rows_.clear();
+  }
+
+  /// Gives the kernel the step's rows one by one, in the order in which they were read.
+  void push_in_turn() {
+    struct Turn {
+      std::int64_t rank;
+      std::uint32_t batch;
+      std::uint32_t row;
+    };
+    std::vector<Turn> order;
+    for (std::uint32_t batch = 0; batch < in_turn_.size(); ++batch) {
+      const std::int64_t* turns = turns_of(in_turn_[batch]);
+      const auto sorted = static_cast<std::ptrdiff_t>(order.size());
+      for (std::uint32_t row = 0; row < in_turn_[batch].ids.size(); ++row) {
+        order.push_back({(2 * turns[row]) + in_turn_[batch].side, batch, row});
+      }
+      std::ranges::inplace_merge(order, order.begin() + sorted, {}, &Turn::rank);
+    }
+    const std::array<bool, 2> keeps_pace = {follows_reading(left), follows_reading(right)};
+    for (const Turn& turn : order) {
+      const Entered& entered = in_turn_[turn.batch];
+      const join::Arrivals row = entered.arrivals().part(turn.row, 1);
+      // The next row comes from the partition with the least watermark, so its stamp is every input's floor.
+      if (row.stamps != nullptr && keeps_pace[entered.side]) {
+        for (const Side side : join::both_sides) {
+          if (keeps_pace[side]) states_[side].watermark = std::max(states_[side].watermark, *row.stamps);
+        }
+        kernel_->advance(states_);
+      }
+      push(entered, row);
+    }
+    in_turn_.clear();
+  }
+
+  /// Whether all the side's partitions still have stored rows to give, and are read by the join's time.
+  bool follows_reading(Side side) const {
+    const Facts& facts = context_.input_facts(side);
+    return clock(side) == Clock::reading && !states_[side].caught_up &&
+           (!facts.live || facts.sources.size() == 1);
+  }
+
+  void collect_if_due() {
+    if (!rows_.wants_collection() && !keys_.wants_collection() && !primary_keys_.wants_collection()) return;
+    kernel_->flush();
+    rows_.collect(*kernel_);
+    const auto collect = [this](KeyDictionary& dictionary, join::Key join::Record::* key) {
+      if (!dictionary.wants_collection()) return;
+      dictionary.collect([&](FunctionRef<void(join::Key)> visit) {
+        kernel_->visit_records([&](const join::Record& record) { visit(record.*key); });
+      });
+    };
+    collect(keys_, &join::Record::key);
+    collect(primary_keys_, &join::Record::primary_key);
+  }
+
+  void deliver(join::Results results) override { outlet_->emit(rows_.defer(std::move(results))); }
+
+  void test(std::span<const join::RowId> left_rows, std::span<const join::RowId> right_rows,
+            std::uint8_t* holds) override {
+    rows_.test(left_rows, right_rows, holds);
+  }
+
+  void late(Side /*side*/, join::RowId row, Time in_time_until) override {
+    const std::lock_guard lock(late_mutex_);
+    late_rows_.emplace_back(row_of(row), in_time_until);
+  }
+
+  void duplicate(Side side, join::RowId row) override {
+    std::string key;
+    for (std::size_t part = 0; part < join_.sides[side].key.size(); ++part) {
+      key += (part == 0 ? "" : ", ") + value_text(*pushing_->rows->values[part], row_of(row));
+    }
+    context_.problems.duplicate(
+        pushing_->rows->batch, row_of(row),
+        fmt::format("a duplicate on the {} side of {}: the key {} has matched already, or is waiting there",
+                    side == left ? "left" : "right", name(), printable(key)));
+  }
+
+  void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> task) override {
+    outlet_->parallel_for(count, task);
+  }
+
+  const plan::Join& join_;
+  Context context_;
+  const std::vector<expr::ExprPtr> primary_key_;
+  KeyDictionary keys_;
+  KeyDictionary primary_keys_;
+  std::array<KeyedInput, 2> inputs_;
+  JoinRows rows_;
+  std::array<HeldWatermarks, 2> held_;
+  std::unique_ptr<join::Kernel> kernel_;
+  const bool dates_deletes_;
+
+  Outlet* outlet_ = nullptr;
+  std::array<join::InputState, 2> states_;
+  std::array<Watermark, 2> watermarks_;
+  Time greatest_version_ = start_of_time + 1;
+  std::vector<Entered> in_turn_;
+  const Entered* pushing_ = nullptr;
+  std::mutex late_mutex_;
+  std::vector<std::pair<std::uint32_t, Time>> late_rows_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> make_step(const plan::Join& join, const Context& context) {
+  return std::make_unique<JoinOperator>(join, context);
+}
+
+}  // namespace tenon::run

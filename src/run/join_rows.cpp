@@ -1,0 +1,146 @@
+#include "run/join_rows.h"
+
+#include <algorithm>
+
+namespace tenon::run {
+namespace {
+
+using join::left;
+using join::right;
+using join::Side;
+
+static_assert(join::no_row == RowAddress{0}, "a missing side must gather the store's row of NULLs");
+
+bool assigns_windows(const plan::Join& join) {
+  return join.rules.family == join::Family::window && !join.inherits_windows;
+}
+
+Needs needs_of(const expr::ExprPtr& condition, std::size_t width) {
+  Needs needs(width);
+  needs.add(condition);
+  return needs;
+}
+
+// A result has its left row's origin, or its right row's if it has no left one.
+void choose_origins(const std::array<Batch, 2>& sides, std::span<const join::RowId> left_rows, Batch& out) {
+  const Slots slots = Slots::of(out);
+  std::array<Batch, 2> origins;
+  for (const Side side : join::both_sides) {
+    const Slots own = Slots::of(sides[side]);
+    origins[side] = {out.rows, {sides[side].columns[own.origin()], sides[side].columns[own.record()]}};
+  }
+  if (origins[right].columns[0]) {
+    Buffer<RowAddress> chosen(out.rows);
+    for (std::size_t i = 0; i < out.rows; ++i)
+      chosen[i] = row_address(left_rows[i] == join::no_row ? right : left, i);
+    origins[left] = gather(origins, chosen);
+  }
+  out.columns[slots.origin()] = origins[left].columns[0];
+  out.columns[slots.record()] = origins[left].columns[1];
+}
+
+}  // namespace
+
+JoinRows::SideRows::SideRows(const plan::Join& join, const Context& context, Side side, const Needs& tested)
+    : first_column(side == left ? 0 : context.input_schema(left).size() + (assigns_windows(join) ? 2 : 0)),
+      kept(context.input_schema(side).size()),
+      store(kept.slots().count() + 1) {
+  const auto slots_for = [&](const Needs& needs, bool gives_origin) {
+    Needs own(kept.slots().width);
+    own.add_passed(needs, first_column);
+    if (gives_origin && needs.has(needs.slots().origin())) own.add_origin();
+    kept.add(own);
+    return own.list();
+  };
+  output_slots = slots_for(context.needs, side == left || join.rules.type.unmatched[right]);
+  tested_slots = slots_for(tested, side == left);
+  if (assigns_windows(join)) {
+    const std::size_t start_column = first_column + kept.slots().width;
+    windows.emplace(join.rules.windows, context.node.schema[start_column].type, context.needs, start_column);
+    if (windows->needs_stamps()) output_slots.push_back(time_stamps_slot());
+  }
+}
+
+JoinRows::JoinRows(const plan::Join& join, const Context& context)
+    : join_(join),
+      context_(context),
+      tested_(needs_of(join.condition, context.slots().width)),
+      sides_{SideRows(join, context, left, tested_), SideRows(join, context, right, tested_)} {}
+
+join::RowId JoinRows::keep(Side side, const KeyedRows& rows) {
+  SideRows& own = sides_[side];
+  Batch batch = rows.batch;
+  own.kept.prune(batch);
+  batch.columns.push_back(own.windows && own.windows->needs_stamps() ? rows.stamps : nullptr);
+  return own.store.append(std::move(batch));
+}
+
+std::function<Batch()> JoinRows::defer(join::Results results) const {
+  return [this, views = views(), chunk = std::make_shared<const join::Results>(std::move(results))] {
+    return make_batch(views, *chunk);
+  };
+}
+
+void JoinRows::place(Side side, const Batch& gathered, const Needs& needs, Batch& out) const {
+  const std::size_t first = sides_[side].first_column;
+  pass_columns(gathered, out, first);
+  // A side that has given no row yet has no columns to gather from.
+  for (std::size_t column = first; column < first + Slots::of(gathered).width; ++column) {
+    if (needs.has(column) && !out.columns[column])
+      out.columns[column] = null_column(context_.node.schema[column].type, out.rows);
+  }
+}
+
+Batch JoinRows::make_batch(const Views& views, const join::Results& results) const {
+  Batch out = context_.slots().empty_batch(results.size());
+  std::array<Batch, 2> gathered;
+  for (const Side side : join::both_sides) {
+    const SideRows& own = sides_[side];
+    gathered[side] = views[side].gather(results.rows[side], own.output_slots);
+    const ColumnPtr time_stamps = std::move(gathered[side].columns.back());
+    gathered[side].columns.pop_back();
+    place(side, gathered[side], context_.needs, out);
+    if (!own.windows || !(own.windows->needs_values() || own.windows->needs_stamps())) continue;
+    Buffer<std::int64_t> numbers(results.size());
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      numbers[i] = results.rows[side][i] == join::no_row ? join::no_window : results.windows[i];
+    }
+    own.windows->fill(out, numbers, time_stamps.get());
+  }
+  choose_origins(gathered, results.rows[left], out);
+  return out;
+}
+
+void JoinRows::test(std::span<const join::RowId> left_rows, std::span<const join::RowId> right_rows,
+                    std::uint8_t* holds) const {
+  Batch pairs = context_.slots().empty_batch(left_rows.size());
+  for (const Side side : join::both_sides) {
+    Batch gathered =
+        sides_[side].store.view().gather(side == left ? left_rows : right_rows, sides_[side].tested_slots);
+    gathered.columns.pop_back();
+    place(side, gathered, tested_, pairs);
+    if (side == left) pass_per_row(gathered, pairs);
+  }
+  std::vector<expr::RowError> errors;
+  const ColumnPtr verdicts = expr::evaluate(*join_.condition, pairs, errors);
+  std::copy_n(verdicts->values<std::uint8_t>(), pairs.rows, holds);
+  for (const expr::RowError& error : errors) holds[error.row] = 0;
+  if (!errors.empty()) context_.problems.bad_rows(pairs, std::move(errors), true);
+}
+
+bool JoinRows::wants_collection() const {
+  return sides_[left].store.wants_collection() || sides_[right].store.wants_collection();
+}
+
+void JoinRows::collect(join::Kernel& kernel) {
+  for (const Side side : join::both_sides) {
+    if (!sides_[side].store.wants_collection()) continue;
+    sides_[side].store.collect([&](FunctionRef<void(RowAddress&)> visit) { kernel.visit_rows(side, visit); });
+  }
+}
+
+std::size_t JoinRows::allocated_bytes() const {
+  return sides_[left].store.allocated_bytes() + sides_[right].store.allocated_bytes();
+}
+
+}  // namespace tenon::run

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "data/row_store.h"
+#include "join/kernel.h"
+#include "run/keyed_input.h"
+#include "run/window_columns.h"
+
+namespace tenon::run {
+
+/// The payloads of a join: keeps the columns that are needed of each side's rows, and makes result batches
+/// and the verdicts of the rest of ON from the kernel's row ids.
+class JoinRows {
+ public:
+  JoinRows(const plan::Join& join, const Context& context);
+
+  /// The slots of a side that are kept.
+  const Needs& kept(join::Side side) const { return sides_[side].kept; }
+  /// Where the side's columns start in the output.
+  std::size_t first_column(join::Side side) const { return sides_[side].first_column; }
+  const std::optional<WindowColumns>& window_columns(join::Side side) const { return sides_[side].windows; }
+
+  /// Returns the first row's id; the others follow it.
+  join::RowId keep(join::Side side, const KeyedRows& rows);
+
+  /// A function that makes the batch, on any thread and at any later time.
+  std::function<Batch()> defer(join::Results results) const;
+  void test(std::span<const join::RowId> left_rows, std::span<const join::RowId> right_rows,
+            std::uint8_t* holds) const;
+
+  bool wants_collection() const;
+  /// Frees the rows that the kernel, which has been flushed, no longer holds.
+  void collect(join::Kernel& kernel);
+  std::size_t allocated_bytes() const;
+
+ private:
+  struct SideRows {
+    SideRows(const plan::Join& join, const Context& context, join::Side side, const Needs& tested);
+
+    /// A kept batch has the input's slots, and then the stamps of the join's time.
+    std::size_t time_stamps_slot() const { return kept.slots().count(); }
+
+    std::size_t first_column;
+    Needs kept;
+    std::vector<std::size_t> output_slots;
+    std::vector<std::size_t> tested_slots;
+    std::optional<WindowColumns> windows;
+    RowStore store;
+  };
+
+  using Views = std::array<RowStore::View, 2>;
+
+  Views views() const { return {sides_[join::left].store.view(), sides_[join::right].store.view()}; }
+  Batch make_batch(const Views& views, const join::Results& results) const;
+  void place(join::Side side, const Batch& gathered, const Needs& needs, Batch& out) const;
+
+  const plan::Join& join_;
+  Context context_;
+  Needs tested_;
+  std::array<SideRows, 2> sides_;
+};
+
+}  // namespace tenon::run

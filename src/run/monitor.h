@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+
+namespace tenon::run {
+
+/// A lock, and a way to wait for what it guards to change. Work comes every few tens of microseconds, about
+/// the time that it takes to wake a thread, so a thread spins for a moment before it sleeps.
+class Monitor {
+ public:
+  using Lock = std::unique_lock<std::mutex>;
+
+  Lock lock() {
+    Lock lock(mutex_, std::defer_lock);
+    relock(lock);
+    return lock;
+  }
+
+  static void relock(Lock& lock) {
+    for (int spin = 0; spin < lock_spins; ++spin) {
+      if (lock.try_lock()) return;
+      pause();
+    }
+    lock.lock();
+  }
+
+  /// With the lock held.
+  void announce_change() {
+    changes_.fetch_add(1, std::memory_order_relaxed);
+    if (sleepers_ > 0) changed_.notify_all();
+  }
+
+  void wait_for_change(Lock& lock) {
+    const std::uint64_t seen = changes_.load(std::memory_order_relaxed);
+    const auto has_changed = [&] { return changes_.load(std::memory_order_relaxed) != seen; };
+    lock.unlock();
+    for (int spin = 0; spin < wait_spins && !has_changed(); ++spin) pause();
+    relock(lock);
+    ++sleepers_;
+    changed_.wait(lock, has_changed);
+    --sleepers_;
+  }
+
+ private:
+  static constexpr int lock_spins = 200;
+  static constexpr int wait_spins = 4000;
+
+  static void pause() {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+  }
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::atomic<std::uint64_t> changes_ = 0;
+  int sleepers_ = 0;
+};
+
+}  // namespace tenon::run

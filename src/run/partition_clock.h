@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+
+#include "run/rows.h"
+
+namespace tenon::run {
+
+/// A partition's watermark: the greatest event time read from it, less the delay.
+class PartitionClock {
+ public:
+  PartitionClock(Time delay, std::optional<Time> max_jump) : delay_(delay), max_jump_(max_jump) {}
+
+  Watermark watermark() const { return {shifted(greatest_.time, -delay_), greatest_.mover}; }
+
+  void observe(Time time, Origin origin) {
+    if (max_jump_ && greatest_.time != start_of_time) {
+      // A row far ahead is believed only when the next one is far ahead too.
+      const std::optional<Watermark> previous = std::exchange(unconfirmed_, std::nullopt);
+      if (previous && jumps(time)) greatest_ = *previous;
+      if (jumps(time)) {
+        unconfirmed_ = {time, origin};
+        return;
+      }
+    }
+    greatest_ = later(greatest_, {time, origin});
+  }
+  void observe_null() { unconfirmed_.reset(); }
+
+  /// Observes a whole block if that is simple: no row of it is behind the watermark, and none can jump.
+  /// Otherwise returns false, and observes nothing.
+  bool observe_if_punctual(const Column& times, FunctionRef<Origin(std::size_t)> origin_of) {
+    if (max_jump_ || times.may_have_nulls()) return false;
+    const Time* values = times.values<Time>();
+    Time greatest = greatest_.time;
+    std::uint64_t furthest_behind = 0;
+    for (std::size_t row = 0; row < times.size; ++row) {
+      greatest = std::max(greatest, values[row]);
+      furthest_behind = std::max(
+          furthest_behind, static_cast<std::uint64_t>(greatest) - static_cast<std::uint64_t>(values[row]));
+    }
+    if (furthest_behind > static_cast<std::uint64_t>(delay_)) return false;
+    if (greatest > greatest_.time) {
+      greatest_ = {
+          greatest,
+          origin_of(static_cast<std::size_t>(std::find(values, values + times.size, greatest) - values))};
+    }
+    return true;
+  }
+
+ private:
+  bool jumps(Time time) const { return time > shifted(greatest_.time, *max_jump_); }
+
+  Time delay_;
+  std::optional<Time> max_jump_;
+  Watermark greatest_;
+  std::optional<Watermark> unconfirmed_;
+};
+
+}  // namespace tenon::run

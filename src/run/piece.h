@@ -1,0 +1,43 @@
+#pragma once
+
+#include <exception>
+#include <vector>
+
+#include "plan/plan.h"
+#include "run/rows.h"
+#include "run/source.h"
+
+namespace tenon::run {
+
+/// A decoded block in the run's layout. What is wrong with it is reported only when its turn comes, so that
+/// reading ahead changes nothing.
+struct Piece {
+  /// It always has its origins.
+  Batch batch;
+  std::vector<BadRecord> bad_records;
+  std::vector<expr::RowError> bad_rows;
+  std::exception_ptr failure;
+};
+
+/// Makes the pieces of one source, on any thread.
+class PieceMaker {
+ public:
+  /// `needs` is what the run uses of the source. `keeps_records`: whether there are dead letters.
+  PieceMaker(const plan::Source& source, Needs needs, bool keeps_records);
+
+  const Wanted& wanted() const { return wanted_; }
+
+  /// Adds the computed columns, and checks the primary key.
+  Piece from_block(Decoded decoded, std::size_t partition) const;
+  Piece from_change(const plan::Change& change, std::size_t partition) const;
+
+ private:
+  void add_origins(Batch& batch, std::span<const std::uint64_t> lines, std::size_t partition) const;
+  void check_primary_key(Piece& piece) const;
+
+  const plan::Source& source_;
+  Needs needs_;
+  Wanted wanted_;
+};
+
+}  // namespace tenon::run

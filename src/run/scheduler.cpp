@@ -1,0 +1,319 @@
+#include "run/scheduler.h"
+
+#include <algorithm>
+#include <thread>
+
+namespace tenon::run {
+namespace {
+
+/// Unwinds an operator whose results are no longer wanted.
+struct Stopped {};
+
+}  // namespace
+
+Scheduler::Scheduler(Graph& graph, Sequencer& sequencer, Reader& reader, const Settings& settings)
+    : vertices_(graph.vertices()),
+      sequencer_(sequencer),
+      reader_(reader),
+      threads_(settings.threads),
+      budget_(settings.memory_bytes),
+      stages_(vertices_.size()) {
+  for (const Feed& feed : sequencer.feeds()) {
+    read_times_.resize(read_times_.size() + feed.partitions(),
+                       times_.open("read " + feed.name(), feed.partitions() == 1));
+  }
+  decode_time_ = times_.open("decode", false);
+  sequence_time_ = times_.open("sequence", true);
+  gather_time_ = times_.open("gather and evaluate", false);
+  encode_time_ = times_.open("encode", false);
+  for (std::size_t id = 0; id < vertices_.size(); ++id) {
+    Stage& stage = stages_[id];
+    stage.scheduler = this;
+    stage.vertex = id;
+    stage.stateful = vertices_[id].stateful.get();
+    if (stage.stateful == nullptr) continue;
+    stage.inputs = std::vector<Channel>(vertices_[id].inputs);
+    stage.progress.resize(vertices_[id].inputs);
+    stage.memory = budget_.open(stage.stateful->name(), stage.stateful->memory_advice());
+    stage.time = times_.open(stage.stateful->name(), true);
+    stage.shard_time = times_.open("the shards of " + stage.stateful->name(), false);
+    open_sinks_ += vertices_[id].is_sink ? 1 : 0;
+  }
+  for (std::size_t id = stages_.size(); id-- > 0;) {
+    stages_[id].is_downstream.resize(stages_.size());
+    if (!vertices_[id].transform) trace_outputs(stages_[id], id);
+  }
+}
+
+void Scheduler::trace_outputs(Stage& stage, std::size_t vertex) {
+  for (const Graph::Edge& edge : vertices_[vertex].edges) {
+    if (vertices_[edge.to].transform) {
+      trace_outputs(stage, edge.to);
+      continue;
+    }
+    Stage& next = stages_[edge.to];
+    stage.outputs.emplace_back(&next, &next.inputs[edge.input]);
+    stage.is_downstream[edge.to] = true;
+    for (std::size_t id = edge.to; id < stages_.size(); ++id) {
+      if (next.is_downstream[id]) stage.is_downstream[id] = true;
+    }
+  }
+}
+
+void Scheduler::run() {
+  if (open_sinks_ == 0) return;
+  {
+    std::vector<std::jthread> workers;
+    try {
+      while (workers.size() + 1 < threads_) workers.emplace_back([this] { work(); });
+    } catch (const std::system_error&) {
+      // The system allows no more threads. Those that it gave do the same work.
+    }
+    work();
+  }
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void Scheduler::work() {
+  Lock lock = monitor_.lock();
+  ++busy_;
+  while (!is_stopping_) {
+    if (!work_once(lock, nullptr)) wait_idly(lock);
+  }
+  --busy_;
+}
+
+bool Scheduler::work_once(Lock& lock, const Stage* waiting) {
+  for (Fork* fork : forks_) {
+    if (fork->started == fork->count || (waiting != nullptr && !waiting->is_downstream[fork->stage.vertex]))
+      continue;
+    help(lock, *fork);
+    return true;
+  }
+  for (std::size_t id = stages_.size(); id-- > 0;) {
+    if (waiting != nullptr && !waiting->is_downstream[id]) continue;
+    if (const std::optional<std::size_t> input = ready_input(stages_[id])) {
+      serve(lock, stages_[id], *input);
+      return true;
+    }
+  }
+  if (!deliveries_.empty()) {
+    deliver(lock);
+    return true;
+  }
+  if (waiting != nullptr) return false;
+  if (can_sequence()) {
+    sequence(lock);
+    return true;
+  }
+  std::optional<Reader::Fetch> claimed = reader_.claim();
+  if (claimed) fetch(lock, std::move(*claimed));
+  return claimed.has_value();
+}
+
+template <class Work>
+void Scheduler::unlocked(Lock& lock, StageTimes::Account* time, Work work) {
+  std::exception_ptr failure;
+  lock.unlock();
+  try {
+    const StageTimes::Charge charge(time);
+    work();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  Monitor::relock(lock);
+  if (failure) stop(failure);
+  monitor_.announce_change();
+}
+
+// Only the first reason to stop counts: the rest follow from it.
+void Scheduler::stop(std::exception_ptr failure) {
+  if (std::exchange(is_stopping_, true)) return;
+  failure_ = std::move(failure);
+  reader_.interrupt();
+}
+
+// A stage that waits for room goes on when no one is left who could make any.
+void Scheduler::become_idle() {
+  if (--busy_ == 0 && backed_up_ > 0) monitor_.announce_change();
+}
+
+void Scheduler::wait_idly(Lock& lock) {
+  const StageTimes::Charge charge(nullptr);
+  become_idle();
+  monitor_.wait_for_change(lock);
+  ++busy_;
+}
+
+void Scheduler::help(Lock& lock, Fork& fork) {
+  const std::size_t index = fork.started++;
+  unlocked(lock, fork.stage.shard_time, [&] { fork.task(index); });
+  ++fork.finished;
+}
+
+void Scheduler::deliver(Lock& lock) {
+  Delivery delivery = std::move(deliveries_.front());
+  deliveries_.pop_front();
+  unlocked(lock, gather_time_,
+           [&] { carry(delivery.vertex, delivery.number, std::exchange(delivery.make, nullptr)()); });
+}
+
+bool Scheduler::can_sequence() const {
+  if (is_sequencing_ || !may_have_step_) return false;
+  const std::uint64_t most_steps = (2 * threads_) + 1;
+  return std::ranges::none_of(stages_, [&](const Stage& stage) {
+    return stage.stateful != nullptr && !stage.has_ended && steps_ - stage.steps >= most_steps;
+  });
+}
+
+void Scheduler::sequence(Lock& lock) {
+  is_sequencing_ = true;
+  may_have_step_ = false;
+  std::optional<Sequencer::Step> step;
+  unlocked(lock, sequence_time_, [&] { step = sequencer_.next(); });
+  is_sequencing_ = false;
+  if (!step) return;
+  may_have_step_ = true;
+  ++steps_;
+  for (Sequencer::Share& share : *step) {
+    Stage& scan = stages_[share.vertex];
+    if (share.rows) deliveries_.push_back({share.vertex, scan.given++, std::move(share.rows)});
+    carry(share.vertex, scan.given++, share.progress);
+  }
+}
+
+void Scheduler::fetch(Lock& lock, Reader::Fetch claimed) {
+  become_idle();  // A pipe may keep it waiting for as long as it likes.
+  unlocked(lock, read_times_[claimed.partition], [&] { reader_.read(claimed); });
+  ++busy_;
+  unlocked(lock, decode_time_, [&] { reader_.decode(claimed); });
+  may_have_step_ = true;
+}
+
+bool Scheduler::is_backed_up(const Stage& stage) const {
+  const std::uint64_t most_messages = (4 * threads_) + 2;
+  return std::ranges::any_of(stage.outputs, [&](const auto& output) {
+    return !output.first->has_ended && stage.given - output.second->taken >= most_messages;
+  });
+}
+
+std::optional<std::size_t> Scheduler::ready_input(const Stage& stage) const {
+  if (stage.is_running || stage.has_ended) return std::nullopt;
+  for (std::size_t input = 0; input < stage.inputs.size(); ++input) {
+    const Channel& channel = stage.inputs[input];
+    if (!channel.has_finished_step && !channel.messages.empty() && channel.messages.front().has_arrived) {
+      return is_backed_up(stage) ? std::nullopt : std::optional(input);
+    }
+  }
+  return std::nullopt;
+}
+
+void Scheduler::serve(Lock& lock, Stage& stage, std::size_t input) {
+  Channel& channel = stage.inputs[input];
+  Message message = std::move(channel.messages.front());
+  channel.messages.pop_front();
+  ++channel.taken;
+  stage.is_running = true;
+  if (message.parcel) {
+    unlocked(lock, stage.time, [&] {
+      stage.stateful->accept(input, std::move(message.parcel), stage);
+      budget_.update(stage.memory, stage.stateful->state_bytes());
+    });
+  } else if (message.progress) {
+    stage.progress[input] = std::move(*message.progress);
+    channel.has_finished_step = true;
+  }
+  if (stage.stateful->is_satisfied()) {
+    end_step(stage, {std::vector<Watermark>(vertices_[stage.vertex].width), true, true});
+  } else if (std::ranges::all_of(stage.inputs, &Channel::has_finished_step)) {
+    finish_step(lock, stage);
+  }
+  stage.is_running = false;
+  monitor_.announce_change();
+}
+
+void Scheduler::finish_step(Lock& lock, Stage& stage) {
+  Progress progress;
+  unlocked(lock, stage.time, [&] {
+    progress = stage.stateful->finish_step(stage.progress, stage);
+    budget_.update(stage.memory, progress.ended ? 0 : stage.stateful->state_bytes());
+  });
+  if (is_stopping_) return;
+  // An input that has ended takes no part in later steps.
+  for (std::size_t input = 0; input < stage.inputs.size(); ++input) {
+    stage.inputs[input].has_finished_step = stage.progress[input].ended;
+  }
+  end_step(stage, progress);
+}
+
+void Scheduler::end_step(Stage& stage, const Progress& progress) {
+  ++stage.steps;
+  carry(stage.vertex, stage.given++, progress);
+  stage.has_ended = progress.ended;
+  if (stage.has_ended && vertices_[stage.vertex].is_sink && --open_sinks_ == 0) stop(nullptr);
+}
+
+void Scheduler::emit(Stage& stage, std::function<Batch()> make) {
+  Lock lock = monitor_.lock();
+  deliveries_.push_back({stage.vertex, stage.given++, std::move(make)});
+  monitor_.announce_change();
+  while (!is_stopping_ && is_backed_up(stage)) {
+    if (work_once(lock, &stage)) continue;
+    if (busy_ == 1) break;
+    ++backed_up_;
+    wait_idly(lock);
+    --backed_up_;
+  }
+  if (is_stopping_) throw Stopped();
+}
+
+void Scheduler::parallel_for(Stage& stage, std::size_t count, FunctionRef<void(std::size_t)> task) {
+  if (count == 1) {
+    task(0);
+    return;
+  }
+  Fork fork{stage, task, count};
+  Lock lock = monitor_.lock();
+  forks_.push_back(&fork);
+  monitor_.announce_change();
+  while (fork.started < count) help(lock, fork);
+  std::erase(forks_, &fork);
+  while (fork.finished < count) wait_idly(lock);
+  if (is_stopping_) throw Stopped();
+}
+
+void Scheduler::carry(std::size_t vertex, std::uint64_t number, const Batch& batch) {
+  for (const Graph::Edge& edge : vertices_[vertex].edges) {
+    const Graph::Vertex& next = vertices_[edge.to];
+    Batch own = batch.rows == 0 ? Batch{} : edge.select(batch);
+    if (next.transform) {
+      carry(edge.to, number, own.rows == 0 ? own : next.transform->apply(std::move(own)));
+      continue;
+    }
+    const StageTimes::Charge charge(next.is_sink ? encode_time_ : gather_time_);
+    Message message{true, own.rows == 0 ? nullptr : next.stateful->prepare(edge.input, std::move(own))};
+    const Lock lock = monitor_.lock();
+    post(edge, number, std::move(message));
+    monitor_.announce_change();
+  }
+}
+
+void Scheduler::carry(std::size_t vertex, std::uint64_t number, const Progress& progress) {
+  for (const Graph::Edge& edge : vertices_[vertex].edges) {
+    if (const auto& transform = vertices_[edge.to].transform) {
+      carry(edge.to, number, transform->pass(progress));
+    } else {
+      post(edge, number, {true, nullptr, progress});
+    }
+  }
+}
+
+void Scheduler::post(const Graph::Edge& edge, std::uint64_t number, Message message) {
+  if (stages_[edge.to].has_ended) return;
+  Channel& channel = stages_[edge.to].inputs[edge.input];
+  const std::size_t position = number - channel.taken;
+  if (position >= channel.messages.size()) channel.messages.resize(position + 1);
+  channel.messages[position] = std::move(message);
+}
+
+}  // namespace tenon::run

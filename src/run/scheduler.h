@@ -1,0 +1,148 @@
+#pragma once
+
+#include <deque>
+#include <exception>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "base/memory_budget.h"
+#include "run/graph.h"
+#include "run/monitor.h"
+#include "run/sequencer.h"
+#include "run/stage_times.h"
+
+namespace tenon::run {
+
+/// Runs a graph on identical workers. Each takes the work that is furthest downstream, so a block tends to go
+/// from the file to the output on one core, while it is in that core's cache.
+///
+/// Whatever a scan or an operator gives is numbered, and is carried by any worker through the transforms that
+/// follow. Operators take it in the order of the numbers: what is early waits in its channel, and its worker
+/// goes on to something else.
+class Scheduler {
+ public:
+  Scheduler(Graph& graph, Sequencer& sequencer, Reader& reader, const Settings& settings);
+
+  /// Returns when every sink has had its last row. Throws the first failure of any worker.
+  void run();
+  void report(Report& report) const { times_.report(report); }
+
+ private:
+  using Lock = Monitor::Lock;
+
+  struct Message {
+    bool has_arrived = false;
+    /// Null if no row was left, or if it is a step's end.
+    std::unique_ptr<Parcel> parcel;
+    std::optional<Progress> progress;
+  };
+
+  struct Channel {
+    /// From the message numbered `taken` on.
+    std::deque<Message> messages;
+    std::uint64_t taken = 0;
+    bool has_finished_step = false;
+  };
+
+  /// The running state of a scan or an operator.
+  struct Stage final : Outlet {
+    void emit(std::function<Batch()> make) override { scheduler->emit(*this, std::move(make)); }
+    void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> task) override {
+      scheduler->parallel_for(*this, count, task);
+    }
+
+    Scheduler* scheduler = nullptr;
+    std::size_t vertex = 0;
+    Operator* stateful = nullptr;
+    std::vector<Channel> inputs;
+    std::vector<Progress> progress;
+    /// The channels that its output reaches.
+    std::vector<std::pair<Stage*, Channel*>> outputs;
+    std::vector<bool> is_downstream;
+    std::uint64_t given = 0;
+    std::uint64_t steps = 0;
+    bool is_running = false;
+    bool has_ended = false;
+    MemoryBudget::Account memory = 0;
+    StageTimes::Account* time = nullptr;
+    StageTimes::Account* shard_time = nullptr;
+  };
+
+  /// A batch to make and carry to the next operators.
+  struct Delivery {
+    std::size_t vertex;
+    std::uint64_t number;
+    std::function<Batch()> make;
+  };
+
+  /// A `parallel_for` that is under way.
+  struct Fork {
+    const Stage& stage;
+    FunctionRef<void(std::size_t)> task;
+    std::size_t count;
+    std::size_t started = 0;
+    std::size_t finished = 0;
+  };
+
+  void trace_outputs(Stage& stage, std::size_t vertex);
+  void work();
+  /// Does one piece of work, if there is any. A stage that waits for room helps only with what is downstream.
+  bool work_once(Lock& lock, const Stage* waiting);
+  template <class Work>
+  void unlocked(Lock& lock, StageTimes::Account* time, Work work);
+  void stop(std::exception_ptr failure);
+
+  void help(Lock& lock, Fork& fork);
+  void deliver(Lock& lock);
+  void sequence(Lock& lock);
+  void fetch(Lock& lock, Reader::Fetch claimed);
+  bool can_sequence() const;
+
+  bool is_backed_up(const Stage& stage) const;
+  std::optional<std::size_t> ready_input(const Stage& stage) const;
+  void serve(Lock& lock, Stage& stage, std::size_t input);
+  void finish_step(Lock& lock, Stage& stage);
+  void end_step(Stage& stage, const Progress& progress);
+
+  void emit(Stage& stage, std::function<Batch()> make);
+  void parallel_for(Stage& stage, std::size_t count, FunctionRef<void(std::size_t)> task);
+  void become_idle();
+  void wait_idly(Lock& lock);
+
+  void carry(std::size_t vertex, std::uint64_t number, const Batch& batch);
+  void carry(std::size_t vertex, std::uint64_t number, const Progress& progress);
+  void post(const Graph::Edge& edge, std::uint64_t number, Message message);
+
+  std::vector<Graph::Vertex>& vertices_;
+  Sequencer& sequencer_;
+  Reader& reader_;
+  const std::size_t threads_;
+  MemoryBudget budget_;
+  StageTimes times_;
+  StageTimes::Account* decode_time_;
+  StageTimes::Account* sequence_time_;
+  StageTimes::Account* gather_time_;
+  StageTimes::Account* encode_time_;
+  std::vector<StageTimes::Account*> read_times_;
+
+  // The monitor guards all that follows.
+  Monitor monitor_;
+  /// One for each vertex; a transform's is not used.
+  std::vector<Stage> stages_;
+  std::deque<Delivery> deliveries_;
+  std::vector<Fork*> forks_;
+  std::uint64_t steps_ = 0;
+  bool is_sequencing_ = false;
+  /// Whether anything has arrived since the sequencer last had nothing to give.
+  bool may_have_step_ = true;
+  /// The workers that are not waiting.
+  std::size_t busy_ = 0;
+  /// Those that wait for room for a stage's output.
+  std::size_t backed_up_ = 0;
+  std::size_t open_sinks_ = 0;
+  bool is_stopping_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace tenon::run

@@ -1,0 +1,151 @@
+#include "run/sequencer.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+namespace tenon::run {
+namespace {
+
+bool has_stored_rows(const std::vector<Feed*>& unit) {
+  return std::ranges::any_of(unit, &Feed::has_stored_rows);
+}
+
+// A join keeps no row of one side once the other has ended, so the smaller input goes first.
+std::pair<bool, UInt128> reading_rank(const std::vector<Feed*>& unit) {
+  UInt128 bytes = 0;
+  for (const Feed* feed : unit) bytes += feed->size_hint();
+  return {std::ranges::none_of(unit, [](const Feed* feed) { return feed->scan().load_first; }), bytes};
+}
+
+Int128 watermark_ns(const std::vector<Feed*>& unit) {
+  Int128 least = Int128{end_of_time} * ns_per_day;
+  for (const Feed* feed : unit) {
+    if (feed->has_stored_rows()) least = std::min(least, feed->in_ns(feed->watermark().time));
+  }
+  return least;
+}
+
+}  // namespace
+
+Sequencer::Sequencer(const plan::Plan& plan, const Graph& graph, Connectors& connectors, Reader& reader,
+                     Problems& problems, const Settings& settings)
+    : plan_(plan), is_closed_(plan.sources.size()) {
+  std::vector<Unit> units;
+  std::map<std::size_t, std::size_t> unit_of_group;
+  for (std::size_t source = 0; source < plan.sources.size(); ++source) {
+    Feed& feed =
+        feeds_.emplace_back(plan, source, graph.scans()[source], connectors, reader, problems, settings);
+    const std::optional<std::size_t> group = feed.scan().group;
+    const std::size_t unit =
+        group ? unit_of_group.try_emplace(*group, units.size()).first->second : units.size();
+    if (unit == units.size()) units.emplace_back();
+    units[unit].push_back(&feed);
+  }
+  for (Unit& unit : units) {
+    const bool is_paced = std::ranges::any_of(unit, &Feed::is_clocked) && reading_rank(unit).first;
+    (is_paced ? paced_ : unpaced_).push_back(std::move(unit));
+  }
+  std::ranges::stable_sort(unpaced_, {}, reading_rank);
+}
+
+std::optional<Sequencer::Step> Sequencer::next() {
+  if (std::ranges::find(is_closed_, false) == is_closed_.end()) return std::nullopt;
+  if (const Unit* unit = next_unit()) {
+    const bool has_step = choose_stored(*unit);
+    const bool is_paced = std::ranges::none_of(unpaced_, has_stored_rows);
+    for (const Unit& soon : is_paced ? std::span<const Unit>(paced_) : std::span(unit, 1)) {
+      for (Feed* feed : soon) feed->read_ahead();
+    }
+    if (!has_step) return std::nullopt;
+  } else {
+    choose_live();
+  }
+  return finish_step();
+}
+
+const Sequencer::Unit* Sequencer::next_unit() {
+  const auto unpaced = std::ranges::find_if(unpaced_, has_stored_rows);
+  if (unpaced != unpaced_.end()) return &*unpaced;
+  std::erase_if(paced_, [](const Unit& unit) { return !has_stored_rows(unit); });
+  return paced_.empty() ? nullptr : &*std::ranges::min_element(paced_, {}, watermark_ns);
+}
+
+bool Sequencer::choose_stored(const Unit& unit) {
+  bool is_full = true;
+  bool has_run_out = false;
+  for (Feed* feed : unit) {
+    if (!feed->has_stored_rows()) continue;
+    is_full &= feed->fill();
+    has_run_out |= !feed->has_stored_rows();
+  }
+  // The joins must hear of an input's end before the next row of another.
+  if (has_run_out) return true;
+  if (!is_full) return false;
+  if (unit[0]->is_merged()) {
+    merge(unit);
+  } else {
+    unit[0]->choose_blocks();
+  }
+  return true;
+}
+
+// The next row comes from the partition with the lowest watermark. Ties go to the input that has given fewer
+// rows, then to the one named first, then to its first partition.
+void Sequencer::merge(const Unit& unit) {
+  using Place = std::pair<Time, Feed::Cursor*>;
+  std::vector<std::vector<Place>> heaps(unit.size());
+  for (std::size_t i = 0; i < unit.size(); ++i) {
+    for (Feed::Cursor* cursor : unit[i]->candidates()) heaps[i].emplace_back(cursor->watermark(), cursor);
+    std::ranges::make_heap(heaps[i], std::greater());
+  }
+  const auto rank = [&](std::size_t i) {
+    return std::tuple(heaps[i].empty(), heaps[i].empty() ? 0 : unit[i]->in_ns(heaps[i][0].first),
+                      unit[i]->rows_given());
+  };
+  for (std::int64_t turn = 0; turn < static_cast<std::int64_t>(limits::chunk_rows); ++turn) {
+    std::size_t next = 0;
+    for (std::size_t i = 1; i < unit.size(); ++i) next = rank(i) < rank(next) ? i : next;
+    std::vector<Place>& heap = heaps[next];
+    std::ranges::pop_heap(heap, std::greater());
+    Feed::Cursor& cursor = *heap.back().second;
+    unit[next]->choose_row(cursor, turn);
+    if (!cursor.has_row()) return;  // Only its next block can tell whether it has ended.
+    heap.back().first = cursor.watermark();
+    std::ranges::push_heap(heap, std::greater());
+  }
+}
+
+void Sequencer::choose_live() {
+  const std::vector<plan::Change>& changes = plan_.changes;
+  while (next_change_ < changes.size() &&
+         (!changes[next_change_].live || changes[next_change_].rows.rows == 0))
+    ++next_change_;
+  if (next_change_ == changes.size()) {
+    for (Feed& feed : feeds_) feed.end();
+    return;
+  }
+  const plan::Change& change = changes[next_change_];
+  feeds_[change.source].choose_live(change, next_live_row_++);
+  if (change.deletes || next_live_row_ == change.rows.rows) {
+    ++next_change_;
+    next_live_row_ = 0;
+  }
+}
+
+Sequencer::Step Sequencer::finish_step() {
+  Step step;
+  for (std::size_t source = 0; source < feeds_.size(); ++source) {
+    if (is_closed_[source]) continue;
+    Feed& feed = feeds_[source];
+    step.push_back({feed.scan().vertex, feed.take_chosen(), feed.progress()});
+    is_closed_[source] = feed.has_ended();
+  }
+  return step;
+}
+
+void Sequencer::report(Report& report) const {
+  for (const Feed& feed : feeds_) report.inputs.push_back({feed.name(), feed.rows_read()});
+}
+
+}  // namespace tenon::run

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <deque>
+#include <string>
+#include <utility>
+
+#include "run/report.h"
+
+namespace tenon::run {
+
+/// Adds up the thread time of each kind of work, for the report.
+class StageTimes {
+ public:
+  struct Account {
+    std::string name;
+    bool serial = false;
+    std::atomic<std::int64_t> ns = 0;
+  };
+
+  /// Charges this thread's time to an account, or to none, and pauses the one that it was charged to before.
+  class Charge {
+   public:
+    explicit Charge(Account* account) : outer_(switch_to(account)) {}
+    Charge(const Charge&) = delete;
+    Charge& operator=(const Charge&) = delete;
+    ~Charge() { switch_to(outer_); }
+
+   private:
+    static Account* switch_to(Account* account) {
+      thread_local Account* current = nullptr;
+      thread_local std::chrono::steady_clock::time_point since;
+      const auto now = std::chrono::steady_clock::now();
+      if (current != nullptr) current->ns += std::chrono::nanoseconds(now - since).count();
+      since = now;
+      return std::exchange(current, account);
+    }
+
+    Account* outer_;
+  };
+
+  /// Before the run.
+  Account* open(std::string name, bool serial) {
+    Account& account = accounts_.emplace_back();
+    account.name = std::move(name);
+    account.serial = serial;
+    return &account;
+  }
+
+  void report(Report& report) const {
+    for (const Account& account : accounts_) {
+      if (account.ns > 0)
+        report.stages.push_back({account.name, static_cast<double>(account.ns) / 1e9, account.serial});
+    }
+  }
+
+ private:
+  std::deque<Account> accounts_;
+};
+
+}  // namespace tenon::run
