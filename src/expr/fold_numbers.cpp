@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "expr/fold.h"
+#include "expr/ranges.h"
 
 namespace tenon::expr {
 namespace {
@@ -33,16 +34,10 @@ class ExactSum {
     std::int64_t count = 0;
   };
 
-  explicit ExactSum(Aggregate aggregate) : aggregate_(std::move(aggregate)) {
-    for (int i = 0; i < aggregate_.argument->type.scale(); ++i) unit_ *= 10;
-    if (aggregate_.type.kind() == Kind::decimal) {
-      greatest_ = 0;
-      for (int i = 0; i < Type::max_decimal_digits; ++i) greatest_ = (greatest_ * 10) + 9;
-      least_ = -greatest_;
-    } else if (aggregate_.type.is_uint64()) {
-      greatest_ = UINT64_MAX;
-    }
-  }
+  explicit ExactSum(Aggregate aggregate)
+      : aggregate_(std::move(aggregate)),
+        unit_(static_cast<long double>(powers_of_ten[aggregate_.argument->type.scale()])),
+        range_(aggregate_.kind == AggregateKind::sum ? range_of(aggregate_.type) : Range()) {}
 
   static void add(State& state, const Column* values, std::size_t row, Time /*time*/) {
     if (values->type.kind() == Kind::decimal) {
@@ -65,7 +60,7 @@ class ExactSum {
       answers.column.append_null();
     } else if (aggregate_.kind == AggregateKind::avg) {
       append_average(state, answers.column);
-    } else if (state.wraps != 0 || state.total < least_ || state.total > greatest_) {
+    } else if (state.wraps != 0 || !range_.holds(state.total)) {
       overflow(state, answers);
     } else if (aggregate_.type.kind() == Kind::decimal) {
       answers.column.append_value(state.total);
@@ -98,9 +93,8 @@ class ExactSum {
   }
 
   Aggregate aggregate_;
-  long double unit_ = 1;
-  Int128 least_ = INT64_MIN;
-  Int128 greatest_ = INT64_MAX;
+  long double unit_;
+  Range range_;
 };
 
 struct RealSum {
