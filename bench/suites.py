@@ -1,0 +1,158 @@
+"""What each suite measures, and how its table reads."""
+
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import joins
+import nexmark
+import shapes
+from engines import Job, Run, RunError, Setup
+from model import Workload
+
+GROWTH = 10
+STARTUP_ROWS = 10
+STARTUP_RUNS = 50
+
+
+@dataclass(frozen=True)
+class Options:
+    setup: Setup
+    rows: int
+    runs: int
+    threads: int
+    peers: list[str]
+
+
+@dataclass
+class Figure:
+    workload: str
+    engine: str
+    rows: int
+    threads: int
+    seconds: float = 0
+    """The median."""
+    peak_mib: float | None = None
+    rows_read: int | None = None
+    result_rows: int = 0
+    stage_shares: dict[str, float] = field(default_factory=dict)
+    serial_stages: list[str] = field(default_factory=list)
+    problem: str | None = None
+    """Why the run failed, or that its answer is not DuckDB's."""
+
+    def record(self, runs: list[Run]) -> None:
+        self.seconds = statistics.median(run.seconds for run in runs)
+        self.peak_mib = max((run.peak_mib for run in runs if run.peak_mib), default=None)
+        if report := min(runs, key=lambda run: abs(run.seconds - self.seconds)).report:
+            self.rows_read = sum(counts["read"] for counts in report["inputs"].values())
+            total = sum(stage["seconds"] for stage in report["stages"]) or 1
+            self.stage_shares = {stage["name"]: stage["seconds"] / total for stage in report["stages"]}
+            self.serial_stages = [stage["name"] for stage in report["stages"] if stage["serial"]]
+
+
+def measure(job: Job, contenders: list[tuple[str, int]], runs: int) -> list[Figure]:
+    """Each contender is an engine and its threads. They take turns, so that noise falls on all alike."""
+    expected = job.expected_digest()
+    results: list[tuple[Figure, list[Run]]] = [
+        (Figure(job.workload.name, engine, job.rows, threads), []) for engine, threads in contenders
+    ]
+    for turn in range(runs):
+        for figure, done in results:
+            # Flink runs once, as it takes minutes.
+            if figure.problem or (turn > 0 and figure.engine == "flink"):
+                continue
+            try:
+                done.append(job.run(figure.engine, figure.threads))
+                figure.record(done)
+                if turn == 0:
+                    digest = job.digest()
+                    figure.result_rows = digest[0]
+                    if digest != expected:
+                        figure.problem = f"its {digest[0]:,} rows differ from DuckDB's {expected[0]:,}"
+            except RunError as error:
+                figure.problem = str(error)
+    return [figure for figure, _ in results]
+
+
+def show(figure: Figure, remark: str) -> None:
+    start = f"{figure.workload:20} {figure.engine:7}"
+    if figure.problem:
+        print(f"{start} FAILED: {figure.problem}", flush=True)
+        return
+    memory = f"{figure.peak_mib:6.0f} MiB" if figure.peak_mib else ""
+    print(f"{start} {figure.seconds:8.3f} s {memory:10} {figure.result_rows:>11,} rows  {remark}", flush=True)
+
+
+def race(workload: Workload, options: Options) -> list[Figure]:
+    has = {"duckdb": True, "polars": workload.on_polars, "floor": workload.on_floor, "flink": workload.flink}
+    engines = ["tenon", *(peer for peer in options.peers if has[peer])]
+    job = Job(workload, options.rows, options.setup)
+    tenon, *peers = measure(job, [(engine, options.threads) for engine in engines], options.runs)
+    for figure in tenon, *peers:
+        remark = ""
+        if tenon.rows_read and figure.seconds:
+            figure.rows_read = tenon.rows_read
+            remark = f"{tenon.rows_read / figure.seconds / options.threads / 1000:7,.0f}k read/s/thread"
+            if figure is not tenon:
+                remark += f" {figure.seconds / tenon.seconds:6.1f}x Tenon's time"
+        show(figure, remark)
+    return [tenon, *peers]
+
+
+def growth(workload: Workload, options: Options) -> list[Figure]:
+    small, large = (
+        measure(Job(workload, rows, options.setup), [("tenon", options.threads)], options.runs)[0]
+        for rows in (options.rows, options.rows * GROWTH)
+    )
+    show(small, f"at {small.rows:,} rows a stream")
+    remark = f"at {large.rows:,}"
+    if small.peak_mib and large.peak_mib:
+        remark += f": time per row {large.seconds / GROWTH / small.seconds - 1:+.0%}"
+        remark += f", memory {large.peak_mib / small.peak_mib - 1:+.0%}"
+    show(large, remark)
+    return [small, large]
+
+
+def threads(workload: Workload, options: Options) -> list[Figure]:
+    job = Job(workload, options.rows, options.setup)
+    one, many = measure(job, [("tenon", 1), ("tenon", max(2, options.threads))], options.runs)
+    show(one, "1 thread")
+    show(many, f"{many.threads} threads: {one.seconds / (many.seconds or 1):.2f}x the speed")
+    shares = [
+        f"{name} {share:.0%}" + " (serial)" * (name in many.serial_stages)
+        for name, share in many.stage_shares.items()
+    ]
+    print(f"{'':28} thread time: {', '.join(shares)}", flush=True)
+    return [one, many]
+
+
+def startup(workload: Workload, options: Options) -> list[Figure]:
+    job = Job(workload, STARTUP_ROWS, options.setup)
+    [figure] = measure(job, [("tenon", options.threads)], runs=1)
+    if not figure.problem:
+        # With nothing around it to watch its memory, which would take as long as the query.
+        command = job.command("tenon", options.threads)
+        figure.seconds = statistics.median(job.time(command)[0] for _ in range(STARTUP_RUNS))
+    show(figure, f"{figure.seconds * 1000:.1f} ms")
+    return [figure]
+
+
+@dataclass(frozen=True)
+class Suite:
+    about: str
+    workloads: list[Workload]
+    run: Callable[[Workload, Options], list[Figure]]
+
+
+SMALL_QUERIES = [
+    w for w in joins.WORKLOADS + shapes.WORKLOADS if w.name in ("asof", "interval", "inferred-asof")
+]
+
+SUITES = {
+    "joins": Suite("each kind of join, beside the peers", joins.WORKLOADS, race),
+    "shapes": Suite("other shapes of data and query, beside DuckDB", shapes.WORKLOADS, race),
+    "nexmark": Suite("Nexmark's join queries, beside DuckDB and Flink", nexmark.WORKLOADS, race),
+    "growth": Suite(f"at --rows, and at {GROWTH} times as many", joins.WORKLOADS, growth),
+    "threads": Suite("one thread against --threads, and each stage's share", joins.WORKLOADS, threads),
+    "startup": Suite(f"the whole process, on {STARTUP_ROWS} rows", SMALL_QUERIES, startup),
+}
