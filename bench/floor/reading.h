@@ -66,9 +66,9 @@ struct TimeParser {
   __m128i minute = load16("1970-01-01 00:00");
   i64 minute_ms = 0;
   [[gnu::noinline]] static i64 parse_minute(const char* p) {
-    using namespace std::chrono;
+    using std::chrono::day, std::chrono::month, std::chrono::sys_days, std::chrono::year;
     auto two = [&](int at) { return unsigned(parse_integer(p + at + 2, 2)); };
-    year_month_day date{year(two(0) * 100 + two(2)), month(two(5)), day(two(8))};
+    std::chrono::year_month_day date{year(two(0) * 100 + two(2)), month(two(5)), day(two(8))};
     if (!date.ok() || two(11) > 23 || two(14) > 59 || p[4] != '-' || p[7] != '-' || p[10] != ' ' ||
         p[13] != ':')
       fail("bad timestamp");
