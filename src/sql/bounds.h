@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+
+#include "base/limits.h"
+
+/// What follows from `limits::sql_nesting`, and what keeps a short script from growing without end when
+/// views, aliases and shorthand are spelled out.
+namespace tenon::sql::bounds {
+
+inline constexpr std::size_t expression_parts = 1'000'000;
+/// A typed expression also holds conversions.
+inline constexpr std::size_t expression_depth = 3 * limits::sql_nesting;
+/// The steps from an input to an output. One query may need several.
+inline constexpr std::size_t plan_depth = 4 * limits::sql_nesting;
+inline constexpr std::size_t plan_steps = 50'000;
+
+}  // namespace tenon::sql::bounds

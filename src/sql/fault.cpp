@@ -1,0 +1,71 @@
+#include "sql/fault.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/names.h"
+#include "sql/lexer.h"
+
+namespace tenon::sql {
+namespace {
+
+constexpr std::size_t most_faults_shown = 20;
+/// How much of a long line is shown on either side of the fault's start.
+constexpr std::size_t context_bytes = 100;
+
+bool starts_character(char c) { return (static_cast<unsigned char>(c) & 0xC0) != 0x80; }
+
+std::size_t characters(std::string_view text) {
+  return static_cast<std::size_t>(std::ranges::count_if(text, starts_character));
+}
+
+std::string shown(std::string_view text) {
+  std::string spaced(text);
+  std::ranges::replace(spaced, '\t', ' ');
+  return printable(replace_invalid_utf8(spaced), std::string::npos);
+}
+
+std::string describe(std::string_view script_name, std::string_view script, const Diagnostic& diagnostic) {
+  const std::size_t begin = std::min(diagnostic.span.begin, script.size());
+  const std::string_view before = script.substr(0, begin);
+  std::size_t line_begin = before.rfind('\n') + 1;
+  if (line_begin == 0 && before.starts_with(byte_order_mark)) line_begin = byte_order_mark.size();
+  const std::size_t line_end = std::min(script.find_first_of("\r\n", begin), script.size());
+
+  std::size_t from = begin - std::min(begin - line_begin, context_bytes);
+  std::size_t to = std::min(line_end, begin + context_bytes);
+  while (from < begin && !starts_character(script[from])) ++from;
+  while (to < line_end && to > begin && !starts_character(script[to])) --to;
+  const std::size_t end = std::clamp(diagnostic.span.end, begin, to);
+
+  const std::string lead = (from > line_begin ? "..." : "") + shown(script.substr(from, begin - from));
+  const std::size_t width = characters(shown(script.substr(begin, end - begin)));
+  return fmt::format("{}:{}:{}: {}\n  {}{}{}\n  {}^{}", printable(script_name, std::string::npos),
+                     std::ranges::count(before, '\n') + 1, characters(before.substr(line_begin)) + 1,
+                     diagnostic.message, lead, shown(script.substr(begin, to - begin)),
+                     to < line_end ? "..." : "", std::string(characters(lead), ' '),
+                     std::string(std::max<std::size_t>(width, 1) - 1, '~'));
+}
+
+std::string describe_all(std::string_view script_name, std::string_view script,
+                         const std::vector<Diagnostic>& found) {
+  std::string text;
+  for (std::size_t i = 0; i < std::min(found.size(), most_faults_shown); ++i) {
+    text += (i == 0 ? "" : "\n") + describe(script_name, script, found[i]);
+  }
+  if (found.size() > most_faults_shown)
+    text += fmt::format("\nand {} more.", found.size() - most_faults_shown);
+  return text;
+}
+
+}  // namespace
+
+ScriptError::ScriptError(std::string_view script_name, std::string_view script, std::vector<Diagnostic> found)
+    : UsageError(describe_all(script_name, script, found)), diagnostics(std::move(found)) {}
+
+void fail(Span span, std::string message) { throw Fault{{span, std::move(message)}}; }
+
+std::string in_quotes(std::string_view name) { return fmt::format("\"{}\"", printable(name)); }
+
+}  // namespace tenon::sql

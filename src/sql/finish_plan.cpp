@@ -1,0 +1,151 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/names.h"
+#include "data/text.h"
+#include "sql/fault.h"
+#include "sql/graph.h"
+
+namespace tenon::sql {
+namespace {
+
+constexpr std::int64_t default_delay_ns = 5 * ns_per_minute;
+
+class Finisher {
+ public:
+  Finisher(const Graph& graph, std::vector<Diagnostic>& diagnostics)
+      : graph_(graph), diagnostics_(diagnostics) {}
+
+  plan::Plan run(std::span<const Output> outputs) {
+    for (const Output& output : outputs) {
+      plan_.sinks.push_back(output.sink);
+      plan_.sinks.back().input = keep(output.sink.input);
+    }
+    keep_changes();
+    number_joins();
+    for (const NodeId id : kept_) {
+      follow_deletes(id);
+      give_default_delays(id);
+    }
+    for (const Output& output : outputs) refuse_deletes(output.sink.input, output.span);
+    return std::move(plan_);
+  }
+
+ private:
+  /// Goes left first, so that sources come in the order in which the query names them.
+  NodeId keep(NodeId id) {
+    if (const auto known = new_ids_.find(id); known != new_ids_.end()) return known->second;
+    plan::Node node = graph_.node(id);
+    for (NodeId& input : node.inputs) input = keep(input);
+    if (auto* scan = std::get_if<plan::Scan>(&node.step)) {
+      plan_.sources.push_back(graph_.sources()[scan->source]);
+      scan->source = new_sources_[scan->source] = plan_.sources.size() - 1;
+    }
+    plan_.nodes.push_back(std::move(node));
+    kept_.push_back(id);
+    return new_ids_[id] = plan_.nodes.size() - 1;
+  }
+
+  void keep_changes() {
+    has_deletes_.resize(plan_.sources.size());
+    // VALUES in a later query is stored, though it may be written after live rows.
+    for (const bool live : {false, true}) {
+      for (const plan::Change& change : graph_.changes()) {
+        const auto source = new_sources_.find(change.source);
+        if (change.live != live || source == new_sources_.end()) continue;
+        if (change.deletes) has_deletes_[source->second] = true;
+        if (change.rows.rows == 0) continue;
+        plan_.changes.push_back(change);
+        plan_.changes.back().source = source->second;
+      }
+    }
+  }
+
+  void number_joins() {
+    std::multimap<std::size_t, std::size_t*> by_place;
+    for (std::size_t i = 0; i < kept_.size(); ++i) {
+      const std::size_t place = graph_.facts(kept_[i]).span.begin;
+      if (auto* join = std::get_if<plan::Join>(&plan_.nodes[i].step)) by_place.emplace(place, &join->number);
+      if (auto* join = std::get_if<plan::AggregateJoin>(&plan_.nodes[i].step))
+        by_place.emplace(place, &join->number);
+    }
+    std::size_t next = 0;
+    for (const auto& [place, number] : by_place) *number = next++;
+  }
+
+  /// Deletes pass through filters and projections, and end at the right side of an enrichment join.
+  void follow_deletes(NodeId id) {
+    const plan::Node& node = graph_.node(id);
+    if (const auto* scan = std::get_if<plan::Scan>(&node.step)) {
+      if (has_deletes_[new_sources_[scan->source]]) deletes_from_[id] = scan->source;
+    } else if (std::holds_alternative<plan::Filter>(node.step) ||
+               std::holds_alternative<plan::Project>(node.step)) {
+      if (deletes_from_.contains(node.inputs.front())) deletes_from_[id] = deletes_from_[node.inputs.front()];
+    } else {
+      const auto* join = std::get_if<plan::Join>(&node.step);
+      const std::size_t refusing = join != nullptr && join->rules.enriches() ? 1 : node.inputs.size();
+      for (std::size_t i = 0; i < refusing; ++i) refuse_deletes(node.inputs[i], graph_.facts(id).span);
+    }
+  }
+
+  void refuse_deletes(NodeId input, Span span) {
+    const auto source = deletes_from_.find(input);
+    if (source == deletes_from_.end()) return;
+    diagnostics_.push_back(
+        {span,
+         fmt::format("The script has a DELETE on {}, and a row that has been used here can't be taken "
+                     "back. Such a stream may stand only on the right of a LATEST, ALL or ASOF join, or "
+                     "of a plain join if it has a PRIMARY KEY.",
+                     in_quotes(graph_.sources()[source->second].name))});
+  }
+
+  void give_default_delays(NodeId id) {
+    const plan::Node& node = graph_.node(id);
+    std::vector<ExprPtr> times;
+    if (const auto* join = std::get_if<plan::Join>(&node.step); join != nullptr && !join->rules.enriches()) {
+      times = {join->sides[0].time, join->sides[1].time};
+    } else if (const auto* group = std::get_if<plan::Group>(&node.step)) {
+      times = {group->time};
+    } else if (const auto* aggregates = std::get_if<plan::AggregateJoin>(&node.step)) {
+      for (const plan::JoinSide& branch : aggregates->branches) times.push_back(branch.time);
+    }
+    for (std::size_t i = 0; i < times.size(); ++i) {
+      if (!times[i]) continue;
+      for (const Origin& origin : origins_of(*times[i], graph_.facts(node.inputs[i]).origins)) {
+        give_default_delay(plan_.sources[new_sources_[origin.source]], origin.column);
+      }
+    }
+  }
+
+  void give_default_delay(plan::Source& source, std::size_t column) {
+    if (!source.endless || source.watermark) return;
+    source.watermark = {column, default_delay_ns};
+    plan_.notices.push_back(fmt::format(
+        "{0} has no WATERMARK, so its rows may be up to 5 minutes out of order. For another delay, "
+        "declare WATERMARK FOR {1} AS {1} - {2} with that delay.",
+        in_quotes(source.name), printable(source.columns[column].field.name), span_text(default_delay_ns)));
+  }
+
+  const Graph& graph_;
+  std::vector<Diagnostic>& diagnostics_;
+  plan::Plan plan_;
+  /// For each node of the plan, its id in the graph.
+  std::vector<NodeId> kept_;
+  std::map<NodeId, NodeId> new_ids_;
+  std::map<std::size_t, std::size_t> new_sources_;
+  /// For each source of the plan.
+  std::vector<bool> has_deletes_;
+  /// The graph's nodes that pass deletes on, each with the source that they come from.
+  std::map<NodeId, std::size_t> deletes_from_;
+};
+
+}  // namespace
+
+plan::Plan finish_plan(const Graph& graph, std::span<const Output> outputs,
+                       std::vector<Diagnostic>& diagnostics) {
+  return Finisher(graph, diagnostics).run(outputs);
+}
+
+}  // namespace tenon::sql

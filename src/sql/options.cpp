@@ -1,0 +1,254 @@
+#include "sql/options.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "base/names.h"
+#include "data/column.h"
+#include "data/text.h"
+#include "sql/fault.h"
+
+namespace tenon::sql {
+namespace {
+
+using Secrets = std::vector<std::pair<std::string, std::string>>;
+
+struct JoinOption {
+  std::string_view name;
+  /// Empty if no join takes it in this version.
+  std::string_view taken_by;
+};
+
+constexpr auto join_options = std::to_array<JoinOption>({
+    {"max_capacity", "keyed, interval and window joins"},
+    {"on_duplicate", "ONE TO ONE joins"},
+    {"max_matched_keys", "ONE TO ONE joins"},
+    {"on_late",
+     "interval, window, ASOF and aggregate joins and a windowed GROUP BY ('match': interval joins)"},
+    {"tolerance", "ASOF joins"},
+    {"direction", "ASOF joins"},
+    {"keep_versions", "ASOF joins"},
+    {"wait", "ASOF and aggregate joins"},
+    {"slice", "aggregate joins"},
+    {"grace", ""},
+    {"cache_ttl", ""},
+});
+
+const JoinOption& find_join_option(const ast::Name& name) {
+  std::vector<std::string> known;
+  std::string all;
+  for (const JoinOption& option : join_options) {
+    if (option.name == name.text) {
+      if (option.taken_by.empty()) fail(name.span, fmt::format("The option {} is not available.", name.text));
+      return option;
+    }
+    if (option.taken_by.empty()) continue;
+    known.emplace_back(option.name);
+    all += fmt::format("{}{}", all.empty() ? "" : ", ", option.name);
+  }
+  const std::string hint = did_you_mean(name.text, known);
+  fail(name.span, fmt::format("There is no join option {}.{}", in_quotes(name.text),
+                              hint.empty() ? " The options are " + all + "." : hint));
+}
+
+std::string fill(std::string_view value, Span span, const Environment& environment, Secrets& secrets) {
+  std::string filled;
+  for (std::size_t open = value.find("${"); open != std::string_view::npos; open = value.find("${")) {
+    const std::size_t close = value.find('}', open);
+    if (close == std::string_view::npos) fail(span, "This ${ is never closed. Write ${NAME}.");
+    const std::string name(value.substr(open + 2, close - open - 2));
+    const std::optional<std::string> found = environment.variable ? environment.variable(name) : std::nullopt;
+    if (!found) {
+      fail(span,
+           fmt::format("${{{0}}} has no value. Give it one with --set {0}=VALUE, or in the environment.",
+                       printable(name)));
+    }
+    secrets.emplace_back(*found, "${" + printable(name) + "}");
+    filled += value.substr(0, open);
+    filled += *found;
+    value.remove_prefix(close + 1);
+  }
+  return filled += value;
+}
+
+bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
+
+/// A short value is replaced only where it stands alone, or "1" and "a" would garble the message.
+void hide(std::string& message, std::string_view value, std::string_view name) {
+  constexpr std::size_t short_bytes = 3;
+  if (value.empty()) return;
+  for (std::size_t at = message.find(value); at != std::string::npos; at = message.find(value, at)) {
+    const bool is_inside_word =
+        (at > 0 && is_word_character(message[at - 1])) || is_word_character(message[at + value.size()]);
+    if (value.size() <= short_bytes && is_inside_word) {
+      ++at;
+    } else {
+      message.replace(at, value.size(), name);
+      at += name.size();
+    }
+  }
+}
+
+}  // namespace
+
+std::uint64_t OptionValue::as_count() const {
+  std::uint64_t count = 0;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc() || stop != text.data() + text.size() || count == 0) {
+    fail(span, fmt::format("{} must be a whole number above zero.", name));
+  }
+  return count;
+}
+
+double OptionValue::as_number() const {
+  Column number(Type::real());
+  if (!append_parsed(number, text) || !std::isfinite(number.values<double>()[0]) ||
+      number.values<double>()[0] < 0) {
+    fail(span, fmt::format("The times of this join are numbers, so {} must be a number, and not below zero.",
+                           name));
+  }
+  return number.values<double>()[0];
+}
+
+std::int64_t OptionValue::as_span_ns() const {
+  const std::optional<Duration> duration = parse_duration(text);
+  if (!duration || duration->months != 0 || duration->span_ns < 0) {
+    fail(span,
+         fmt::format("{} must be an interval of a fixed length that is not negative, such as 5s.", name));
+  }
+  return duration->span_ns;
+}
+
+std::int64_t OptionValue::as_positive_span_ns() const {
+  const std::int64_t span_ns = as_span_ns();
+  if (span_ns == 0) fail(span, fmt::format("{} must be above zero.", name));
+  return span_ns;
+}
+
+std::size_t OptionValue::as_choice(std::initializer_list<std::string_view> choices) const {
+  std::string all;
+  std::size_t index = 0;
+  for (const std::string_view choice : choices) {
+    if (same_name(choice, text)) return index;
+    if (index++ > 0) all += index == choices.size() ? " or " : ", ";
+    all += fmt::format("'{}'", choice);
+  }
+  fail(span, fmt::format("{} must be {}.", name, all));
+}
+
+OptionValue single_value(const ast::Option& option, const Environment& environment) {
+  if (option.values.size() != 1)
+    fail(option.span, fmt::format("{} takes one value, not a list.", option.name.text));
+  Secrets unused;
+  return {option.name.text, fill(option.values.front(), option.span, environment, unused), option.span};
+}
+
+ConnectorOptions::ConnectorOptions(ast::Options written, Span whole, const Environment& environment)
+    : written_(std::move(written)), whole_(whole) {
+  for (const ast::Option& option : written_) {
+    filled_.push_back({.name = option.name.text});
+    for (const std::string& value : option.values) {
+      const std::size_t secrets_before = secrets_.size();
+      const std::string& text =
+          filled_.back().values.emplace_back(fill(value, option.span, environment, secrets_));
+      // A message may also show the value escaped, or cut in the middle of a secret.
+      if (secrets_.size() > secrets_before) secrets_.emplace_back(printable(text), printable(value));
+    }
+  }
+  std::ranges::stable_sort(secrets_, std::greater(), [](const auto& secret) { return secret.first.size(); });
+}
+
+void ConnectorOptions::check(FunctionRef<void()> call) const {
+  try {
+    call();
+  } catch (const plan::OptionError& error) {
+    const auto option =
+        std::ranges::find(written_, error.option, [](const ast::Option& o) { return o.name.text; });
+    fail(option == written_.end() ? whole_ : option->span, without_secrets(error.what()));
+  } catch (const UsageError& error) {
+    fail(whole_, without_secrets(error.what()));
+  }
+}
+
+std::string ConnectorOptions::without_secrets(std::string message) const {
+  for (const auto& [value, name] : secrets_) hide(message, value, name);
+  return message;
+}
+
+Settings::Settings(const ast::Options& options, Settings* outer)
+    : options_(options), taken_(options.size()), outer_(outer) {
+  for (const ast::Option& option : options) find_join_option(option.name);
+}
+
+void Settings::finish() const {
+  for (std::size_t i = 0; i < options_.size(); ++i) {
+    const ast::Name& name = options_[i].name;
+    if (taken_[i]) continue;
+    fail(name.span, fmt::format("No join of this query takes {}. It is for {}.", name.text,
+                                find_join_option(name).taken_by));
+  }
+}
+
+std::optional<OptionValue> StepOptions::take(std::string_view name) {
+  std::optional<OptionValue> nearest;
+  for (Settings* level = &own_; level != nullptr; level = level->outer_) {
+    for (std::size_t i = 0; i < level->options_.size(); ++i) {
+      if (level->options_[i].name.text != name) continue;
+      level->taken_[i] = true;
+      if (!nearest) nearest = single_value(level->options_[i], environment_);
+    }
+  }
+  return nearest;
+}
+
+std::optional<std::uint64_t> StepOptions::take_count(std::string_view name) {
+  const std::optional<OptionValue> value = take(name);
+  return value ? std::optional(value->as_count()) : std::nullopt;
+}
+
+join::OnLate StepOptions::take_on_late(bool can_match) {
+  std::optional<join::OnLate> nearest;
+  for (Settings* level = &own_; level != nullptr; level = level->outer_) {
+    for (std::size_t i = 0; i < level->options_.size(); ++i) {
+      if (level->options_[i].name.text != "on_late") continue;
+      const auto choice = static_cast<join::OnLate>(
+          single_value(level->options_[i], environment_).as_choice({"unmatched", "match", "drop", "fail"}));
+      if (choice == join::OnLate::match && !can_match) continue;
+      level->taken_[i] = true;
+      if (!nearest) nearest = choice;
+    }
+  }
+  return nearest.value_or(join::OnLate::unmatched);
+}
+
+join::Wait StepOptions::take_wait(join::Wait otherwise) {
+  const std::optional<OptionValue> value = take("wait");
+  return value ? static_cast<join::Wait>(value->as_choice({"caught_up", "watermark"})) : otherwise;
+}
+
+join::OneToOne StepOptions::take_one_to_one() {
+  join::OneToOne rules = {.max_matched_keys = take_count("max_matched_keys")};
+  if (const std::optional<OptionValue> value = take("on_duplicate")) {
+    rules.on_duplicate =
+        static_cast<join::OnDuplicate>(value->as_choice({"drop", "dead_letter", "unmatched"}));
+    if (rules.on_duplicate == join::OnDuplicate::dead_letter && !environment_.has_dead_letter_output) {
+      fail(value->span,
+           "on_duplicate = 'dead_letter' needs a dead-letter output. Run with --dead-letter FILE.");
+    }
+  }
+  return rules;
+}
+
+void StepOptions::finish(std::string_view step) const {
+  for (std::size_t i = 0; i < own_.options_.size(); ++i) {
+    const ast::Option& option = own_.options_[i];
+    if (own_.taken_[i]) continue;
+    fail(option.span, fmt::format("This is {}, but {} is for {}.", step, option.name.text,
+                                  find_join_option(option.name).taken_by));
+  }
+}
+
+}  // namespace tenon::sql
