@@ -106,6 +106,12 @@ void apply(const Texts& texts, RunArguments& run) {
     if (equals == 0 || equals == std::string::npos) throw UsageError("--set takes NAME=VALUE");
     run.variables[assignment.substr(0, equals)] = assignment.substr(equals + 1);
   }
+  for (const auto* path : {&run.output, &run.report, &run.dead_letter}) {
+    // Its path was forgotten, so the option has swallowed the next.
+    if (path->value_or("").starts_with("--")) {
+      throw UsageError(fmt::format("a file's name is missing before {}", printable(**path)));
+    }
+  }
   if (run.format && !connect::format_named(*run.format))
     refuse("--format", "table, csv, tsv or jsonl", *run.format);
 }
@@ -166,6 +172,9 @@ std::variant<RunArguments, Answer> parse_run(int count, const char* const* words
     app.parse(count, words);
   } catch (const CLI::CallForHelp&) {
     return Answer{std::string(help)};
+  } catch (const CLI::ArgumentMismatch& error) {
+    const std::string_view message = error.what();
+    throw UsageError(fmt::format("{} takes one value.{}", message.substr(0, message.find(':')), see_help));
   } catch (const CLI::ParseError& error) {
     throw UsageError(fmt::format("{}.{}", printable(error.what(), 200), see_help));
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "format/text_stream.h"
 #include "plan/catalog.h"
 
 namespace tenon::connect {
@@ -148,7 +149,10 @@ FileInput::Opened FileInput::open_file(const InputFile& file) const {
     file_format = format_of_content(*lookahead);
     bytes = std::move(lookahead);
   }
-  return {format::Reader(file.name, std::move(bytes), options_.for_reader(*file_format)), interrupter};
+  // The name is also the value of `filename`, and a string is always valid UTF-8.
+  return {
+      format::Reader(format::repaired_utf8(file.name), std::move(bytes), options_.for_reader(*file_format)),
+      interrupter};
 }
 
 format::Reader& FileInput::pipe_reader(std::size_t file) {
