@@ -1,5 +1,9 @@
 #pragma once
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -43,7 +47,7 @@ constexpr std::size_t find_in_word(std::uint64_t word, char c) {
 }
 
 /// The number that the first 1 to 8 characters of a word spell.
-inline bool word_digits(std::uint64_t word, std::size_t count, std::uint64_t& number) {
+[[gnu::always_inline]] inline bool word_digits(std::uint64_t word, std::size_t count, std::uint64_t& number) {
   std::uint64_t values = (word ^ in_each_byte('0')) << (64 - (8 * count));
   if (!all_digit_values(values)) return false;
   // Each step joins neighbours: digits into pairs, pairs into fours, fours into the whole.
@@ -53,23 +57,51 @@ inline bool word_digits(std::uint64_t word, std::size_t count, std::uint64_t& nu
   return true;
 }
 
+/// 1 to 16 digits.
+[[gnu::always_inline]] inline bool short_digits(const char* text, std::size_t count, std::uint64_t& number) {
+#ifdef __SSE2__
+  // Zeros take the place of what follows the digits, and the powers of ten that this adds are divided out.
+  // That division is exact, so it is a shift and a product with an inverse modulo 2^64. No step branches on
+  // the count.
+  static constexpr auto inverse_powers_of_five = [] {
+    std::array<std::uint64_t, 16> inverses{1};
+    for (std::size_t i = 1; i < inverses.size(); ++i) inverses[i] = inverses[i - 1] * 0xCCCC'CCCC'CCCC'CCCD;
+    return inverses;
+  }();
+  static constexpr std::array<std::int64_t, 4> window = {-1, -1, 0, 0};
+  const std::size_t zeros = 16 - count;
+  const auto load = [](const char* from) { return _mm_loadu_si128(reinterpret_cast<const __m128i*>(from)); };
+  const __m128i values = _mm_and_si128(_mm_xor_si128(load(text), _mm_set1_epi8('0')),
+                                       load(reinterpret_cast<const char*>(window.data()) + zeros));
+  if (_mm_movemask_epi8(_mm_adds_epu8(values, _mm_set1_epi8(0x76))) != 0) return false;
+  const __m128i pairs = _mm_srli_epi16(_mm_mullo_epi16(values, _mm_set1_epi16((10 << 8) + 1)), 8);
+  const __m128i fours = _mm_madd_epi16(pairs, _mm_set1_epi32((1 << 16) + 100));
+  const auto eights = static_cast<std::uint64_t>(
+      _mm_cvtsi128_si64(_mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32((1 << 16) + 10'000))));
+  number = ((((eights & 0xFFFF'FFFF) * powers_of_ten[8]) + (eights >> 32)) >> zeros) *
+           inverse_powers_of_five[zeros];
+  return true;
+#else
+  if (count <= 8) return word_digits(load_word(text), count, number);
+  std::uint64_t low = 0;
+  if (!word_digits(load_word(text), count - 8, number) || !word_digits(load_word(text + count - 8), 8, low))
+    return false;
+  number = (number * powers_of_ten[8]) + low;
+  return true;
+#endif
+}
+
 /// 1 to 19 digits.
 [[gnu::always_inline]] inline bool digits(const char* text, std::size_t count, std::uint64_t& number) {
-  if (count - 1 < 8) return word_digits(load_word(text), count, number);
-  std::uint64_t high = 0;
-  std::uint64_t low = 0;
-  if (count - 1 >= 19 || !word_digits(load_word(text + count - 8), 8, low)) return false;
-  if (count <= 16) {
-    if (!word_digits(load_word(text), count - 8, high)) return false;
-  } else {
-    std::uint64_t top = 0;
-    if (!word_digits(load_word(text), count - 16, top) ||
-        !word_digits(load_word(text + count - 16), 8, high)) {
-      return false;
-    }
-    high += top * powers_of_ten[8];
+  if (count - 1 < 16) [[likely]] {
+    return short_digits(text, count, number);
   }
-  number = (high * powers_of_ten[8]) + low;
+  std::uint64_t high = 0;
+  if (count - 1 >= 19 || !word_digits(load_word(text), count - 16, high) ||
+      !short_digits(text + count - 16, 16, number)) {
+    return false;
+  }
+  number += high * powers_of_ten[16];
   return true;
 }
 
@@ -128,7 +160,7 @@ inline bool real(const Fixed& number, double& value) {
 }
 
 /// The three numbers of `15:04:05` or `25-01-31`, in bytes 0, 3 and 6.
-inline bool three_pairs(std::uint64_t word, char mark, std::uint64_t& pairs) {
+[[gnu::always_inline]] inline bool three_pairs(std::uint64_t word, char mark, std::uint64_t& pairs) {
   constexpr std::uint64_t marks = 0x0000'FF00'00FF'0000;
   const std::uint64_t values =
       word ^ (in_each_byte('0') & ~marks) ^ (in_each_byte(static_cast<unsigned char>(mark)) & marks);
@@ -137,7 +169,7 @@ inline bool three_pairs(std::uint64_t word, char mark, std::uint64_t& pairs) {
 }
 
 /// The eight characters of `15:04:05`.
-inline bool clock_seconds(const char* text, std::int64_t& seconds) {
+[[gnu::always_inline]] inline bool clock_seconds(const char* text, std::int64_t& seconds) {
   std::uint64_t pairs = 0;
   if (!three_pairs(load_word(text), ':', pairs)) return false;
   const auto hour = static_cast<std::uint8_t>(pairs);
@@ -152,14 +184,14 @@ inline bool clock_seconds(const char* text, std::int64_t& seconds) {
 class Dates {
  public:
   /// The first ten characters.
-  bool operator()(const char* text, std::int64_t& days) {
+  [[gnu::always_inline]] bool operator()(const char* text, std::int64_t& days) {
     if (((load_word(text) ^ head_) | (load_word(text + 2) ^ tail_)) != 0 && !move_to(text)) return false;
     days = days_;
     return true;
   }
 
  private:
-  bool move_to(const char* text) {
+  [[gnu::noinline]] bool move_to(const char* text) {
     std::uint64_t century = 0;
     std::uint64_t pairs = 0;
     if (!word_digits(load_word(text), 2, century) || century < 17 || century > 21 ||

@@ -4,6 +4,7 @@
 #include "base/names.h"
 #include "data/text_parse.h"
 #include "data/text_parse_cursor.h"
+#include "data/text_parse_quick.h"
 
 namespace tenon {
 namespace {
@@ -177,9 +178,12 @@ std::optional<std::int64_t> timestamp_ticks(Int128 utc_ns, const Type& type) {
   const Int128 first = Int128{tick_ns == 1 ? first_nanosecond_day : first_day} * ns_per_day;
   const Int128 end = Int128{(tick_ns == 1 ? last_nanosecond_day : last_day) + 1} * ns_per_day;
   if (utc_ns < first || utc_ns >= end) return std::nullopt;
-  std::int64_t step_ns = ns_per_second;
-  for (int digit = 0; digit < type.precision(); ++digit) step_ns /= 10;
-  return static_cast<std::int64_t>(floor_div<Int128>(utc_ns, step_ns)) * (step_ns / tick_ns);
+  const auto step_ns =
+      static_cast<std::int64_t>(quick::powers_of_ten[static_cast<std::size_t>(9 - type.precision())]);
+  const auto narrow = static_cast<std::int64_t>(utc_ns);
+  const auto steps = narrow == utc_ns ? floor_div(narrow, step_ns)
+                                      : static_cast<std::int64_t>(floor_div<Int128>(utc_ns, step_ns));
+  return steps * (tick_ns == 1 ? step_ns : step_ns / ns_per_us);
 }
 
 std::optional<std::int64_t> parse_interval(std::string_view text) {

@@ -3,13 +3,14 @@
 #include <array>
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
 
 #include "base/buffer.h"
 
 namespace tenon::format {
 
 /// How a value was written.
-enum class Form : std::uint8_t {
+enum class Form : std::uint16_t {
   null,
   field,    ///< CSV, in quotes or not: it may spell any type.
   literal,  ///< A JSON number, `true` or `false`.
@@ -26,10 +27,13 @@ struct Cell {
   std::uint32_t size = 0;
   Form form = Form::null;
   /// For a JSON member: 0 if there was none, else higher for a key that is closer to the field's name.
-  std::uint8_t closeness = 0;
+  std::uint16_t closeness = 0;
 
   std::string_view text() const { return {start, size}; }
 };
+
+static_assert(std::has_unique_object_representations_v<Cell>,
+              "with no padding, a cell is copied in one move");
 
 inline Cell make_cell(const char* start, const char* end, Form form) {
   return {.start = start, .size = static_cast<std::uint32_t>(end - start), .form = form};

@@ -311,6 +311,7 @@ class Sniffer {
     if (header.text.find('\0') != std::string_view::npos) {
       fail(line, "the header has a NUL byte: this is not a text file, or needs encoding = 'utf-16'");
     }
+    if (header.text.starts_with("{\"")) fail(line, "this is JSON, not a CSV header: set format = 'jsonl'");
     if (const auto broken = table.fields().broken_field(header)) {
       fail(line,
            fmt::format("in the header, {} goes on after its closing quote. If quotes are ordinary characters "

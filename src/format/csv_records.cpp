@@ -44,7 +44,7 @@ class CsvRecords final : public Records {
 
   void decode(const Chunk& chunk, RowsBuilder& rows) const override {
     const CsvFields fields(chunk.view(), dialect());
-    const bool is_suspect = fields.may_have_broken_fields() || !is_utf8(chunk.view());
+    const bool is_suspect = fields.may_have_broken_fields() || !(chunk.known_ascii || is_utf8(chunk.view()));
     const std::size_t usual_width = width();
     std::array<std::uint32_t, RowsBuilder::tile_rows> firsts;
     std::array<Cell, RowsBuilder::tile_rows> cells;

@@ -33,6 +33,7 @@ Chunk Cutter::next(std::size_t bytes, const Dialect& dialect) {
     begin_ += found.record_bytes;
   }
   line_ += found.record_lines;
+  chunk.known_ascii = stream_.has_been_ascii();
   return chunk;
 }
 

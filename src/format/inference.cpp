@@ -7,6 +7,7 @@
 
 #include "base/names.h"
 #include "data/text_parse_cursor.h"
+#include "data/text_parse_quick.h"
 #include "format/json_scan.h"
 
 namespace tenon::format {
@@ -95,20 +96,13 @@ Traits number_traits(std::string_view text, bool is_json_number) {
   return trait::integer | (*value > greatest_safe || *value < -greatest_safe ? trait::big : 0);
 }
 
-Traits moment_traits(const Moment& moment) {
-  if (moment.was_cut) return trait::text;
-  return trait::date | (moment.has_clock ? trait::clock : 0) | (moment.offset_seconds ? trait::offset : 0) |
-         (moment.clock_ns % ns_per_us != 0 ? trait::nanoseconds : 0) |
-         (moment.days < first_nanosecond_day || moment.days > last_nanosecond_day ? trait::distant : 0);
-}
-
 Traits time_traits(std::string_view text) {
   constexpr std::size_t shortest_bytes = std::string_view("9:30").size();
   constexpr std::size_t longest_time_bytes = std::string_view("09:30:00.123456789").size();
   if (text.size() < shortest_bytes) return trait::text;
   // Eight digits are a code, unless a time follows.
   if (const auto moment = parse_moment(text); moment && (moment->has_clock || !is_digit(text[4]))) {
-    return moment_traits(*moment);
+    return traits_of(*moment);
   }
   if (text.size() <= longest_time_bytes && parse_time_of_day(text)) return trait::time;
   const auto local = parse_local_date(text);
@@ -117,8 +111,8 @@ Traits time_traits(std::string_view text) {
   const auto moment = local->moment(order.value_or(DateOrder::day_first));
   // 1.2.10 is a version, and 12-34-56 a bank's code.
   if (!moment || (!local->has_century && !moment->has_clock && local->mark != 0)) return trait::text;
-  if (!order) return moment_traits(*moment);
-  return moment_traits(*moment) | (order == DateOrder::day_first ? trait::day_first : trait::month_first);
+  if (!order) return traits_of(*moment);
+  return traits_of(*moment) | (order == DateOrder::day_first ? trait::day_first : trait::month_first);
 }
 
 Traits traits_of_type(const Type& type) {
@@ -146,6 +140,8 @@ Traits traits_of(Cell cell, NumberStyle style) {
   if (is_null_word(text)) return 0;
   // What JSON has in quotes is text, or of a type that JSON lacks.
   if (cell.form != Form::string) {
+    if (std::int64_t value = 0; text.size() <= digits_always_kept && quick::integer(text, value))
+      return trait::integer;
     if (same_name(text, "true") || same_name(text, "false")) return trait::boolean;
     std::string storage;
     const std::string_view plain = plain_number(text, style, storage);
@@ -158,6 +154,24 @@ Traits traits_of(Cell cell, NumberStyle style) {
   }
   if (const char last = text.back(); last > '9' && parse_real(text)) return trait::not_finite;
   return time_traits(text);
+}
+
+Traits traits_of(const Moment& moment) {
+  if (moment.was_cut) return trait::text;
+  return trait::date | (moment.has_clock ? trait::clock : 0) | (moment.offset_seconds ? trait::offset : 0) |
+         (moment.clock_ns % ns_per_us != 0 ? trait::nanoseconds : 0) |
+         (moment.days < first_nanosecond_day || moment.days > last_nanosecond_day ? trait::distant : 0);
+}
+
+bool is_written_as_double(std::string_view text) {
+  if (text.starts_with('-')) text.remove_prefix(1);
+  const std::size_t point = quick::find_in_word(quick::load_word(text.data()), '.');
+  if (point == 0 || point >= std::min<std::size_t>(text.size(), 8) || (text[0] == '0' && point > 1))
+    return false;
+  const auto digits_end = static_cast<std::size_t>(json::skip_digits(text.data() + point + 1) - text.data());
+  std::size_t first = text[0] == '0' ? 2 : 1;
+  while (text[0] == '0' && first < text.size() && text[first] == '0') ++first;
+  return is_digit(text[0]) && digits_end - first <= digits_of_a_double;
 }
 
 Type type_with(Traits traits) {

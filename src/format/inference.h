@@ -19,6 +19,13 @@ using Traits = std::uint32_t;
 /// For a value that is not nested. A type that would damage it, as BIGINT would `007`, is ruled out.
 Traits traits_of(Cell cell, NumberStyle style);
 
+Traits traits_of(const Moment& moment);
+
+/// Whether a padded text, if it is a number at all, is a double as programs write one: with a point, and no
+/// more digits than a double has. It is a short cut for `traits_of`, and leaves the exponent's range to the
+/// caller.
+bool is_written_as_double(std::string_view text);
+
 /// The narrowest type that holds values with these traits; STRING if there were none.
 Type type_with(Traits traits);
 

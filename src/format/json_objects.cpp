@@ -7,8 +7,8 @@
 namespace tenon::format {
 namespace {
 
-constexpr std::uint8_t other_case = 1;
-constexpr std::uint8_t exact = 2;
+constexpr std::uint16_t other_case = 1;
+constexpr std::uint16_t exact = 2;
 
 /// The bits of the first `count` bytes of a word.
 std::uint64_t first_bytes(std::size_t count) {
@@ -27,8 +27,10 @@ ObjectSorter::ObjectSorter(std::span<const Field> fields, const std::vector<bool
 
 void ObjectSorter::reset(std::size_t objects, std::size_t text_bytes) {
   capacity_ = objects;
-  cells_.clear();
-  cells_.resize(run_count_ * objects, Cell{});
+  cells_.resize(run_count_ * objects);
+  const auto null = std::bit_cast<json::Bytes>(Cell{});
+#pragma GCC unroll 4
+  for (Cell& cell : cells_) std::memcpy(static_cast<void*>(&cell), &null, sizeof(cell));
   scratch_.reset(text_bytes);
   // Keys that are data, and never repeat, must not pile up.
   if (keys_.size() > 2 * limits::columns) {

@@ -59,7 +59,7 @@ class ObjectSorter {
     Key* next = nullptr;
     const Field* field = nullptr;
     std::uint32_t run = unwanted;
-    std::uint8_t closeness = 0;
+    std::uint16_t closeness = 0;
 
     bool is_at(const char* at) const;
   };

@@ -57,7 +57,7 @@ class JsonRecords final : public Records {
   void decode(const Chunk& chunk, RowsBuilder& rows) const override {
     const Request& request = rows.request();
     ObjectSorter sorter(request.columns, request.wanted);
-    const bool all_utf8 = is_utf8(chunk.view());
+    const bool all_utf8 = chunk.known_ascii || is_utf8(chunk.view());
     const char* at = chunk.text.begin();
     std::uint64_t line = chunk.first_line;
     while (at < chunk.text.end()) {

@@ -59,6 +59,7 @@ int month_named(std::string_view word) {
   static constexpr std::array<std::string_view, 12> names = {"january",   "february", "march",    "april",
                                                              "may",       "june",     "july",     "august",
                                                              "september", "october",  "november", "december"};
+  if (word.size() < 3) return 0;
   const auto* found = std::ranges::find_if(names, [&](std::string_view name) {
     return same_name(word, word.size() == 3 ? name.substr(0, 3) : name);
   });

@@ -80,6 +80,8 @@ struct Chunk {
   Buffer<char> text;
   std::uint64_t first_line = 0;
   std::uint64_t lines = 0;
+  /// If so, it need not be checked as UTF-8.
+  bool known_ascii = false;
 
   bool empty() const { return text.empty(); }
   std::string_view view() const { return {text.data(), text.size()}; }

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 
 #include "base/names.h"
 #include "data/text_parse_quick.h"
@@ -88,23 +90,28 @@ class ScalarDecoder final : public ColumnDecoder {
   }
 
   void decode_reals(std::span<const Cell> cells, std::vector<Misfit>& misfits) {
-    fill<double>(cells, misfits,
-                 [mark = usual_mark(), refused = refused_form()](const Cell& cell, double& value) {
-                   quick::Fixed number;
-                   if (!quick::fixed(cell.text(), mark, number) || cell.form == refused) return false;
-                   if (quick::real(number, value)) return true;
-                   // The 16 or 17 digits that programs write, of which no more than 12 are whole.
-                   if (mark != '.' || number.digits >= quick::powers_of_ten[17] || number.scale < 5)
-                     return false;
-                   value = parse_real(cell.text()).value_or(0);
-                   return true;
-                 });
+    fill<double>(
+        cells, misfits,
+        [this, mark = usual_mark(), refused = refused_form()](const Cell& cell, double& value) {
+          quick::Fixed number;
+          if (cell.form == refused) return false;
+          if (cell.size <= 16 && quick::fixed(cell.text(), mark, number) && quick::real(number, value))
+            return true;
+          return mark == '.' && cell.size > 4 && read_long_real(cell, value);
+        });
+  }
+
+  [[gnu::noinline]] bool read_long_real(const Cell& cell, double& value) const {
+    if (origin_.inferred && !is_written_as_double(cell.text())) return false;
+    value = parse_real(cell.text()).value_or(0);
+    return std::isnormal(value);
   }
 
   void decode_dates(std::span<const Cell> cells, std::vector<Misfit>& misfits) {
     fill<std::int64_t>(cells, misfits,
-                       [dates = quick::Dates()](const Cell& cell, std::int64_t& value) mutable {
-                         return cell.size == 10 && dates(cell.start, value);
+                       [this, dates = quick::Dates()](const Cell& cell, std::int64_t& value) mutable {
+                         return cell.size == date_bytes &&
+                                dates(cell.start[4] == '-' ? cell.start : year_first(cell), value);
                        });
   }
 
@@ -117,11 +124,29 @@ class ScalarDecoder final : public ColumnDecoder {
   }
 
   void decode_timestamps(std::span<const Cell> cells, std::vector<Misfit>& misfits) {
-    fill<std::int64_t>(cells, misfits,
-                       [this, iso = quick::Timestamps(type_, zone_, !origin_.inferred)](
-                           const Cell& cell, std::int64_t& value) mutable {
-                         return iso(cell.text(), value) || read_unix_time(cell, value);
-                       });
+    quick::Timestamps iso(type_, zone_, !origin_.inferred);
+    fill<std::int64_t>(cells, misfits, [this, iso](const Cell& cell, std::int64_t& value) mutable {
+      return iso({cell.start[4] == '-' ? cell.start : year_first(cell), cell.size}, value) ||
+             read_unix_time(cell, value);
+    });
+  }
+
+  /// The cell's text, but that a `31.01.2025` at its start, in an order that is known by now, is
+  /// `2025-01-31`.
+  [[gnu::noinline]] const char* year_first(const Cell& cell) {
+    const char* text = cell.start;
+    const auto order = text[2] == '.' ? origin_.options.date_order.value_or(DateOrder::day_first) : order_;
+    if ((text[2] != '.' && text[2] != '/' && text[2] != '-') || text[5] != text[2] || !order ||
+        cell.size > reordered_bytes) {
+      return text;
+    }
+    char* out = reordered_.data();
+    std::memcpy(out, text, reordered_bytes);
+    std::memcpy(out, text + 6, 4);
+    std::memcpy(out + 5, text + (order == DateOrder::day_first ? 3 : 0), 2);
+    std::memcpy(out + 8, text + (order == DateOrder::day_first ? 0 : 3), 2);
+    out[4] = out[7] = '-';
+    return out;
   }
 
   [[gnu::noinline]] bool read_unix_time(const Cell& cell, std::int64_t& value) const {
@@ -152,6 +177,7 @@ class ScalarDecoder final : public ColumnDecoder {
       column_.set_null(row);
       return true;
     }
+    if (type_.is_instant()) return store<std::int64_t>(row, read_instant(text));
     if (origin_.inferred && !holds(type_, traits_of(cell, type_.is_number() ? style() : NumberStyle{})))
       return false;
     switch (type_.kind()) {
@@ -162,7 +188,7 @@ class ScalarDecoder final : public ColumnDecoder {
       case Kind::real: return store<double>(row, parse_real(plain(text)));
       case Kind::time: return store<std::int64_t>(row, parse_time_of_day(text));
       case Kind::interval: return store<std::int64_t>(row, parse_interval(text));
-      default: return type_.is_instant() && store<std::int64_t>(row, read_instant(text));
+      default: return false;
     }
   }
 
@@ -186,13 +212,14 @@ class ScalarDecoder final : public ColumnDecoder {
       return ticks && is_date ? floor_div(*ticks, ns_per_day / ns_per_us) : ticks;
     }
     const auto moment = read_moment(text);
-    if (!moment) return std::nullopt;
+    if (!moment || (origin_.inferred && !holds(type_, traits_of(*moment)))) return std::nullopt;
     return is_date ? moment->days : timestamp_ticks(utc_nanoseconds(*moment, zone_), type_);
   }
 
-  /// A number, in billionths.
+  /// A number, in billionths. No column is inferred to count time.
   std::optional<Int128> read_count(std::string_view text) {
-    if (std::ranges::any_of(text.substr(1), [](char c) { return c == ':' || c == '/' || c == '-'; })) {
+    if (origin_.inferred ||
+        std::ranges::any_of(text.substr(1), [](char c) { return c == ':' || c == '/' || c == '-'; })) {
       return std::nullopt;
     }
     const auto number = parse_scaled(plain(text), 9);
@@ -200,6 +227,7 @@ class ScalarDecoder final : public ColumnDecoder {
   }
 
   std::optional<Moment> read_moment(std::string_view text) {
+    if (origin_.inferred && std::ranges::all_of(text, is_digit)) return std::nullopt;
     if (auto moment = parse_moment(text)) return moment;
     const auto local = parse_local_date(text);
     if (!local) return std::nullopt;
@@ -241,7 +269,7 @@ class ScalarDecoder final : public ColumnDecoder {
             "or 'mdy'",
             printable(text));
       }
-    } else if (const auto count = origin_.inferred ? std::nullopt : read_count(text)) {
+    } else if (const auto count = read_count(text)) {
       const bool lacks_unit =
           !origin_.options.time_unit && (type_.kind() == Kind::date || !unit_by_size(*count / ns_per_second));
       misfit.problem += lacks_unit
@@ -253,11 +281,15 @@ class ScalarDecoder final : public ColumnDecoder {
     }
   }
 
+  static constexpr std::size_t date_bytes = 10;
+  static constexpr std::size_t reordered_bytes = 32;
+
   const Type& type_;
   TimeZone zone_;
   std::optional<NumberStyle> style_;
   std::optional<DateOrder> order_;
   std::string storage_;
+  std::array<char, reordered_bytes + 16> reordered_{};
 };
 
 }  // namespace

@@ -132,8 +132,6 @@ HWY_INLINE std::uint32_t* write_counts(Mask line_ends, Mask ends, std::size_t ba
   return end;
 }
 
-}  // namespace
-
 void search_words(std::string_view text, Dialect dialect, RecordSearch& result) {
   RecordSearch search = result;
   // The last word in which a record ends.
@@ -212,18 +210,42 @@ bool all_ascii(std::string_view text) {
          std::all_of(bytes + at, bytes + text.size(), [](std::uint8_t byte) { return byte < 0x80; });
 }
 
+}  // namespace
 }  // namespace tenon::format::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace tenon::format {
+namespace {
 
-HWY_EXPORT(search_words);
-HWY_EXPORT(index_words);
-HWY_EXPORT(all_ascii);
+struct Loops {
+  decltype(&HWY_NAMESPACE::search_words) search_words;
+  decltype(&HWY_NAMESPACE::index_words) index_words;
+  decltype(&HWY_NAMESPACE::all_ascii) all_ascii;
+};
+
+// Highway's own dispatch is in its shared library, which spends 5 ms on timing a clock whenever it is loaded.
+Loops widest_loops() {
+#if HWY_TARGETS & HWY_AVX2
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
+    return {N_AVX2::search_words, N_AVX2::index_words, N_AVX2::all_ascii};
+  }
+#endif
+#if HWY_TARGETS & HWY_SSE4
+  if (__builtin_cpu_supports("sse4.2")) return {N_SSE4::search_words, N_SSE4::index_words, N_SSE4::all_ascii};
+#endif
+  return {HWY_NAMESPACE::search_words, HWY_NAMESPACE::index_words, HWY_NAMESPACE::all_ascii};
+}
+
+const Loops& loops() {
+  static const Loops widest = widest_loops();
+  return widest;
+}
+
+}  // namespace
 
 void search_records(std::string_view text, const Dialect& dialect, RecordSearch& search) {
-  HWY_DYNAMIC_DISPATCH(search_words)(text, dialect, search);
+  loops().search_words(text, dialect, search);
 }
 
 FieldIndex index_fields(std::string_view text, const Dialect& dialect) {
@@ -231,11 +253,11 @@ FieldIndex index_fields(std::string_view text, const Dialect& dialect) {
   index.ends.reserve(text.size() / 8);
   index.records.reserve(text.size() / 32);
   index.ends.push_back(~std::uint32_t{0});
-  HWY_DYNAMIC_DISPATCH(index_words)(text, dialect, index);
+  loops().index_words(text, dialect, index);
   return index;
 }
 
-bool is_ascii(std::string_view text) { return HWY_DYNAMIC_DISPATCH(all_ascii)(text); }
+bool is_ascii(std::string_view text) { return loops().all_ascii(text); }
 
 }  // namespace tenon::format
 #endif

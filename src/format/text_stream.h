@@ -38,6 +38,7 @@ class TextStream {
 
   const std::string& name() const { return name_; }
   const ByteStream& bytes() const { return *bytes_; }
+  bool has_been_ascii() const { return !encoding_; }
   bool had_byte_order_mark() const { return had_byte_order_mark_; }
 
  private:

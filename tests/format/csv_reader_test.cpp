@@ -73,6 +73,7 @@ TEST(CsvReader, RefusesWhatCannotBeRead) {
       {"a near miss", {"id,notes\n", id_and_note}, "t has no column \"note\". Did you mean \"notes\"?"},
       {"no header", {"7,a\n8,b\n", id_and_note}, "t has no column \"id\".*header = false."},
       {"nothing to infer from", {""}, "t is empty*"},
+      {"JSON", {"{\"id\":1}\n"}, "t:1: *format = 'jsonl'"},
       {"a spreadsheet", {"PK\x03\x04rest"}, "t is a spreadsheet*"},
       {"another code page", {"\xC8\xEC\xFF\xE5\xED,b\n1,2\n"}, "t:1: the header *is not valid UTF-8*"},
   });
