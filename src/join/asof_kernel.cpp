@@ -134,7 +134,7 @@ class AsofKernel final : public BasicKernel {
     };
     const auto visit_left = [visit](Key key, Time time, RowId row, bool is_stored) {
       visit({.side = left,
-             .flags = is_stored ? Record::stored : std::uint8_t{0},
+             .flags = static_cast<std::uint8_t>(is_stored ? Record::stored : 0),
              .key = key,
              .time = time,
              .row = row});

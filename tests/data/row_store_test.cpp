@@ -1,0 +1,104 @@
+#include "data/row_store.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "data/compare.h"
+#include "data/text.h"
+
+namespace tenon {
+namespace {
+
+// Row n is (n, 'text n', [n]), and its text is NULL where n is a multiple of 7.
+Batch numbered_rows(std::int64_t first, std::size_t count) {
+  auto numbers = make_column(Type::integer());
+  auto texts = make_column(Type::string());
+  auto arrays = make_column(Type::array(Type::integer()));
+  for (std::int64_t n = first; numbers->size < count; ++n) {
+    numbers->append_value(n);
+    if (n % 7 == 0) {
+      texts->append_null();
+    } else {
+      texts->append_text(std::string(n % 50, 'x') + std::to_string(n));
+    }
+    arrays->children[0]->append_value(n);
+    arrays->finish_nested();
+  }
+  return {count, {numbers, texts, arrays, nullptr}};
+}
+
+void expect_row(const Batch& batch, std::size_t row, std::int64_t number) {
+  const Batch expected = numbered_rows(number, 1);
+  for (std::size_t column = 0; column < 3; ++column) {
+    EXPECT_EQ(value_text(*batch.columns[column], row), value_text(*expected.columns[column], 0));
+  }
+}
+
+TEST(RowStore, GathersAcrossSegmentsAndGivesNullsForAddressZero) {
+  RowStore store(4);
+  const RowAddress first = store.append(numbered_rows(1, 5));
+  const RowAddress second = store.append(numbered_rows(100, 50));
+  const std::vector<RowAddress> rows = {second + 49, 0, first + 1, second + 5};
+  const Batch batch = store.view().gather(rows);
+  expect_row(batch, 0, 149);
+  expect_row(batch, 2, 2);
+  expect_row(batch, 3, 105);
+  for (std::size_t column = 0; column < 3; ++column) EXPECT_TRUE(batch.columns[column]->is_null(1));
+  EXPECT_EQ(batch.columns[3], nullptr);
+}
+
+TEST(RowStore, OneSurvivorDoesNotPinItsSegmentAndOldViewsStayValid) {
+  RowStore store(4);
+  std::vector<RowAddress> held;
+  for (std::int64_t segment = 0; segment < 40; ++segment) {
+    const RowAddress survivor = store.append(numbered_rows(segment * 1000, 1000)) + 3;
+    held.insert(held.end(), {survivor, survivor});
+  }
+  const std::vector<RowAddress> old_addresses = held;
+  const RowStore::View old_view = store.view();
+  const std::size_t bytes = store.allocated_bytes();
+  ASSERT_TRUE(store.wants_collection());
+
+  store.collect([&](FunctionRef<void(RowAddress&)> visit) { std::ranges::for_each(held, visit); });
+  EXPECT_LT(store.allocated_bytes(), bytes / 100);
+  store.append(numbered_rows(500, 10));
+  for (const Batch& batch : {store.view().gather(held), old_view.gather(old_addresses)}) {
+    for (std::size_t i = 0; i < held.size(); ++i)
+      expect_row(batch, i, static_cast<std::int64_t>(i / 2 * 1000) + 3);
+  }
+  EXPECT_EQ(held[0], held[1]);
+}
+
+TEST(Column, TruncatesAndConcatenatesWithItsNulls) {
+  const Batch whole = concatenate(std::vector{slice(numbered_rows(0, 200), 60, 10), numbered_rows(70, 100)});
+  for (std::size_t row = 0; row < whole.rows; ++row)
+    expect_row(whole, row, static_cast<std::int64_t>(row) + 60);
+
+  Column texts(Type::string());
+  texts.append_rows(*whole.columns[1], 0, 20);
+  texts.truncate(3);
+  texts.append_text("after");
+  EXPECT_EQ(value_text(texts, 3), "after");  // Row 63 was NULL there.
+}
+
+TEST(KeyBytes, AreEqualExactlyWhenValuesAre) {
+  Column reals(Type::real());
+  for (const double value : {0.0, -0.0, std::nan("1"), -std::nan("2"), 1.0, -1.0}) reals.append_value(value);
+  reals.append_null();
+  const auto bytes = [&](std::size_t row) {
+    Buffer<char> out;
+    append_key_bytes(reals, row, out);
+    return std::string(out.data(), out.size());
+  };
+  for (std::size_t a = 0; a < reals.size; ++a) {
+    for (std::size_t b = 0; b < reals.size; ++b) {
+      const bool is_equal = a == b || (a < 4 && b < 4 && a / 2 == b / 2);
+      EXPECT_EQ(bytes(a) == bytes(b), is_equal) << a << " " << b;
+      EXPECT_EQ(std::is_eq(compare_values(reals, a, reals, b)), is_equal) << a << " " << b;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tenon

@@ -1,0 +1,79 @@
+#include <gtest/gtest.h>
+
+#include <map>
+#include <random>
+
+#include "join/key_table.h"
+#include "join/time_sorter.h"
+#include "join/windows.h"
+
+namespace tenon::join {
+namespace {
+
+TEST(KeyTable, AgreesWithAMapThroughInsertionsAndErasures) {
+  std::mt19937 dice(1);
+  KeyTable<int> table;
+  std::map<Key, int> expected;
+  for (int i = 0; i < 50'000; ++i) {
+    const Key key = dice() % 600;  // 0, which marks an empty slot, is among them.
+    if (dice() % 3 == 0) {
+      table.erase(key);
+      expected.erase(key);
+    } else {
+      const auto [value, is_new] = table.insert(key);
+      ASSERT_EQ(is_new, !expected.contains(key));
+      ASSERT_EQ(*value, expected[key]);
+      *value = expected[key] = i;
+    }
+    ASSERT_EQ(table.find(key) != nullptr, expected.contains(key));
+  }
+  std::map<Key, int> found;
+  table.for_each([&](Key key, int value) { found[key] = value; });
+  EXPECT_EQ(found, expected);
+  EXPECT_EQ(table.size(), expected.size());
+}
+
+struct Item {
+  Time time;
+  int number;
+};
+
+TEST(TimeSorter, GivesWhatIsBeforeEachLimitInStableOrder) {
+  std::mt19937_64 dice(2);
+  for (const Time spread : {Time{3}, Time{5000}, Time{1} << 40, Time{1} << 55}) {
+    TimeSorter<Item> sorter;
+    std::multimap<Time, int> expected;
+    Time now = -20 * spread;
+    int number = 0;
+    for (int step = 0; step < 60; ++step) {
+      for (std::uint64_t i = dice() % 400; i > 0; --i) {
+        const Time time = now - spread + static_cast<Time>(dice() % static_cast<std::uint64_t>(6 * spread));
+        sorter.add({time, ++number});
+        expected.emplace(time, number);
+      }
+      now += static_cast<Time>(dice() % 3) * spread / 2;
+      const Time limit = step % 20 == 19 ? end_of_time : now - (step % 7 == 0 ? spread : 0);
+      for (const Item& item : sorter.take_before(limit)) {
+        ASSERT_LT(item.time, limit);
+        ASSERT_EQ(item.number, expected.begin()->second);
+        expected.erase(expected.begin());
+      }
+      ASSERT_TRUE(expected.empty() || expected.begin()->first >= limit);
+      ASSERT_EQ(sorter.size(), expected.size());
+    }
+  }
+}
+
+TEST(Windows, HoldTimesBeforeTheEpochToo) {
+  const Windows windows{.size = 25, .slide = 10, .offset = 3};
+  for (Time time = -60; time < 60; ++time) {
+    const WindowRange range = windows.joined_by(time, start_of_time);
+    for (std::int64_t window = -12; window < 12; ++window) {
+      EXPECT_EQ(window >= range.first && window <= range.last,
+                windows.start(window) <= time && time < windows.end(window));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tenon::join

@@ -1,0 +1,169 @@
+// What only a kernel's own interface shows: when state goes, what the observer hears, and how results are
+// chunked. Their answers are compared with a reference in tests/property.
+
+#include <gtest/gtest.h>
+
+#include "base/limits.h"
+#include "join/harness.h"
+
+namespace tenon::join {
+namespace {
+
+using Ids = std::vector<RowId>;
+using ResultList = std::vector<Result>;
+
+constexpr JoinType left_join{.unmatched = {true, false}};
+
+Reason reason_of(const Harness& join, RowId row) {
+  EXPECT_EQ(join.decisions.count(row), 1) << "row " << row;
+  return join.decisions.contains(row) ? join.decisions.find(row)->second.reason : Reason::matched;
+}
+
+TEST(IntervalKernel, ReleasesARowOnceTheWatermarkHasPassedItsDeadline) {
+  for (const bool has_cap : {false, true}) {
+    Rules rules{.family = Family::interval, .type = left_join, .interval = {0, 10}};
+    if (has_cap) rules.max_capacity = 100;
+    Harness join({rules});
+    join.advance(0, 0);
+    join.push(left, {{1, 7, 50}, {2, 7, 20}});
+    join.advance(30, 30);
+    EXPECT_EQ(join.held(left), (Ids{1, 2}));
+    EXPECT_EQ(join.kernel->output_watermark(left), 20);
+
+    // Row 2 goes although row 1, which came first, stays.
+    join.advance(31, 99);
+    EXPECT_EQ(join.held(left), Ids{1});
+    EXPECT_EQ(join.results, (ResultList{{2, no_row, no_window}}));
+    EXPECT_EQ(join.kernel->tally().counts[left].held(), 1);
+  }
+}
+
+TEST(IntervalKernel, KeepsNoStoredRowThatTheOtherSideHasPassed) {
+  Harness join({{.family = Family::interval, .interval = {0, 10}}});
+  join.push(left, {{1, 7, 50}});
+  join.advance({{{100}, {start_of_time}}});
+  join.push(right, {{2, 7, 55}, {3, 7, 100}});
+  EXPECT_EQ(join.results, (ResultList{{1, 2, no_window}}));
+  EXPECT_EQ(join.held(right), Ids{3});
+}
+
+TEST(IntervalKernel, ARowFarAheadDoesNotPinTheOthers) {
+  Harness join({{.family = Family::interval, .interval = {0, 10}}});
+  join.push(left, {{1, 1, 1'000'000'000}});
+  std::vector<TestRow> rows(1000);
+  for (Time time = 0; time < 300'000;) {
+    for (TestRow& row : rows) {
+      ++time;
+      row = {static_cast<RowId>(time + 1), static_cast<Key>(time), time};
+    }
+    join.push(left, rows);
+    join.advance({{{time}, {time}}});
+    join.decisions.clear();
+  }
+  EXPECT_LT(join.kernel->allocated_bytes(), 500'000);
+  EXPECT_EQ(join.held(left).front(), 1);
+}
+
+TEST(WindowKernel, GivesAnUnmatchedRowAsEachOfItsWindowsCloses) {
+  Harness join({{.family = Family::window, .type = left_join, .windows = {.size = 30, .slide = 10}}});
+  join.push(left, {{1, 7, 25}});
+  join.push(right, {{2, 7, 45}});
+  EXPECT_EQ(join.results, (ResultList{{1, 2, 2}}));
+  join.advance(30, 30);
+  EXPECT_EQ(join.results, (ResultList{{1, 2, 2}, {1, no_row, 0}}));
+  EXPECT_EQ(join.kernel->output_watermark(left), 10);
+  join.advance(50, 50);
+  EXPECT_EQ(join.results, (ResultList{{1, 2, 2}, {1, no_row, 0}, {1, no_row, 1}}));
+  EXPECT_EQ(join.held(left), Ids{});
+  EXPECT_EQ(join.held(right), Ids{2});
+}
+
+TEST(Kernels, GiveAHotKeysPartnersInBoundedChunks) {
+  for (const Family family : {Family::keyed, Family::all}) {
+    Harness join({{.family = family}});
+    std::vector<TestRow> rows;
+    for (RowId id = 2; id < 50'000; ++id) rows.push_back({id, 7});
+    join.push(right, rows);
+    join.advance(start_of_time, start_of_time);
+    join.push(left, {{1, 7}});
+    EXPECT_EQ(join.results.size(), rows.size());
+    EXPECT_LE(join.largest_chunk, 3 * limits::chunk_rows);
+  }
+}
+
+TEST(AsofKernel, KeepsOnlyTheVersionsThatALeftRowCanNeed) {
+  Harness join({{.family = Family::asof}});
+  join.push(right, {{1, 7, 10}, {2, 7, 20}, {3, 7, 30}, {4, 8, 5}});
+  join.advance(25, 30);
+  EXPECT_EQ(join.held(right), (Ids{2, 3, 4}));
+  join.advance(1000, 1000);
+  EXPECT_EQ(join.held(right), (Ids{3, 4}));
+
+  Harness tolerant({{.family = Family::asof, .asof = {.tolerance = 15}}});
+  tolerant.push(right, {{1, 7, 10}, {2, 8, 5}});
+  tolerant.advance(25, 25);
+  EXPECT_EQ(tolerant.held(right), Ids{1});
+}
+
+TEST(AsofKernel, ALookAheadIsAnsweredWhenNoCloserVersionCanCome) {
+  Harness join({{.family = Family::asof, .asof = {.direction = Direction::ahead, .wait = Wait::watermark}}});
+  join.advance(0, 0);
+  join.push(left, {{1, 9, 10}, {2, 7, 10}});
+  join.push(right, {{3, 7, 20}});
+  join.advance(10, 20);
+  EXPECT_EQ(join.results, ResultList{});
+  // With no tolerance row 1 may wait for ever, so the live row after it does not.
+  join.advance(10, 21);
+  EXPECT_EQ(join.results, (ResultList{{2, 3, no_window}}));
+}
+
+TEST(OneToOneKernel, APairReleasesBothRows) {
+  Harness join({{.one_to_one = OneToOne{OnDuplicate::dead_letter}}});
+  join.push(left, {{1, 7}, {2, 7}});
+  join.push(right, {{3, 7}, {4, 7}});
+  EXPECT_EQ(join.held(left), Ids{});
+  EXPECT_EQ(join.held(right), Ids{});
+  EXPECT_EQ(join.duplicates, (Ids{2, 4}));
+  EXPECT_EQ(reason_of(join, 4), Reason::duplicate);
+}
+
+TEST(Observer, HearsWhyEachRowOfAnIntervalJoinWasCounted) {
+  Harness join({.rules = {.family = Family::interval, .interval = {0, 10}}, .has_condition = true});
+  join.push(left, {{1, 7, 10},
+                   {2, 7, 10},
+                   {3, 7, 10, 11},
+                   {4, 0, 10, 0, null_key},
+                   {5, 7, 0, 0, null_time},
+                   {6, 7, 10, 0, fails_condition}});
+  join.push(right, {{7, 7, 15}});
+  join.advance(end_of_time, end_of_time);
+  EXPECT_EQ(reason_of(join, 1), Reason::matched);
+  EXPECT_EQ(join.decisions.find(1)->second.partner, 7);
+  EXPECT_EQ(reason_of(join, 2), Reason::no_partner);
+  EXPECT_EQ(join.refusals, (std::vector<std::pair<RowId, RowId>>{{2, 7}}));
+  EXPECT_EQ(reason_of(join, 3), Reason::late);
+  EXPECT_EQ(reason_of(join, 4), Reason::null_key);
+  EXPECT_EQ(reason_of(join, 5), Reason::null_time);
+  EXPECT_EQ(reason_of(join, 6), Reason::condition_false);
+}
+
+TEST(Observer, HearsOfTheVersionThatAnAsofRowMissed) {
+  Harness join({{.family = Family::asof, .asof = {.tolerance = 5}}});
+  join.push(right, {{10, 7, 20}});
+  join.push(left, {{1, 7, 19}, {2, 7, 26}, {3, 8, 20}});
+  join.advance(end_of_time, end_of_time);
+  EXPECT_EQ(reason_of(join, 1), Reason::no_version_yet);
+  EXPECT_EQ(reason_of(join, 2), Reason::outside_tolerance);
+  EXPECT_EQ(join.decisions.find(2)->second.partner, 10);
+  EXPECT_EQ(reason_of(join, 3), Reason::no_partner);
+}
+
+TEST(Observer, HearsOfARowThatFoundNoRoom) {
+  Harness join({{.max_capacity = 1}});
+  join.push(left, {{1, 7}, {2, 8}});
+  EXPECT_EQ(reason_of(join, 2), Reason::capacity);
+  EXPECT_FALSE(join.decisions.contains(1));
+}
+
+}  // namespace
+}  // namespace tenon::join
