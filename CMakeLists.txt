@@ -28,7 +28,7 @@ target_compile_definitions(tenon_cli PRIVATE TENON_VERSION="${PROJECT_VERSION}")
 # Optimising CLI11 would take a tenth of the build, to save microseconds.
 set_source_files_properties(src/cli/arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-add_executable(tenon EXCLUDE_FROM_ALL src/cli/main.cpp)
+add_executable(tenon src/cli/main.cpp)
 target_link_libraries(tenon PRIVATE tenon_cli)
 tenon_warnings(tenon)
 
