@@ -53,7 +53,8 @@ std::string ledger_text(const run::Report& report, double seconds) {
                         if_any(group.null_time, "with no time"));
   }
   for (const run::OutputReport& output : report.outputs) {
-    text += fmt::format("wrote {}: {}\n", printable(output.name), counted(output.written, "row"));
+    text += fmt::format("wrote {}{}\n", counted(output.written, "row"),
+                        output.name.empty() ? "" : " to " + printable(output.name));
   }
   return text + fmt::format("took {:.3f} s\n", seconds);
 }

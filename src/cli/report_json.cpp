@@ -62,7 +62,7 @@ std::string report_json(const run::Report& report, double seconds) {
                               {"emitted", group.emitted}});
   }
   for (const run::OutputReport& output : report.outputs) {
-    new_member(json["outputs"], output.name)["written"] = output.written;
+    new_member(json["outputs"], output.name.empty() ? "SELECT" : output.name)["written"] = output.written;
   }
   for (const run::StageReport& stage : report.stages) {
     json["stages"].push_back(
