@@ -51,14 +51,14 @@ struct Record {
     row,
     matched_window,  ///< The row before it has matched in `window`.
     matched_key,     ///< ONE TO ONE remembers the key in `window`, until the watermark passes `time`.
-    turn,            ///< A left row's place among the results, with its `partner` once it has its answer.
+    answer,          ///< A left row and its `partner`, if any, which wait for the left rows before them.
   };
   enum Flag : std::uint8_t {
     counted = 1,  ///< The ledger has counted the row.
     matched = 2,
     barred = 4,  ///< The row can match nothing.
     stored = 8,
-    answered = 16,
+    may_overtake = 16,  ///< Its result need not wait for those of the left rows before it.
     late = 32,
   };
 

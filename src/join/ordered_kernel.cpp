@@ -60,10 +60,7 @@ class OrderedKernel final : public Kernel, private Host, private Observer {
   }
 
   void advance(const std::array<InputState, 2>& inputs) override {
-    // With no tolerance a look ahead may wait for ever, and live rows must not all wait behind it.
-    const bool may_wait_for_ever =
-        rules_.family == Family::asof && rules_.asof.direction != Direction::back && !rules_.asof.tolerance;
-    if (may_wait_for_ever && inputs[left].caught_up) unordered_from_ = std::min(unordered_from_, end_);
+    note_live_rows(inputs[left]);
     inner_->advance(inputs);
     give_answered();
   }
@@ -96,55 +93,53 @@ class OrderedKernel final : public Kernel, private Host, private Observer {
     if (side == right) inner_->visit_rows(right, visit);
   }
 
+  // An unanswered row's record is the inner kernel's, so the state reads the same with and without this
+  // queue.
   void visit_records(FunctionRef<void(const Record&)> visit) override {
-    inner_->visit_records([&](Record record) {
-      if (record.side == left) {
-        record.sequence = record.row;
-        record.row = turn(record.sequence).row;
-      }
+    const auto visit_queued = [&](Record record, Ticket ticket) {
+      record.flags |= ticket >= unordered_from_ ? Record::may_overtake : 0;
+      record.sequence = ticket;
+      record.row = turn(ticket).row;
       visit(record);
+    };
+    inner_->visit_records([&](const Record& record) {
+      record.side == left ? visit_queued(record, record.row) : visit(record);
     });
     auto stretch = stretches_.begin();
     for (Ticket ticket = front_; ticket < end_; ++ticket) {
       while (stretch->end <= ticket) ++stretch;
       const Turn& queued = turn(ticket);
-      if (queued.row == no_row) continue;
-      const bool is_answered = queued.partner != unanswered;
-      const auto flags = static_cast<std::uint8_t>((is_answered ? Record::answered : 0) |
-                                                   (ticket < unordered_from_ ? Record::stored : 0));
-      visit({.kind = Record::Kind::turn,
-             .flags = flags,
-             .time = stretch->least,
-             .sequence = ticket,
-             .row = queued.row,
-             .partner = is_answered ? queued.partner : no_row});
+      if (queued.row == no_row || queued.partner == unanswered) continue;
+      visit_queued({.kind = Record::Kind::answer, .time = stretch->least, .partner = queued.partner}, ticket);
     }
   }
 
   void import_state(const Snapshot& snapshot) override {
-    Snapshot inner{snapshot.inputs, snapshot.tally, {}};
-    for (Record record : snapshot.records) {
-      if (record.kind == Record::Kind::turn) {
-        restore_turn(record);
-        continue;
-      }
-      if (record.side == left) record.row = record.sequence;
-      inner.records.push_back(record);
+    Snapshot inner = snapshot;
+    std::vector<Record*> queued;
+    for (Record& record : inner.records) {
+      if (record.side == left) queued.push_back(&record);
     }
+    std::ranges::sort(queued, {}, &Record::sequence);
+    reserve(end_ + queued.size());
+    for (Record* record : queued) {
+      if ((record->flags & Record::may_overtake) != 0) unordered_from_ = std::min(unordered_from_, end_);
+      turn(end_) = {record->row, record->kind == Record::Kind::answer ? record->partner : unanswered};
+      record->row = end_++;
+      note_least_time(rules_.is_timed() ? record->time : start_of_time);
+    }
+    std::erase_if(inner.records, [](const Record& record) { return record.kind == Record::Kind::answer; });
     inner_->import_state(inner);
     emitter_.resume_from(snapshot.tally.emitted);
-    advance(snapshot.inputs);
+    note_live_rows(snapshot.inputs[left]);
   }
 
  private:
-  // Turns have no key, so they are all in one hash range, in their order.
-  void restore_turn(const Record& record) {
-    if (front_ == end_) front_ = end_ = record.sequence;
-    reserve(record.sequence + 1);
-    while (end_ < record.sequence) turn(end_++) = {no_row, no_row};
-    turn(end_++) = {record.row, (record.flags & Record::answered) != 0 ? record.partner : unanswered};
-    note_least_time(record.time);
-    if ((record.flags & Record::stored) == 0) unordered_from_ = std::min(unordered_from_, record.sequence);
+  // With no tolerance a look ahead may wait for ever, and live rows must not all wait behind it.
+  void note_live_rows(const InputState& lefts) {
+    const bool may_wait_for_ever =
+        rules_.family == Family::asof && rules_.asof.direction != Direction::back && !rules_.asof.tolerance;
+    if (may_wait_for_ever && lefts.caught_up) unordered_from_ = std::min(unordered_from_, end_);
   }
 
   Turn& turn(Ticket ticket) { return turns_[ticket & (turns_.size() - 1)]; }

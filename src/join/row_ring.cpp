@@ -31,16 +31,22 @@ void RowRing::resize(std::size_t capacity) {
 
 void RowRing::reserve(std::size_t rows) {
   // The head and the tail never share a page.
-  const std::size_t needed = size() + rows + page_rows;
-  const bool has_never_wrapped = head_ <= entries_.size() && tail_ <= head_ / 2;
-  if (head_ + rows >= last_position || (needed > entries_.size() && !has_never_wrapped)) {
+  const bool is_full = size() + rows + page_rows > entries_.size();
+  if (head_ + rows >= last_position || (is_full && !can_grow_in_place())) {
     repack(rows);
-  } else if (needed > entries_.size()) {
+  } else if (is_full) {
     resize(std::bit_ceil(head_ + rows + page_rows));
   }
   for (Position position = head_; has_marks() && position < head_ + rows; ++position) {
     std::fill_n(marks(position), mark_words_, 0);
   }
+}
+
+// It must never have wrapped, and be worth keeping as it is.
+bool RowRing::can_grow_in_place() const {
+  const auto empty_pages = static_cast<std::size_t>(std::ranges::count(page_due_, end_of_time));
+  return head_ <= entries_.size() &&
+         (page_due_.size() - empty_pages) * page_rows * 8 >= std::size_t{head_} * 7;
 }
 
 // Also closes the gaps, so that one row far in the future does not hold the tail for good.

@@ -130,6 +130,7 @@ class RowRing {
   }
 
   void resize(std::size_t capacity);
+  bool can_grow_in_place() const;
   void repack(std::size_t more_rows);
 
   Buffer<Entry> entries_;
