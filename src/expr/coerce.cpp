@@ -136,9 +136,10 @@ ExprPtr to_comparison_type(ExprPtr value, const Type& type) {
 }  // namespace
 
 ExprPtr cast(ExprPtr value, const Type& type) {
-  ExprPtr result = make_cast(value, type, Fails::sometimes);
-  if (is_string_literal(*value) && !is_constant(*result)) {
-    throw TypeError(fmt::format("'{}' is not a valid {}.", printable(value->value->text(0)), type.name()));
+  const ColumnPtr literal = is_string_literal(*value) ? value->value : nullptr;
+  ExprPtr result = make_cast(std::move(value), type, Fails::sometimes);
+  if (literal && !is_constant(*result)) {
+    throw TypeError(fmt::format("'{}' is not a valid {}.", printable(literal->text(0)), type.name()));
   }
   return result;
 }

@@ -60,7 +60,7 @@ ExprPtr number_constant(std::string_view digits);
 ///     like(text, pattern [, escape])    ilike(text, pattern [, escape])
 ///     in(value, candidates...)          case(when, then, when, then..., otherwise)
 ///     field(row, 'name')                subscript(array or map, index or key)
-///     named_row('name', value...)       map(key, value...)
+///     named_row('name', value...)       map{}(key, value...), which is MAP {key: value}
 ///     add_months(time, months)          timezone('zone', time), which is AT TIME ZONE
 ///     date_part('part', time), which is EXTRACT
 ///

@@ -262,6 +262,9 @@ TEST(Functions, ArraysRowsAndMaps) {
     map('a', 1, 'a', 2) => error: one key twice
     map(null::INT, 1) => error: key cannot be NULL
     map_from_arrays(array('a'), array(1)) => map('a', 1)
+    map(array('a', 'b'), array(1, 2)) => map('a', 1, 'b', 2)
+    map(array('a'), array()) => error: differ in number
+    map{}(array('a'), array(1)) => map(['a'], [1])
     map_keys(map('a', 1, 'b', 2)) => ['a', 'b']
     map_values(map('a', 1, 'b', 2)) => [1, 2]
     map_contains(map('a', 1), 'b') => false
