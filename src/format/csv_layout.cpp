@@ -164,8 +164,11 @@ class Table {
         for (std::size_t column = 0; column < width && !names_values; ++column) {
           names_values = traits_in_any_style(row.cells[column]) != 0 && is_typed(traits_below(i, column));
         }
-        const bool is_header = has_table_row ? row.follows_blank && names_values
-                                             : row.follows_blank || names_values || all_are_sentences;
+        // "Smith, John" below "full name" is a value of the only column.
+        const bool is_prose = row.cells[1].text().starts_with(' ');
+        const bool is_header = has_table_row
+                                   ? row.follows_blank && names_values
+                                   : row.follows_blank || names_values || (all_are_sentences && !is_prose);
         return is_header ? i : 0;
       }
       has_table_row = has_table_row || fits;

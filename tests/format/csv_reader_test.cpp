@@ -107,6 +107,8 @@ TEST(CsvReader, FindsTheSeparatorAndTheHeader) {
       {"Excel's hint", {"sep=^\nid^item\n1^a\n"}, columns + "3: 1|a\n"},
       {"one column", {"tags\na|b\nc|d\n"}, "tags STRING\n2: a|b\n3: c|d\n"},
       {"a title", {"Sales, 2025\n\nid;item\n1;a\n\n2;b\n"}, columns + "4: 1|a\n6: 2|b\n"},
+      {"a title above text", {"Our staff\nname,city\nAnn,Oslo\n"}, "name STRING, city STRING\n3: Ann|Oslo\n"},
+      {"no title", {"full name\nSmith, John\nDoe, Jane\n"}, "full name STRING\n2! *\n3! *\n"},
       {"a padded title", {"Sales,\n,\nid,item\n1,a\n,\n"}, columns + "4: 1|a\n"},
       {"details", {"Report\nMade:,2025-01-31\n\nid,item\n1,a\n2,b\n"}, columns + "5: 1|a\n6: 2|b\n"},
       {"details that look like a table", {"by,Ann\nid,note\n1,a\n", id_and_note}, "3: 1|a\n"},
