@@ -120,6 +120,15 @@ void AggregateJoinBinder::bind_key(Span span) {
   for (const KeyPart& part : key_) {
     std::vector<ExprPtr> values = part.values;
     at(span, [&] { make_key_type(values); });
+    if (values.front()->type.is_nested() && !part.values.front()->type.is_nested()) {
+      // `key` needs a plain type. Any but DOUBLE, which would round, either holds a value or fails its row.
+      Type common;
+      for (const ExprPtr& value : part.values)
+        common = expr::common_type(common, value->type).value_or(common);
+      for (std::size_t i = 0; i < values.size() && common.kind() != Kind::real; ++i) {
+        values[i] = expr::cast(part.values[i], common);
+      }
+    }
     for (std::size_t branch = 0; branch < values.size(); ++branch) {
       join_.branches[branch].key.push_back({to_branch(values[branch], branch), part.nulls_match});
     }

@@ -250,23 +250,26 @@ class JoinBinder {
     std::array times = {plain[0]->time, plain[1]->time};
     const join::Windows windows = windows_in_ticks(windows_[0]->spans, times);
 
-    bool reads_window = false;
-    const std::size_t new_left_width = plain[0]->width + 2;
-    const auto move_column = [&](const expr::Expr& column) {
-      const Side side = column.column < left_width_ ? join::left : join::right;
-      const std::size_t position = plain[side]->positions[column.column - (side * left_width_)];
-      const bool is_bound = position >= plain[side]->width;
-      reads_window = reads_window || is_bound;
-      return expr::column(position + (side * new_left_width), is_bound ? times[side]->type : column.type,
-                          column.name);
+    const auto side_of = [&](std::size_t column) { return column < left_width_ ? join::left : join::right; };
+    const auto position_of = [&](std::size_t column) {
+      return plain[side_of(column)]->positions[column - (side_of(column) * left_width_)];
     };
+    const auto is_bound = [&](std::size_t column) {
+      return position_of(column) >= plain[side_of(column)]->width;
+    };
+    bool reads_window = false;
     for (const Conjunct& conjunct : conjuncts_) {
-      expr::for_each_column(*conjunct.whole, [&](std::size_t column) {
-        move_column({.form = expr::Expr::Form::column, .column = column});
-      });
+      expr::for_each_column(*conjunct.whole,
+                            [&](std::size_t column) { reads_window = reads_window || is_bound(column); });
     }
     if (reads_window) return false;
 
+    const std::size_t new_left_width = plain[0]->width + 2;
+    const auto move_column = [&](const expr::Expr& column) {
+      const Side side = side_of(column.column);
+      return expr::column(position_of(column.column) + (side * new_left_width),
+                          is_bound(column.column) ? times[side]->type : column.type, column.name);
+    };
     // A window's bound may change its type, and is only ever a bare column here.
     const auto move = [&](ExprPtr& value) {
       if (value) value = is_column(*value) ? move_column(*value) : expr::replace_columns(value, move_column);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/limits.h"
 #include "base/names.h"
@@ -53,10 +54,10 @@ class StreamBinder {
       fail(name_.span, fmt::format("A stream may have at most {} columns.", limits::columns));
     }
     Schema declared;
-    std::map<std::string, bool> seen;
+    std::set<std::string> seen;
     for (const ast::ColumnDeclaration& column : stream_.columns) {
       const bool is_quoted = column.name.span.end - column.name.span.begin > column.name.text.size();
-      if (!seen.emplace(is_quoted ? column.name.text : lower_case(column.name.text), true).second) {
+      if (!seen.insert(is_quoted ? column.name.text : lower_case(column.name.text)).second) {
         fail(column.name.span, fmt::format("The column {} is declared twice.", in_quotes(column.name.text)));
       }
       if (!column.computed) declared.push_back({column.name.text, *column.type});

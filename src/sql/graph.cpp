@@ -151,13 +151,13 @@ struct FactFinder {
 Origins origins_of(const expr::Expr& value, std::span<const Origins> columns) {
   if (is_column(value)) return value.column < columns.size() ? columns[value.column] : Origins();
   Origins origins;
+  if (is_constant(value)) return origins;
   if (value.name == "coalesce") {
     for (const ExprPtr& argument : value.arguments) merge(origins, origins_of(*argument, columns));
   } else if (value.type.is_instant() && (value.name == "cast" || value.name == "+" || value.name == "-")) {
-    const auto varies = [](const ExprPtr& argument) { return !is_constant(*argument); };
-    const auto time = std::ranges::find_if(value.arguments, varies);
-    if (std::ranges::count_if(value.arguments, varies) == 1 && (*time)->type.is_instant()) {
-      origins = derived(origins_of(**time, columns));
+    const expr::Expr& time = *value.arguments.front();
+    if (time.type.is_instant() && (value.arguments.size() == 1 || is_constant(*value.arguments.back()))) {
+      origins = derived(origins_of(time, columns));
     }
   }
   return origins;

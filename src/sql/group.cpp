@@ -50,11 +50,17 @@ Aggregated add_group(Context& context, Scope scope, NodeId input, std::vector<Ex
   const bool is_windowed =
       window && std::erase_if(keys, [&](const ExprPtr& key) { return window->has_bound(*key); }) > 0;
 
-  plan::Group group;
+  std::vector<ExprPtr> distinct_keys;
   for (const ExprPtr& key : keys) {
-    if (!is_among(*key, group.keys)) group.keys.push_back(key);
+    if (!is_among(*key, distinct_keys)) distinct_keys.push_back(key);
   }
+  plan::Group group = {.keys = distinct_keys};
   for (const AggregateCall& call : aggregates.calls) group.aggregates.push_back(plain_aggregate(call));
+  if (is_windowed) {
+    input = group_in_windows(graph, input, *window, group);
+    const ast::Options none;
+    group.on_late = StepOptions(none, scope.settings, context.environment).take_on_late(false);
+  }
 
   Schema schema;
   Substitution results("must be in GROUP BY, or inside an aggregate such as first(...).");
@@ -63,23 +69,18 @@ Aggregated add_group(Context& context, Scope scope, NodeId input, std::vector<Ex
     return expr::column(schema.size() - 1, type, name);
   };
   if (is_windowed) {
-    const ExprPtr start = add_column("window_start", window->start()->type);
-    const ExprPtr end = add_column("window_end", window->end()->type);
+    const ExprPtr start = add_column("window_start", group.time->type);
+    const ExprPtr end = add_column("window_end", (group.inherits_windows ? group.keys[1] : group.time)->type);
     for (const ExprPtr& way : window->starts) results.add(way, expr::cast(start, way->type));
     for (const ExprPtr& way : window->ends) results.add(way, expr::cast(end, way->type));
   }
-  for (const ExprPtr& key : group.keys)
+  for (const ExprPtr& key : distinct_keys)
     results.add(key, add_column(is_column(*key) ? key->name : "key", key->type));
   for (std::size_t i = 0; i < aggregates.calls.size(); ++i) {
     results.add(aggregates.first_column + i,
                 add_column(aggregates.calls[i].call->text, group.aggregates[i].type));
   }
 
-  if (is_windowed) {
-    input = group_in_windows(graph, input, *window, group);
-    const ast::Options none;
-    group.on_late = StepOptions(none, scope.settings, context.environment).take_on_late(false);
-  }
   const NodeId node = graph.add({std::move(group), {input}, std::move(schema)}, span);
   if (is_windowed)
     graph.carry_window(node, CarriedWindow{window->spans, {graph.column(node, 0)}, {graph.column(node, 1)}});

@@ -116,6 +116,7 @@ ast::ExpressionPtr parse_window_time(Tokens& tokens) {
 }
 
 ast::WindowTable parse_window(Tokens& tokens) {
+  const Tokens::Nested nested(tokens);
   const std::size_t begin = tokens.begin();
   const bool slides = same_name(tokens.next().text, "hop");
   tokens.expect("(");
@@ -180,6 +181,7 @@ ast::Table parse_bare_table(Tokens& tokens) {
     tokens.next();
     table.form = ast::Subquery{parse_query(tokens)};
   } else if (tokens.accept("(")) {
+    const Tokens::Nested nested(tokens);
     table.form = ast::JoinedTable{.first = parse_from(tokens)};
   } else if (sees_unnest(tokens)) {
     tokens.accept("LATERAL");
@@ -208,7 +210,6 @@ void parse_alias(Tokens& tokens, ast::Table& table) {
 }
 
 TablePtr parse_table(Tokens& tokens) {
-  const Tokens::Nested nested(tokens);
   const std::size_t begin = tokens.begin();
   ast::Table table = parse_bare_table(tokens);
   table.span = tokens.span_from(begin);
