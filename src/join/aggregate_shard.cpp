@@ -10,15 +10,28 @@ namespace {
 /// The rows that go through each pass together: their part of the table must stay in the nearest cache.
 constexpr std::size_t rows_per_pass = 128;
 
+std::vector<FoldTape> tapes_for(const AggregateRules& rules) {
+  std::vector<FoldTape> tapes;
+  for (const std::vector<Measure>& measures : rules.measures) tapes.emplace_back(measures, rules.slices);
+  return tapes;
+}
+
+template <class Item>
+std::span<Item> pass_at(std::span<Item> items, std::size_t first) {
+  return items.subspan(first, std::min(rows_per_pass, items.size() - first));
+}
+
 }  // namespace
+
+// The loops that prefetch are flattened: g++ drops a call that does nothing else, unless it is inlined early.
 
 AggregateShard::AggregateShard(const AggregateRules& rules, std::size_t number, Observer* observer)
     : rules_(rules),
       number_(number),
       ledger_(rules.branches(), observer),
-      folds_(rules.slices.size && observer == nullptr) {
-  for (const std::vector<Measure>& measures : rules.measures) tapes_.emplace_back(measures, rules.slices);
-}
+      tapes_(tapes_for(rules)),
+      // Rows that are folded lose their names, which an observer needs.
+      long_keys_(rules, tapes_, rules.slices.size && observer == nullptr) {}
 
 void AggregateShard::advance(Time limit, Time watermark, DeliverAggregates deliver) {
   watermark_ = watermark;
@@ -28,13 +41,13 @@ void AggregateShard::advance(Time limit, Time watermark, DeliverAggregates deliv
   }
   for (std::span<const Row> rows = waiting_.take_before(limit); !rows.empty();) {
     // Rows of one time see each other, so they go together.
-    std::size_t count = std::min(rows.size(), rows_per_pass);
+    std::size_t count = std::min(rows.size(), rows_per_pass * 3 / 4);
     while (count < rows.size() && rows[count].time == rows[count - 1].time) ++count;
-    for (const Row& next : rows.subspan(count, std::min(rows.size() - count, rows_per_pass))) {
-      keys_.prefetch(next.key);
-    }
     release(std::min(watermark, rows[0].time));
-    take_turns(rows.first(count), deliver);
+    for (std::size_t at = 0; at < count; at += rows_per_pass)
+      hold_all(pass_at(rows.first(count), at), rows.subspan(at));
+    for (std::size_t at = 0; at < count; at += rows_per_pass)
+      answer_all(pass_at(rows.first(count), at), deliver);
     if (is_full()) flush(deliver);
     rows = rows.subspan(count);
   }
@@ -46,45 +59,34 @@ bool AggregateShard::is_seen_by_others(std::size_t branch) const {
   return branch != 0 || !rules_.single_sided || !tapes_[0].tracks().empty();
 }
 
-void AggregateShard::take_turns(std::span<const Row> rows, DeliverAggregates deliver) {
-  for (const Row& row : rows) {
+[[gnu::flatten]] void AggregateShard::hold_all(std::span<const Row> rows, std::span<const Row> upcoming) {
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (i + (2 * prefetch_distance) < upcoming.size())
+      keys_.prefetch(upcoming[i + (2 * prefetch_distance)].key);
+    const Row& row = rows[i];
     if (!is_seen_by_others(row.branch)) continue;
     hold({row.time, row.key, row.row, 0, static_cast<std::uint16_t>(row.branch), true,
           rules_.gives_results(row.branch) ? Link::counted : Link::unseen});
   }
-  Chain chain;
-  for (const Row& row : rows) {
-    if (!rules_.gives_results(row.branch)) continue;
-    const Place* place = keys_.find(row.key);
-    const bool is_long = place != nullptr && place->links == in_series;
-    bool is_matched = false;
-    if (is_long) {
-      is_matched = answer_from_series(row, long_keys_[place->index]);
-    } else {
-      const Time start = rules_.slices.range_start(row.time, rules_.length);
-      is_matched = answer_from_links(
-          row, place == nullptr ? std::span<Link*>() : walk(*place, start, row.time, chain));
-    }
-    settle(row.branch, {.handle = row.row, .unseen = 1}, is_matched);
-    tickets_.push_back(row.ticket);
-    if (tickets_.size() >= limits::chunk_rows || (is_long && is_full())) flush(deliver);
-  }
+  finish_holding();
 }
 
-inline void AggregateShard::hold(const Link& link) {
+void AggregateShard::hold(const Link& link) {
   Place& place = *keys_.insert(link.key).first;
   if (place.links == in_series) {
-    insert(place.index, link.branch, {link.time, link.row, 0, link.status == Link::unseen ? 1U : 0U});
+    pending_keys_.push_back(place.index);
+    pending_rows_.push_back(link);
     return;
   }
-  const auto position = links_.end();
-  links_.push(link);
-  // A new key is its own predecessor, which saves a branch that could not be predicted.
-  const std::uint64_t previous = place.links == 0 ? position : place.index;
-  links_[previous].is_newest = false;
-  Link& added = links_[position];
+  // Whether the key is new can't be predicted, so nothing branches on it.
+  const Position position = links_.end();
+  const Position distance = (position - place.index) * static_cast<Position>(place.links != 0);
+  Link& added = links_.push(link);
   added.is_newest = true;
-  added.distance = static_cast<std::uint32_t>(position - previous);
+  added.distance = static_cast<std::uint32_t>(distance);
+  __builtin_prefetch(&links_[position - distance]);
+  succeeded_.push_back(position - distance);
+  succeeded_.set_end(succeeded_.end() - static_cast<std::size_t>(distance == 0));
   place = {position, place.links + 1U};
   has_disorder_ |= link.time < latest_link_;
   latest_link_ = link.time;
@@ -96,54 +98,87 @@ inline void AggregateShard::hold(const Link& link) {
   if (place.links > most_links * 2 / 3) move_to_series(link.key, place);
 }
 
+void AggregateShard::finish_holding() {
+  for (const Position position : succeeded_) links_[position].is_newest = false;
+  succeeded_.clear();
+  long_keys_.prefetch(pending_keys_);
+  for (std::size_t i = 0; i < pending_keys_.size(); ++i) {
+    long_keys_.insert(pending_keys_[i], pending_rows_[i].branch, pending_rows_[i].entry());
+  }
+  pending_keys_.clear();
+  pending_rows_.clear();
+}
+
 inline std::span<AggregateShard::Link*> AggregateShard::walk(Place place, Time start, Time end,
                                                              Chain& chain) {
   std::size_t count = 0;
-  for (std::uint64_t position = place.index;;) {
+  if (place.links == 0) return {};
+  for (Position position = place.index;; position -= links_[position].distance) {
     Link& link = links_[position];
     chain[count] = &link;
     count += link.time >= start && link.time <= end ? 1 : 0;
-    if (link.distance - std::uint64_t{1} >= position - links_.first()) return {chain.data(), count};
-    position -= link.distance;
+    if (!has_predecessor(position)) return {chain.data(), count};
   }
 }
 
-void AggregateShard::move_to_series(Key key, Place& place) {
-  if (free_long_keys_.empty()) {
-    free_long_keys_.push_back(long_keys_.size());
-    long_keys_.emplace_back();
-  }
-  const std::size_t number = free_long_keys_.back();
-  free_long_keys_.pop_back();
-  long_keys_[number].key = key;
-  long_keys_[number].branches.resize(rules_.branches());
-
+[[gnu::noinline]] void AggregateShard::move_to_series(Key key, Place& place) {
+  const LongKeys::Number number = long_keys_.add(key);
   Chain chain;
-  const std::span links =
-      place.links == 0 ? std::span<Link*>() : walk(place, start_of_time, end_of_time, chain);
+  const std::span links = walk(place, start_of_time, end_of_time, chain);
   for (std::size_t i = links.size(); i-- > 0;) {
     Link& link = *links[i];
-    insert(number, link.branch, {link.time, link.row, 0, link.status == Link::unseen ? 1U : 0U});
+    long_keys_.insert(number, link.branch, link.entry());
     link.status = Link::moved;
     link.is_newest = false;
   }
   place = {number, in_series};
 }
 
-void AggregateShard::insert(std::size_t long_key, std::size_t branch, const Series::Entry& entry) {
-  long_keys_[long_key].branches[branch].insert(entry, tapes_[branch]);
-  ++series_entries_;
-  remind(long_key, due_time(entry.time, entry.is_partial()));
+[[gnu::flatten]] void AggregateShard::answer_all(std::span<const Row> rows, DeliverAggregates deliver) {
+  std::array<const Row*, rows_per_pass> asking;
+  std::array<Place, rows_per_pass> places;
+  std::size_t count = 0;
+  for (const Row& row : rows) {
+    asking[count] = &row;
+    count += rules_.gives_results(row.branch) ? 1 : 0;
+  }
+  for (std::size_t i = 0; i < count; ++i) keys_.prefetch(asking[i]->key);
+  for (std::size_t i = 0; i < count; ++i) {
+    const Place* place = keys_.find(asking[i]->key);
+    places[i] = place == nullptr ? Place{} : *place;
+  }
+  prefetch(std::span(places).first(count));
+
+  for (std::size_t i = 0; i < count; ++i) {
+    const Row& row = *asking[i];
+    const bool is_long = places[i].links == in_series;
+    const bool is_matched = is_long ? answer_from_series(row, long_keys_.series(places[i].index))
+                                    : answer_from_links(row, places[i]);
+    settle(row.branch, {.handle = row.row, .unseen = 1}, is_matched);
+    tickets_.push_back(row.ticket);
+    if (tickets_.size() >= limits::chunk_rows || (is_long && is_full())) flush(deliver);
+  }
 }
 
-Time AggregateShard::due_time(Time entry_time, bool is_partial) const {
-  return folds_ && !is_partial ? entry_time : shifted(rules_.slices.last_of(entry_time), rules_.length);
-}
-
-void AggregateShard::remind(std::size_t long_key, Time due) {
-  if (due >= long_keys_[long_key].due) return;
-  long_keys_[long_key].due = due;
-  reminders_.add({due, long_key});
+// All the chains are followed side by side, a link at a time, so that their cache misses overlap.
+void AggregateShard::prefetch(std::span<const Place> places) {
+  std::array<Position, rows_per_pass> positions;
+  std::array<LongKeys::Number, rows_per_pass> long_keys;
+  std::size_t chains = 0;
+  std::size_t series = 0;
+  for (const Place place : places) {
+    positions[chains] = long_keys[series] = place.index;
+    chains += place.links > 1 && place.links != in_series ? 1 : 0;
+    series += place.links == in_series ? 1 : 0;
+  }
+  long_keys_.prefetch(std::span(long_keys).first(series));
+  while (chains > 0) {
+    for (const Position position : std::span(positions).first(chains)) __builtin_prefetch(&links_[position]);
+    for (const Position position : std::span(positions).first(std::exchange(chains, 0))) {
+      positions[chains] = position - links_[position].distance;
+      chains += has_predecessor(position) ? 1 : 0;
+    }
+  }
 }
 
 void AggregateShard::answer_alone(const Row& row) {
@@ -155,7 +190,9 @@ void AggregateShard::answer_alone(const Row& row) {
   tickets_.push_back(row.ticket);
 }
 
-inline bool AggregateShard::answer_from_links(const Row& row, std::span<Link*> links) {
+inline bool AggregateShard::answer_from_links(const Row& row, Place place) {
+  Chain chain;
+  const std::span links = walk(place, rules_.slices.range_start(row.time, rules_.length), row.time, chain);
   if (has_disorder_) {
     for (auto next = links.begin(); next != links.end(); ++next) {
       const auto is_later = [](const Link* a, const Link* b) { return a->time > b->time; };
@@ -167,8 +204,8 @@ inline bool AggregateShard::answer_from_links(const Row& row, std::span<Link*> l
     Link& link = *links[i];
     is_matched |= link.branch != row.branch;
     if (link.status == Link::unseen) {
+      settle(link.branch, link.entry(), true);
       link.status = Link::counted;
-      settle(link.branch, {.handle = link.row, .unseen = 1}, true);
     }
     FoldTape& tape = tapes_[link.branch];
     const std::uint32_t number = tape.number(link.row);
@@ -189,11 +226,11 @@ inline void AggregateShard::end_answers() {
   }
 }
 
-bool AggregateShard::answer_from_series(const Row& row, LongKey& key) {
+bool AggregateShard::answer_from_series(const Row& row, std::span<Series> branches) {
   const Time start = rules_.slices.range_start(row.time, rules_.length);
   bool is_matched = false;
   for (std::size_t branch = 0; branch < tapes_.size(); ++branch) {
-    Series& series = key.branches[branch];
+    Series& series = branches[branch];
     series.answer(row.time, watermark_, tapes_[branch]);
     if (branch == row.branch || !series.has_entry_within(start, row.time)) continue;
     is_matched = true;
@@ -216,7 +253,7 @@ inline void AggregateShard::settle(std::size_t branch, const Series::Entry& entr
 
 bool AggregateShard::is_full() const { return std::ranges::any_of(tapes_, &FoldTape::is_full); }
 
-void AggregateShard::flush(DeliverAggregates deliver) {
+[[gnu::noinline]] void AggregateShard::flush(DeliverAggregates deliver) {
   deliver({number_, tickets_, tapes_});
   tickets_.clear();
   for (FoldTape& tape : tapes_) tape.rewind();
@@ -227,19 +264,19 @@ void AggregateShard::release(Time floor) {
   const Time start = rules_.slices.range_start(floor, rules_.length);
   release_links(start);
   if (has_disorder_ && links_.end() >= next_sweep_) sweep_links(start);
-  for (const Reminder& reminder : reminders_.take_before(floor)) {
-    if (long_keys_[reminder.long_key].due == reminder.time) tidy(reminder.long_key, floor);
-  }
+  long_keys_.release(
+      floor, [&](std::size_t branch, const Series::Entry& entry) { settle(branch, entry, false); },
+      [&](Key key) { keys_.erase(key); });
 }
 
-void AggregateShard::release_links(Time start) {
+[[gnu::flatten]] void AggregateShard::release_links(Time start) {
   std::array<Key, rows_per_pass> dead;
   auto position = links_.first();
   for (std::size_t count = dead.size(); count == dead.size();) {
     count = 0;
     for (; count < dead.size() && position < links_.end() && links_[position].time < start; ++position) {
       const Link& link = links_[position];
-      if (link.status == Link::unseen) settle(link.branch, {.handle = link.row, .unseen = 1}, false);
+      if (link.status == Link::unseen) settle(link.branch, link.entry(), false);
       dead[count] = link.key;
       count += link.is_newest ? 1 : 0;
     }
@@ -265,34 +302,9 @@ void AggregateShard::sweep_links(Time start) {
     }
     release_links(end_of_time);
     for (const Link& link : survivors) hold(link);
+    finish_holding();
   }
   next_sweep_ = links_.end() + links_.size() + 1;
-}
-
-void AggregateShard::tidy(std::size_t long_key, Time floor) {
-  LongKey& key = long_keys_[long_key];
-  const Time start = rules_.slices.range_start(floor, rules_.length);
-  Time due = end_of_time;
-  for (std::size_t branch = 0; branch < tapes_.size(); ++branch) {
-    Series& series = key.branches[branch];
-    if (series.empty()) continue;
-    series_entries_ -= series.size();
-    series.drop_before(start, tapes_[branch],
-                       [&](const Series::Entry& entry) { settle(branch, entry, false); });
-    if (series.empty()) continue;
-    if (folds_) {
-      series.fold_before(floor, tapes_[branch]);
-      due = std::min(due, series.first_unfolded_time());
-    }
-    series_entries_ += series.size();
-    due = std::min(due, due_time(series.entries()[0].time, true));
-  }
-  key.due = end_of_time;
-  remind(long_key, due);
-  if (due != end_of_time) return;
-  keys_.erase(key.key);
-  key = {};
-  free_long_keys_.push_back(long_key);
 }
 
 void AggregateShard::visit_keys(FunctionRef<void(Key)> visit) {
@@ -318,12 +330,12 @@ void AggregateShard::visit_rows(std::size_t branch, FunctionRef<void(RowId&)> vi
     }
     for (Link* link : std::span(own).first(count)) visit(link->row);
   }
-  for (LongKey& key : long_keys_) {
-    if (key.branches.empty()) continue;
-    for (Series::Entry& entry : key.branches[branch].entries()) {
+  long_keys_.visit([&](Key /*key*/, std::size_t own_branch, std::span<Series::Entry> entries) {
+    if (own_branch != branch) return;
+    for (Series::Entry& entry : entries) {
       if (!entry.is_partial()) visit(entry.handle);
     }
-  }
+  });
 }
 
 void AggregateShard::visit_tickets(FunctionRef<void(RowId&)> visit) {
@@ -336,20 +348,17 @@ void AggregateShard::visit_tickets(FunctionRef<void(RowId&)> visit) {
 
 void AggregateShard::export_state(FunctionRef<void(const AggregateRecord&)> visit) {
   using enum AggregateRecord::Stage;
+  const auto visit_held = [&](Key key, std::size_t branch, const Series::Entry& entry) {
+    visit({entry.is_partial() ? slice : held, branch, key, entry.time, entry.handle, no_row, entry.rows(),
+           entry.unseen});
+  };
   for (auto at = links_.first(); at < links_.end(); ++at) {
     const Link& link = links_[at];
-    if (link.status == Link::moved) continue;
-    visit(
-        {held, link.branch, link.key, link.time, link.row, no_row, 1, link.status == Link::unseen ? 1U : 0U});
+    if (link.status != Link::moved) visit_held(link.key, link.branch, link.entry());
   }
-  for (LongKey& key : long_keys_) {
-    for (std::size_t branch = 0; branch < key.branches.size(); ++branch) {
-      for (const Series::Entry& entry : key.branches[branch].entries()) {
-        visit({entry.is_partial() ? slice : held, branch, key.key, entry.time, entry.handle, no_row,
-               entry.rows(), entry.unseen});
-      }
-    }
-  }
+  long_keys_.visit([&](Key key, std::size_t branch, std::span<Series::Entry> entries) {
+    for (const Series::Entry& entry : entries) visit_held(key, branch, entry);
+  });
   waiting_.for_each(
       [&](const Row& row) { visit({waiting, row.branch, row.key, row.time, row.row, row.ticket}); });
   for (const Row& row : alone_) visit({alone, row.branch, row.key, row.time, row.row, row.ticket});
@@ -364,25 +373,21 @@ std::uint32_t AggregateShard::import_record(const AggregateRecord& record) {
     case held:
       hold({row.time, row.key, row.row, 0, static_cast<std::uint16_t>(row.branch), true,
             record.unseen > 0 ? Link::unseen : Link::counted});
+      finish_holding();
       return 0;
     case slice: break;
   }
   Place& place = *keys_.insert(record.key).first;
   if (place.links != in_series) move_to_series(record.key, place);
   const std::uint32_t slot = tapes_[record.branch].take_slot();
-  insert(place.index, record.branch, {record.time, slot, record.rows, record.unseen});
+  long_keys_.insert(place.index, record.branch, {record.time, slot, record.rows, record.unseen});
   return slot;
 }
 
 std::size_t AggregateShard::allocated_bytes() const {
-  // The vectors of the series are not walked: they are taken to be half full.
-  const std::size_t long_keys = long_keys_.size() - free_long_keys_.size();
-  std::size_t bytes =
-      waiting_.allocated_bytes() + alone_.allocated_bytes() + keys_.allocated_bytes() +
-      links_.allocated_bytes() + reminders_.allocated_bytes() + (long_keys_.capacity() * sizeof(LongKey)) +
-      (2 * long_keys * tapes_.size() * sizeof(Series)) + (2 * series_entries_ * sizeof(Series::Entry));
-  for (const FoldTape& tape : tapes_)
-    bytes += tape.allocated_bytes() + (tape.slots() * sizeof(Series::Entry));
+  std::size_t bytes = waiting_.allocated_bytes() + alone_.allocated_bytes() + keys_.allocated_bytes() +
+                      links_.allocated_bytes() + long_keys_.allocated_bytes();
+  for (const FoldTape& tape : tapes_) bytes += tape.allocated_bytes();
   return bytes;
 }
 

@@ -7,7 +7,7 @@
 #include "join/fifo.h"
 #include "join/key_table.h"
 #include "join/ledger.h"
-#include "join/series.h"
+#include "join/long_keys.h"
 #include "join/time_sorter.h"
 
 namespace tenon::join {
@@ -47,7 +47,9 @@ class alignas(64) AggregateShard {
 
   std::span<const Counts> counts() const { return ledger_.counts(); }
   std::size_t keys() const { return keys_.size(); }
-  std::size_t entries() const { return waiting_.size() + alone_.size() + links_.size() + series_entries_; }
+  std::size_t entries() const {
+    return waiting_.size() + alone_.size() + links_.size() + long_keys_.entries();
+  }
   std::size_t allocated_bytes() const;
 
  private:
@@ -62,43 +64,41 @@ class alignas(64) AggregateShard {
     /// Whether the key dies with it.
     bool is_newest;
     enum Status : std::uint8_t { counted, unseen, moved } status;
+
+    Series::Entry entry() const { return {time, row, 0, status == unseen ? 1U : 0U}; }
   };
 
   struct Place {
-    /// The position of the key's newest link, or the number of its LongKey.
+    /// The position of the key's newest link, or its number among the long keys.
     std::uint64_t index : 56;
     /// No fewer than the key has, or `in_series`.
     std::uint64_t links : 8;
   };
 
-  struct LongKey {
-    Key key = 0;
-    /// Nothing can be dropped or folded until all rows up to this time have had their turns.
-    Time due = end_of_time;
-    std::vector<Series> branches;
-  };
-
-  struct Reminder {
-    Time time;
-    std::size_t long_key;
-  };
-
   static constexpr std::size_t most_links = 12;
   static constexpr std::uint8_t in_series = 0xFF;
+  using Position = Fifo<Link>::Position;
   using Chain = std::array<Link*, most_links + 1>;
 
   bool is_seen_by_others(std::size_t branch) const;
-  void take_turns(std::span<const Row> rows, DeliverAggregates deliver);
+  /// `upcoming` starts with the rows.
+  void hold_all(std::span<const Row> rows, std::span<const Row> upcoming);
+  /// What would miss the cache is left for `finish_holding`.
   void hold(const Link& link);
+  void finish_holding();
+  bool has_predecessor(Position position) {
+    return links_[position].distance - Position{1} < position - links_.first();
+  }
   /// Gives the key's links from `start` through `end`, the newest first.
   std::span<Link*> walk(Place place, Time start, Time end, Chain& chain);
   void move_to_series(Key key, Place& place);
-  void insert(std::size_t long_key, std::size_t branch, const Series::Entry& entry);
-  void remind(std::size_t long_key, Time due);
 
+  void answer_all(std::span<const Row> rows, DeliverAggregates deliver);
+  void prefetch(std::span<const Place> places);
   void answer_alone(const Row& row);
-  bool answer_from_links(const Row& row, std::span<Link*> links);
-  bool answer_from_series(const Row& row, LongKey& key);
+  /// Each says whether the result saw a row of another branch.
+  bool answer_from_links(const Row& row, Place place);
+  bool answer_from_series(const Row& row, std::span<Series> branches);
   void end_answers();
   void settle(std::size_t branch, const Series::Entry& entry, bool is_matched);
   void flush(DeliverAggregates deliver);
@@ -107,14 +107,12 @@ class alignas(64) AggregateShard {
   void release(Time floor);
   void release_links(Time start);
   void sweep_links(Time start);
-  void tidy(std::size_t long_key, Time floor);
-  Time due_time(Time entry_time, bool is_partial) const;
 
   const AggregateRules& rules_;
   std::size_t number_;
   Ledger ledger_;
-  /// Rows that are folded lose their names, which an observer needs.
-  bool folds_;
+  std::vector<FoldTape> tapes_;
+  Buffer<RowId> tickets_;
   Time watermark_ = start_of_time;
 
   TimeSorter<Row> waiting_;
@@ -124,15 +122,13 @@ class alignas(64) AggregateShard {
   Fifo<Link> links_;
   Time latest_link_ = start_of_time;
   bool has_disorder_ = false;
-  Fifo<Link>::Position next_sweep_ = 0;
+  Position next_sweep_ = 0;
+  LongKeys long_keys_;
 
-  std::vector<LongKey> long_keys_;
-  Buffer<std::size_t> free_long_keys_;
-  TimeSorter<Reminder> reminders_;
-  std::size_t series_entries_ = 0;
-
-  std::vector<FoldTape> tapes_;
-  Buffer<RowId> tickets_;
+  /// For `finish_holding`: the links that are no longer their keys' newest, and the rows of long keys.
+  Buffer<Position> succeeded_;
+  Buffer<LongKeys::Number> pending_keys_;
+  Buffer<Link> pending_rows_;
 };
 
 }  // namespace tenon::join

@@ -21,11 +21,11 @@ class Fifo {
 
   Item& operator[](Position position) { return items_[index_of(position)]; }
 
-  void push(const Item& item) {
+  Item& push(const Item& item) {
     if (size() == items_.size()) [[unlikely]] {
       grow();
     }
-    (*this)[end_++] = item;
+    return (*this)[end_++] = item;
   }
 
   void pop_before(Position position) {

@@ -23,7 +23,7 @@ std::size_t Grouping::Pane::allocated_bytes() const {
   return sizeof(Pane) + slots.allocated_bytes() + members.allocated_bytes();
 }
 
-inline Grouping::Pane& Grouping::pane_of(WindowRange windows) {
+Grouping::Pane& Grouping::pane_of(WindowRange windows) {
   Pane*& pane =
       recent_panes_[(static_cast<std::size_t>(windows.first) + static_cast<std::size_t>(windows.last)) %
                     recent_panes_.size()];
@@ -37,7 +37,8 @@ inline Grouping::Pane& Grouping::pane_of(WindowRange windows) {
   return *pane;
 }
 
-std::span<const FoldStep> Grouping::add(const Rows& rows) {
+// Flattened, or g++ drops the call that only prefetches.
+[[gnu::flatten]] std::span<const FoldStep> Grouping::add(const Rows& rows) {
   const auto windows_of = [&](std::size_t row) {
     return rows.windows == nullptr ? WindowRange{0, 0} : rows.windows[row];
   };

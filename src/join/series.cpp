@@ -72,6 +72,28 @@ std::span<const Entry> Series::within(Time start, Time end, std::size_t hint) co
   return std::span(entries_).subspan(first, seek(end + 1, first) - first);
 }
 
+void Series::prefetch(int depth) const {
+  if (depth == 0) {
+    __builtin_prefetch(&entries_);
+    __builtin_prefetch(&pivots_);
+    __builtin_prefetch(&seen_end_);
+  } else if (depth == 1 && !empty()) {
+    __builtin_prefetch(entries_.data() + first_);
+    __builtin_prefetch(&entries_.back());
+    __builtin_prefetch(entries_.data() + entries_.size());
+    if (!sliders_.empty()) __builtin_prefetch(sliders_.data());
+    for (const Pivot& pivot : pivots_) {
+      __builtin_prefetch(&pivot);
+      __builtin_prefetch(&pivot + 1);
+    }
+  } else if (depth == 2) {
+    for (const Pivot& pivot : pivots_) {
+      if (!pivot.suffixes.empty()) __builtin_prefetch(&pivot.suffixes.back());
+      if (!pivot.prefixes.empty()) __builtin_prefetch(&pivot.prefixes.back());
+    }
+  }
+}
+
 void Series::insert(const Entry& entry, FoldTape& tape) {
   if (empty() || entries_.back().time <= entry.time) {
     entries_.push_back(entry);
@@ -107,6 +129,7 @@ void Series::leave(const Entry& entry, FoldTape& tape) {
 }
 
 void Series::answer(Time end, Time settled, FoldTape& tape) {
+  hint_ = seek(end + 1, hint_);
   std::size_t pivots = 0;
   std::size_t sliders = 0;
   for (std::size_t i = 0; i < tape.tracks().size(); ++i) {
@@ -166,7 +189,7 @@ void Series::extend_prefixes(Pivot& pivot, Time end, Time settled, FoldTape& tap
   Track& track = tape.tracks()[pivot.track];
   std::vector<Partial>& prefixes = pivot.prefixes;
   const Time start = prefixes.empty() ? pivot.time : prefixes.back().time + 1;
-  for (std::size_t i = seek_from_back(start); i < entries_.size() && entries_[i].time <= end; ++i) {
+  for (std::size_t i = seek(start, hint_); i < entries_.size() && entries_[i].time <= end; ++i) {
     const Entry& entry = entries_[i];
     // A shorter prefix is kept only while a row out of order could still need it.
     if (prefixes.empty() || (entry.time >= settled && entry.time != prefixes.back().time)) {
@@ -182,17 +205,17 @@ void Series::extend_prefixes(Pivot& pivot, Time end, Time settled, FoldTape& tap
 void Series::answer_by_slider(Slider& slider, Time start, Time end, FoldTape& tape) {
   Track& track = tape.tracks()[slider.track];
   slider.hint = seek(start, slider.hint);
-  add(within(slider.end + 1, end, entries_.size()), slider.slot, track, tape);
+  add(within(slider.end + 1, end, hint_), slider.slot, track, tape);
   add(within(start, slider.start - 1, slider.hint), slider.slot, track, tape);
-  remove(within(end + 1, slider.end, entries_.size()), slider.slot, track, tape);
+  remove(within(end + 1, slider.end, hint_), slider.slot, track, tape);
   remove(within(slider.start, start - 1, slider.hint), slider.slot, track, tape);
   slider.start = start;
   slider.end = end;
   track.steps.push_back({FoldOp::answer, slider.slot});
 }
 
-bool Series::has_entry_within(Time start, Time end) {
-  const std::size_t after = seek_from_back(end + 1);
+bool Series::has_entry_within(Time start, Time end) const {
+  const std::size_t after = seek(end + 1, hint_);
   return after > first_ && entries_[after - 1].time >= start;
 }
 
@@ -208,7 +231,7 @@ void Series::mark_seen(Time start, Time end, VisitEntry visit) {
     seen_end_ = start - 1;
   }
   if (start < seen_start_) mark(start, seen_start_ - 1, first_);
-  if (end > seen_end_) mark(seen_end_ + 1, end, entries_.size());
+  if (end > seen_end_) mark(seen_end_ + 1, end, hint_);
   seen_start_ = std::min(seen_start_, start);
   seen_end_ = std::max(seen_end_, end);
 }
@@ -244,6 +267,7 @@ void Series::close_gap(std::size_t first, std::size_t end) {
     entries_.resize(entries_.size() - (end - first));
   }
   if (first_ <= size()) return;
+  hint_ -= std::min(hint_, first_);
   entries_.erase(entries_.begin(), entries_.begin() + static_cast<std::ptrdiff_t>(std::exchange(first_, 0)));
   if (entries_.capacity() > 16 * (size() + most_scanned)) entries_.shrink_to_fit();
 }

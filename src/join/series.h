@@ -32,6 +32,10 @@ class Series {
   std::size_t size() const { return entries_.size() - first_; }
   bool empty() const { return size() == 0; }
 
+  /// Asks for the memory that is so many pointers away. Each depth reads what the one before it asked for.
+  void prefetch(int depth) const;
+  static constexpr int depths = 3;
+
   /// It follows the entries of its time. The series owns a partial's slot from now on.
   void insert(const Entry& entry, FoldTape& tape);
 
@@ -39,7 +43,7 @@ class Series {
   /// `settled`, and no range will end before both.
   void answer(Time end, Time settled, FoldTape& tape);
 
-  bool has_entry_within(Time start, Time end);
+  bool has_entry_within(Time start, Time end) const;
   /// Gives each entry of the range that has unseen rows, and then counts them as seen.
   void mark_seen(Time start, Time end, VisitEntry visit);
 
@@ -107,6 +111,8 @@ class Series {
   std::vector<Entry> entries_;
   std::size_t first_ = 0;
   std::size_t rows_ = 0;
+  /// Where the last range ended. The next is likely to end near it.
+  std::size_t hint_ = 0;
   std::vector<Pivot> pivots_;
   std::vector<Slider> sliders_;
   /// No entry from the one through the other has unseen rows.

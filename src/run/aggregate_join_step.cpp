@@ -1,10 +1,9 @@
-#include <fmt/core.h>
-
 #include <atomic>
 
 #include "base/names.h"
 #include "join/aggregate_join.h"
 #include "run/aggregator.h"
+#include "run/held_watermarks.h"
 #include "run/keyed_input.h"
 #include "run/steps.h"
 
@@ -94,6 +93,7 @@ class AggregateJoinStep final : public Operator {
                             [](const Branch& branch) { return branch.aggregator.can_overflow(); })) {
       needs_.add_origin();
     }
+    if (join.single_sided) held_.emplace(branches_[0].input.time(), needs(0));
   }
 
   std::string name() const override { return join_name(join_); }
@@ -126,6 +126,7 @@ class AggregateJoinStep final : public Operator {
       outlet.parallel_for(tasks, task);
     });
     branch.input.arrive(rows, watermark_);
+    if (held_ && input == 0) held_->note(rows);
 
     Buffer<RowAddress> values;
     if (!branch.aggregator.arguments().empty()) {
@@ -157,10 +158,7 @@ class AggregateJoinStep final : public Operator {
     if (kernel_.output_watermark() == watermark_.time) passed_ = watermark_;
     Progress progress = combined(inputs, needs_.slots().width);
     progress.watermarks[columns_.event_time] = passed_;
-    const EventTime& time = branches_[0].input.time();
-    if (const auto column = time.column(); column && join_.single_sided) {
-      progress.watermarks[columns_.first_input + *column] = time.to_column(passed_);
-    }
+    if (held_) held_->pass(inputs[0], passed_.time, progress, columns_.first_input);
     return progress;
   }
 
@@ -253,6 +251,8 @@ class AggregateJoinStep final : public Operator {
   /// The join's watermark, and the one that it has passed on.
   Watermark watermark_;
   Watermark passed_;
+  /// Those of the first input's columns, if the join is single-sided.
+  std::optional<HeldWatermarks> held_;
   std::atomic<std::uint64_t> emitted_ = 0;
 };
 

@@ -1,17 +1,15 @@
 #include <atomic>
-#include <map>
 
 #include "base/limits.h"
 #include "join/grouping.h"
 #include "run/aggregator.h"
+#include "run/held_watermarks.h"
 #include "run/keyed_input.h"
 #include "run/steps.h"
+#include "run/window_columns.h"
 
 namespace tenon::run {
 namespace {
-
-constexpr std::size_t window_start_column = 0;
-constexpr std::size_t window_end_column = 1;
 
 /// Rows are saved up until there are enough to be worth sharing among threads.
 constexpr std::size_t most_saved_rows = 8 * limits::chunk_rows;
@@ -23,32 +21,19 @@ struct GroupRows : Parcel {
   RowAddress first = 0;
 };
 
-/// A key that may be a bound of inherited windows. Its watermark is held back by the open windows.
+/// A key that may be a bound of inherited windows, and so an event time of the results.
 struct TimedKey {
   std::size_t key = 0;
   EventTime time;
-  /// For each open window, the key's least value in it.
-  std::map<std::int64_t, Time> least;
-
-  void note(const Column& values, std::span<const join::WindowRange> windows) {
-    auto open = least.end();
-    for (std::size_t row = 0; row < values.size; ++row) {
-      if (windows[row].empty() || values.is_null(row)) continue;
-      if (open == least.end() || open->first != windows[row].first) {
-        open = least.try_emplace(windows[row].first, end_of_time).first;
-      }
-      open->second = std::min(open->second, values.values<Time>()[row]);
-    }
-  }
-
-  Watermark watermark(const Progress& input, std::int64_t first_open) {
-    least.erase(least.begin(), least.lower_bound(first_open));
-    Watermark watermark = time.watermark(input);
-    if (!is_finite(watermark.time)) return watermark;
-    for (const auto& [window, value] : least) watermark.time = std::min(watermark.time, value);
-    return watermark;
-  }
 };
+
+std::vector<TimedKey> timed_keys(const plan::Group& group, const Needs& needs) {
+  std::vector<TimedKey> keys;
+  for (std::size_t key = 0; group.inherits_windows && key < group.keys.size(); ++key) {
+    if (needs.has(needs.slots().stamp(key))) keys.push_back({key, EventTime(group.keys[key])});
+  }
+  return keys;
+}
 
 bool assigns_windows(const plan::Group& group) { return group.time && !group.inherits_windows; }
 std::size_t first_key_column(const plan::Group& group) { return assigns_windows(group) ? 2 : 0; }
@@ -78,16 +63,14 @@ class GroupStep final : public Operator {
         dictionary_(/*nulls_match=*/true, context.shards),
         aggregator_(wanted_aggregates(group, context.needs), context.shards),
         input_(as_side(group), aggregator_.arguments(), dictionary_, context, 0, name()),
+        timed_keys_(timed_keys(group, context.needs)),
+        held_(input_.time(), needs(0)),
         keys_(context.slots().count()) {
     for (std::size_t shard = 0; shard < context.shards; ++shard) {
       shards_.push_back(std::make_unique<join::Grouping>(aggregator_.measures(), group.windows.per_row(),
                                                          shard, context.shards));
     }
-    for (std::size_t key = 0; group.inherits_windows && key < group.keys.size(); ++key) {
-      if (group.keys[key]->type.is_instant() && needs_.has(needs_.slots().stamp(key))) {
-        timed_keys_.push_back({key, EventTime(group.keys[key])});
-      }
-    }
+    if (assigns_windows(group)) window_columns_.emplace(group.windows, group.time->type, needs_, 0);
   }
 
   std::string name() const override { return group_.time ? "the windowed GROUP BY" : "the GROUP BY"; }
@@ -123,7 +106,7 @@ class GroupStep final : public Operator {
       outlet.parallel_for(tasks, task);
     });
     if (group_.time) leave_closed_windows(rows);
-    for (TimedKey& timed : timed_keys_) timed.note(*keyed.values[timed.key], rows.windows);
+    if (!timed_keys_.empty()) held_.note(keyed);
     rows.first = keys_.append(key_columns(keyed));
     saved_rows_ += keyed.batch.rows;
     saved_.push_back(std::move(rows));
@@ -139,13 +122,11 @@ class GroupStep final : public Operator {
       work(outlet);
 
     Progress progress = combined(inputs, needs_.slots().width);
-    if (assigns_windows(group_)) {
-      const Time start = group_.windows.open_from(watermark_.time);
-      progress.watermarks[window_start_column] = {start, watermark_.mover};
-      progress.watermarks[window_end_column] = {shifted(start, group_.windows.size), watermark_.mover};
-    }
-    for (TimedKey& timed : timed_keys_)
-      progress.watermarks[timed.key] = timed.watermark(inputs[0], first_open_);
+    if (window_columns_)
+      window_columns_->pass(progress, {group_.windows.open_from(watermark_.time), watermark_.mover});
+    Progress held = inputs[0];
+    held_.pass(inputs[0], watermark_.time, held, 0);
+    for (const TimedKey& timed : timed_keys_) progress.watermarks[timed.key] = timed.time.watermark(held);
     return progress;
   }
 
@@ -229,15 +210,7 @@ class GroupStep final : public Operator {
   AggregateAnswers answers_of(std::size_t shard, const join::Grouping::Results& results) {
     AggregateAnswers answers{needs_.slots().empty_batch(results.rows.size())};
     aggregator_.run(shard, results.tape, {}, answers);
-    if (!assigns_windows(group_)) return answers;
-    auto starts = make_column(group_.time->type);
-    auto ends = make_column(group_.time->type);
-    for (const std::int64_t window : results.windows) {
-      starts->append_value(group_.windows.start(window));
-      ends->append_value(group_.windows.end(window));
-    }
-    answers.batch.columns[window_start_column] = std::move(starts);
-    answers.batch.columns[window_end_column] = std::move(ends);
+    if (window_columns_) window_columns_->fill(answers.batch, results.windows, nullptr);
     return answers;
   }
 
@@ -262,6 +235,8 @@ class GroupStep final : public Operator {
   Aggregator aggregator_;
   KeyedInput input_;
   std::vector<TimedKey> timed_keys_;
+  HeldWatermarks held_;
+  std::optional<WindowColumns> window_columns_;
   /// The `key_columns` of a row of each group.
   RowStore keys_;
   std::vector<std::unique_ptr<join::Grouping>> shards_;
