@@ -25,6 +25,13 @@ tenon_tests(run tenon_run)
 tenon_tests(connect tenon_connect)
 tenon_tests(sql tenon_sql)
 
+find_package(rapidcheck REQUIRED)
+tenon_tests(property tenon_sql tenon_run rapidcheck)
+# The reference takes a row at a time, and gets tens of thousands.
+file(GLOB property_support CONFIGURE_DEPENDS property/*.cpp)
+list(FILTER property_support EXCLUDE REGEX "_test\\.cpp$")
+set_source_files_properties(${property_support} PROPERTIES COMPILE_OPTIONS -O1)
+
 # These run the program itself.
 set(program ${PROJECT_BINARY_DIR}/tenon)
 file(GLOB areas CONFIGURE_DEPENDS conformance/cases/*.case)

@@ -1,0 +1,99 @@
+// Memory follows the time span of a join that has watermarks and a time bound, not the length of its input.
+
+#include <gtest/gtest.h>
+
+#include <ostream>
+
+#include "property/engine.h"
+
+namespace tenon::property {
+namespace {
+
+constexpr Number rows_per_input = 200'000;
+constexpr std::uint64_t memory_bytes = std::uint64_t{4} << 20;
+
+struct Case {
+  const char* name;
+  Step step;
+  /// For each row of the first input.
+  Number results = 1;
+  /// Every key is new unless this says otherwise, so that keys must be released too.
+  Number keys = rows_per_input;
+  std::optional<Chain> chain;
+};
+
+void PrintTo(const Case& tested, std::ostream* out) { *out << tested.name; }
+
+std::vector<Case> cases() {
+  const std::vector<std::size_t> both{0, 1};
+  const Windows tumbling{.size = 100, .slide = 100};
+  const Windows sliding{.size = 100, .slide = 50};
+  const std::vector<Aggregate> aggregates{{"sum"}, {"max_note"}};
+  const Step interval{.family = Family::interval, .inputs = both, .lower = {-50}, .upper = {50}};
+  const Step group{.family = Family::group, .inputs = {0}, .windows = tumbling, .aggregates = aggregates};
+  Step one_to_one = interval;
+  one_to_one.one_to_one = true;
+  Chain then_group{group};
+  then_group.step.inputs = {first_results};
+  return {
+      {"interval", interval},
+      {"interval_one_to_one", one_to_one},
+      {"tumbling", {.family = Family::window, .inputs = both, .windows = tumbling}},
+      {"sliding", {.family = Family::window, .inputs = both, .windows = sliding}, 2},
+      {"asof", {.family = Family::asof, .inputs = both}, 1, 100},
+      {"asof_with_tolerance", {.family = Family::asof, .inputs = both, .tolerance = 100}},
+      {"asof_ahead",
+       {.family = Family::asof,
+        .inputs = both,
+        .direction = Direction::ahead,
+        .tolerance = 100,
+        .waits_for_watermark = true}},
+      {"aggregate",
+       {.family = Family::aggregate, .inputs = both, .aggregates = aggregates, .length = 100},
+       2},
+      {"group", group},
+      {.name = "interval_then_group", .step = interval, .chain = then_group},
+  };
+}
+
+/// Each input has one row at each time, and its key is that of the other's.
+Scenario long_scenario(const Case& tested, Maybe delay) {
+  Scenario scenario{.step = tested.step, .chain = tested.chain, .execution = {.block_rows = 2000}};
+  scenario.inputs.assign(tested.step.inputs.size(), {.delay = delay});
+  scenario.rows.reserve(rows_per_input * scenario.inputs.size());
+  for (Number time = 0; time < rows_per_input; ++time) {
+    for (std::size_t input = 0; input < scenario.inputs.size(); ++input) {
+      scenario.rows.push_back({.id = time + 1,
+                               .input = input,
+                               .key = time % tested.keys,
+                               .time = time,
+                               .value = 1,
+                               .note = "note"});
+    }
+  }
+  return scenario;
+}
+
+class LongInputs : public testing::TestWithParam<Case> {};
+
+TEST_P(LongInputs, FitInLittleMemory) {
+  Scenario scenario = long_scenario(GetParam(), 10);
+  for (const std::size_t threads : {1, 2}) {
+    scenario.execution.threads = threads;
+    const Answer answer = engine_answer(scenario, memory_bytes);
+    ASSERT_EQ(answer.failure, std::nullopt) << "on " << threads << " threads";
+    EXPECT_EQ(std::ssize(answer.rows), GetParam().results * rows_per_input);
+  }
+}
+
+/// Shows that the limit is one that state would pass if it were not released.
+TEST_P(LongInputs, DoNotFitWithoutAWatermark) {
+  const Answer answer = engine_answer(long_scenario(GetParam(), std::nullopt), memory_bytes);
+  EXPECT_NE(answer.failure.value_or("").find("memory"), std::string::npos)
+      << answer.failure.value_or("no error");
+}
+
+INSTANTIATE_TEST_SUITE_P(Property, LongInputs, testing::ValuesIn(cases()), testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace tenon::property
