@@ -226,13 +226,16 @@ class Timestamps {
         may_cut_(may_cut) {}
 
   [[gnu::always_inline]] bool operator()(std::string_view text, std::int64_t& ticks) {
-    std::int64_t days = 0;
-    std::int64_t seconds = 0;
-    if (text.size() < whole_bytes || !dates_(text.data(), days) || (text[10] != ' ' && text[10] != 'T') ||
-        !clock_seconds(text.data() + 11, seconds)) {
+    if (text.size() < whole_bytes) return false;
+    const char* const start = text.data();
+    if (((load_word(start) ^ minute_text_[0]) | (load_word(start + 8) ^ minute_text_[1]) | no_minute_) != 0 &&
+        !move_to(start)) {
       return false;
     }
-    seconds += days * seconds_per_day;
+    const auto tens = static_cast<unsigned char>(start[17] - '0');
+    const auto ones = static_cast<unsigned char>(start[18] - '0');
+    if (start[16] != ':' || tens > 5 || ones > 9) return false;
+    std::int64_t seconds = minute_seconds_ + (tens * 10) + ones;
     if (text.back() == 'Z') {
       text.remove_suffix(1);
     } else if (text.size() >= whole_bytes + 6 && text[text.size() - 3] == ':') {
@@ -246,7 +249,11 @@ class Timestamps {
 
     std::size_t count = text.size() - whole_bytes - 1;
     std::uint64_t fraction = 0;
-    if (text[whole_bytes] != '.' || !digits(text.data() + whole_bytes + 1, count, fraction)) return false;
+    const char* const first = start + whole_bytes + 1;
+    if (start[whole_bytes] != '.' ||
+        !(count - 1 < 8 ? word_digits(load_word(first), count, fraction) : digits(first, count, fraction))) {
+      return false;
+    }
     if (count > precision_) {
       if (!may_cut_ && fraction % powers_of_ten[count - precision_] != 0) return false;
       fraction /= powers_of_ten[count - precision_];
@@ -259,6 +266,17 @@ class Timestamps {
  private:
   static constexpr std::size_t whole_bytes = 19;
 
+  [[gnu::noinline]] bool move_to(const char* text) {
+    std::int64_t days = 0;
+    std::int64_t seconds = 0;
+    if (!dates_(text, days) || (text[10] != ' ' && text[10] != 'T') || !clock_seconds(text + 11, seconds))
+      return false;
+    minute_text_ = {load_word(text), load_word(text + 8)};
+    minute_seconds_ = (days * seconds_per_day) + (seconds / 60 * 60);
+    no_minute_ = 0;
+    return true;
+  }
+
   /// The six characters of `+02:00`.
   static bool apply_offset(const char* text, std::int64_t& seconds) {
     std::array<char, 8> clock = {0, 0, 0, 0, 0, ':', '0', '0'};
@@ -269,6 +287,10 @@ class Timestamps {
     return true;
   }
 
+  /// The last minute, which the next value is likely to be in.
+  std::array<std::uint64_t, 2> minute_text_{};
+  std::int64_t minute_seconds_ = 0;
+  std::uint64_t no_minute_ = 1;
   Dates dates_;
   TimeZone zone_;
   std::size_t precision_;

@@ -39,6 +39,28 @@ inline Cell make_cell(const char* start, const char* end, Form form) {
   return {.start = start, .size = static_cast<std::uint32_t>(end - start), .form = form};
 }
 
+/// One field of consecutive CSV records that have no quotes. Its cells come straight from the index of the
+/// fields' ends, which saves listing them.
+struct PlainCells {
+  const char* text = nullptr;
+  /// The end of the field before the first cell; `stride` further on, that before the next.
+  const std::uint32_t* ends = nullptr;
+  std::size_t stride = 0;
+  std::size_t count = 0;
+
+  std::size_t size() const { return count; }
+  Cell operator[](std::size_t i) const {
+    const std::uint32_t begin = ends[i * stride] + 1;
+    const std::uint32_t bytes = ends[(i * stride) + 1] - begin;
+    return {.start = text + begin, .size = bytes, .form = bytes == 0 ? Form::null : Form::field};
+  }
+
+  void list(Buffer<Cell>& cells) const {
+    cells.resize(count);
+    for (std::size_t i = 0; i < count; ++i) cells[i] = (*this)[i];
+  }
+};
+
 /// Room for cells whose text is not as it stands in the chunk. It never moves what it holds.
 class Scratch {
  public:

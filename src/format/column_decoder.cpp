@@ -12,9 +12,10 @@
 namespace tenon::format {
 namespace {
 
-std::size_t total_bytes(std::span<const Cell> cells) {
+template <class Cells>
+std::size_t total_bytes(Cells cells) {
   std::size_t bytes = 0;
-  for (const Cell& cell : cells) bytes += cell.size;
+  for (std::size_t i = 0; i < cells.size(); ++i) bytes += cells[i].size;
   return bytes;
 }
 
@@ -24,15 +25,22 @@ class TextDecoder final : public ColumnDecoder {
   using ColumnDecoder::ColumnDecoder;
 
  private:
-  void decode(std::span<Cell> cells, std::vector<Misfit>& /*misfits*/) override {
+  void decode(std::span<Cell> cells, std::vector<Misfit>& /*misfits*/) override { copy(cells); }
+  bool decode_plain(PlainCells cells, std::vector<Misfit>& /*misfits*/) override {
+    copy(cells);
+    return true;
+  }
+
+  template <class Cells>
+  void copy(Cells cells) {
     constexpr std::size_t short_bytes = 32;
     const std::size_t bytes = total_bytes(cells);
     checked_offset(column_.data.size() + bytes);
     char* out = column_.data.room(bytes);
     const char* const start = column_.data.data();
     std::uint32_t* offsets = column_.offsets.room(cells.size());
-    std::size_t row = column_.size;
-    for (const Cell cell : cells) {
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      const Cell cell = cells[i];
       if (cell.size <= short_bytes) [[likely]] {
         std::memcpy(out, cell.start, short_bytes);
       } else {
@@ -40,12 +48,11 @@ class TextDecoder final : public ColumnDecoder {
       }
       out += cell.size;
       *offsets++ = static_cast<std::uint32_t>(out - start);
-      if (cell.form == Form::null) column_.set_null(row);
-      ++row;
+      if (cell.form == Form::null) column_.set_null(column_.size + i);
     }
     column_.data.set_end(out);
     column_.offsets.set_end(offsets);
-    column_.size = row;
+    column_.size += cells.size();
   }
 };
 
@@ -176,6 +183,12 @@ void ColumnDecoder::append(std::span<Cell> cells, std::vector<Misfit>& misfits) 
     }
   }
   decode(cells, misfits);
+}
+
+void ColumnDecoder::append(PlainCells cells, std::vector<Misfit>& misfits) {
+  if (origin_.options.nulls.empty() && decode_plain(cells, misfits)) return;
+  cells.list(listed_);
+  append(listed_, misfits);
 }
 
 std::string ColumnDecoder::not_of_type(std::string_view text) const {

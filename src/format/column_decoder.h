@@ -43,15 +43,21 @@ class ColumnDecoder {
 
   /// Appends a row for each cell, even for those that it adds to `misfits`. It may change the cells.
   void append(std::span<Cell> cells, std::vector<Misfit>& misfits);
+  void append(PlainCells cells, std::vector<Misfit>& misfits);
 
  protected:
   virtual void decode(std::span<Cell> cells, std::vector<Misfit>& misfits) = 0;
+  /// False if it needs them listed.
+  virtual bool decode_plain(PlainCells /*cells*/, std::vector<Misfit>& /*misfits*/) { return false; }
 
   /// `"12kg" is not a BIGINT`.
   std::string not_of_type(std::string_view text) const;
 
   Column& column_;
   Origin origin_;
+
+ private:
+  Buffer<Cell> listed_;
 };
 
 std::unique_ptr<ColumnDecoder> make_decoder(Column& column, const Origin& origin);

@@ -20,6 +20,16 @@ Cell undoubled(std::string_view text, Scratch& scratch) {
 
 }  // namespace
 
+bool CsvFields::is_grid(std::size_t width, bool none_empty) const {
+  std::size_t fields = 0;
+  for (const std::uint32_t last : index_.records) {
+    fields += width;
+    if (last != fields) return false;
+    if (none_empty && index_.ends[last] - index_.ends[last - width] <= width + 1) return false;
+  }
+  return index_.inner_lines.empty();
+}
+
 void CsvFields::get_cells(std::span<const std::uint32_t> firsts, std::size_t field, bool is_last,
                           Scratch& scratch, Cell* cells) const {
   const std::uint32_t* const ends = index_.ends.data() + field;

@@ -45,6 +45,25 @@ class CsvFields {
     }
   }
 
+  std::size_t record_count() const { return index_.records.size(); }
+
+  /// Whether every record is one line of so many fields; with `none_empty`, also that none may have only
+  /// empty ones.
+  bool is_grid(std::size_t width, bool none_empty) const;
+
+  /// Of a grid.
+  std::string_view record_text(std::size_t record, std::size_t width) const {
+    const std::uint32_t begin = index_.ends[record * width] + 1;
+    return {text_ + begin, text_ + without_cr(text_, begin, index_.ends[(record + 1) * width])};
+  }
+
+  /// One field of some records of a grid, if it stands in the text as it is.
+  std::optional<PlainCells> plain_cells(std::size_t first_record, std::size_t count, std::size_t field,
+                                        std::size_t width) const {
+    if (index_.has_quotes || spaced_ || (index_.has_crlfs && field + 1 == width)) return std::nullopt;
+    return PlainCells{text_, index_.ends.data() + (first_record * width) + field, width, count};
+  }
+
   /// One field of several records, given by their `first`s. It takes at most their size of scratch.
   void get_cells(std::span<const std::uint32_t> firsts, std::size_t field, bool is_last, Scratch& scratch,
                  Cell* cells) const;

@@ -45,33 +45,11 @@ class CsvRecords final : public Records {
   void decode(const Chunk& chunk, RowsBuilder& rows) const override {
     const CsvFields fields(chunk.view(), dialect());
     const bool is_suspect = fields.may_have_broken_fields() || !(chunk.known_ascii || is_utf8(chunk.view()));
-    const std::size_t usual_width = width();
-    std::array<std::uint32_t, RowsBuilder::tile_rows> firsts;
-    std::array<Cell, RowsBuilder::tile_rows> cells;
-    Scratch scratch;
-    const auto decode_tile = [&] {
-      const std::size_t count = rows.tile_size();
-      for (const auto [column, field] : sources_) {
-        scratch.reset(chunk.text.size());
-        fields.get_cells({firsts.data(), count}, field, field + 1 == usual_width, scratch, cells.data());
-        rows.add_cells(column, layout_.names[field], {cells.data(), count});
-      }
-      rows.end_tile();
-    };
-    fields.for_each_record([&](const CsvRecord& record) {
-      if (record.width != usual_width || record.text.size() < usual_width || is_suspect) [[unlikely]] {
-        if (is_blank(record)) return true;
-        if (std::string problem = what_is_wrong(fields, record); !problem.empty()) {
-          rows.reject(chunk.first_line + record.line, record.text, std::move(problem));
-          return true;
-        }
-      }
-      firsts[rows.tile_size()] = record.first;
-      rows.add_record(chunk.first_line + record.line, record.text);
-      if (rows.tile_size() == RowsBuilder::tile_rows) decode_tile();
-      return true;
-    });
-    decode_tile();
+    if (!is_suspect && fields.is_grid(width(), layout_.skips_empty_rows)) {
+      decode_grid(chunk, fields, rows);
+    } else {
+      decode_each(chunk, fields, is_suspect, rows);
+    }
   }
 
   void visit(const Chunk& chunk, FunctionRef<void(std::string_view, Cell)> visitor) const override {
@@ -115,6 +93,67 @@ class CsvRecords final : public Records {
   };
 
   std::size_t width() const { return layout_.names.size(); }
+
+  /// For the fields whose cells have to be listed.
+  struct Tile {
+    std::array<std::uint32_t, RowsBuilder::tile_rows> firsts;
+    Buffer<Cell> cells;
+    Scratch scratch;
+  };
+
+  void add_listed(const Chunk& chunk, const CsvFields& fields, Source source, Tile& tile,
+                  RowsBuilder& rows) const {
+    tile.scratch.reset(chunk.text.size());
+    tile.cells.resize(rows.tile_size());
+    fields.get_cells({tile.firsts.data(), rows.tile_size()}, source.field, source.field + 1 == width(),
+                     tile.scratch, tile.cells.data());
+    rows.add_cells(source.column, layout_.names[source.field], tile.cells);
+  }
+
+  /// The usual chunk, in which no record needs a look of its own.
+  void decode_grid(const Chunk& chunk, const CsvFields& fields, RowsBuilder& rows) const {
+    const std::size_t stride = width();
+    Tile tile;
+    for (std::size_t first = 0; first < fields.record_count(); first += RowsBuilder::tile_rows) {
+      const std::size_t count = std::min(RowsBuilder::tile_rows, fields.record_count() - first);
+      const auto text_of = [&](std::size_t record) { return fields.record_text(first + record, stride); };
+      rows.add_records(chunk.first_line + first, count, text_of);
+      auto next = static_cast<std::uint32_t>(first * stride);
+      for (std::uint32_t& field : tile.firsts)
+        field = std::exchange(next, next + static_cast<std::uint32_t>(stride));
+      for (const Source source : sources_) {
+        if (const auto plain = fields.plain_cells(first, count, source.field, stride)) {
+          rows.add_cells(source.column, layout_.names[source.field], *plain);
+        } else {
+          add_listed(chunk, fields, source, tile, rows);
+        }
+      }
+      rows.end_tile();
+    }
+  }
+
+  void decode_each(const Chunk& chunk, const CsvFields& fields, bool is_suspect, RowsBuilder& rows) const {
+    const std::size_t usual_width = width();
+    Tile tile;
+    const auto decode_tile = [&] {
+      for (const Source source : sources_) add_listed(chunk, fields, source, tile, rows);
+      rows.end_tile();
+    };
+    fields.for_each_record([&](const CsvRecord& record) {
+      if (record.width != usual_width || record.text.size() < usual_width || is_suspect) [[unlikely]] {
+        if (is_blank(record)) return true;
+        if (std::string problem = what_is_wrong(fields, record); !problem.empty()) {
+          rows.reject(chunk.first_line + record.line, record.text, std::move(problem));
+          return true;
+        }
+      }
+      tile.firsts[rows.tile_size()] = record.first;
+      rows.add_record(chunk.first_line + record.line, record.text);
+      if (rows.tile_size() == RowsBuilder::tile_rows) decode_tile();
+      return true;
+    });
+    decode_tile();
+  }
 
   bool is_blank(const CsvRecord& record) const {
     if (record.width == width()) return layout_.skips_empty_rows && record.text.size() < width();

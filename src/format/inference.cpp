@@ -138,10 +138,14 @@ Traits traits_of(Cell cell, NumberStyle style) {
   if (cell.form == Form::nested) return *cell.start == '{' ? trait::object : trait::array;
   const std::string_view text = trim_spaces(cell.text());
   if (is_null_word(text)) return 0;
+  if (text.size() > 4 && text[4] == '-' && is_digit(text[3])) return time_traits(text);
   // What JSON has in quotes is text, or of a type that JSON lacks.
   if (cell.form != Form::string) {
-    if (std::int64_t value = 0; text.size() <= digits_always_kept && quick::integer(text, value))
-      return trait::integer;
+    if (quick::Fixed number; text.size() <= digits_always_kept &&
+                             quick::fixed(text, style.mark == ',' ? ',' : '.', number) &&
+                             text.back() >= '0') {
+      return number.scale == 0 ? trait::integer : trait::real;
+    }
     if (same_name(text, "true") || same_name(text, "false")) return trait::boolean;
     std::string storage;
     const std::string_view plain = plain_number(text, style, storage);

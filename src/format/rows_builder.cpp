@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/names.h"
 #include "data/gather.h"
@@ -63,18 +64,40 @@ void RowsBuilder::reject(std::uint64_t line, std::string_view text, std::string 
   rows_.bad.push_back({.line = line, .message = std::move(message), .text = std::string(text)});
 }
 
+void RowsBuilder::add_records(std::uint64_t first_line, std::size_t count,
+                              FunctionRef<std::string_view(std::size_t)> text_of) {
+  std::iota(lines_.begin(), lines_.end(), first_line);
+  tile_size_ = count;
+  text_of_ = text_of;
+}
+
 void RowsBuilder::add_cells(std::size_t column, std::string_view name, std::span<Cell> cells) {
-  Column& values = *columns_[column];
+  // A nested decoder clears the cells that do not fit, which are those that show the wider type.
+  const bool needs_copy = request_.inferred && request_.columns[column].type.is_nested();
+  if (needs_copy) {
+    listed_.clear();
+    listed_.append(cells);
+  }
+  decoder(column, name).append(cells, misfits_);
+  settle(column, name, needs_copy ? std::span(listed_) : cells);
+}
+
+void RowsBuilder::add_cells(std::size_t column, std::string_view name, PlainCells cells) {
+  decoder(column, name).append(cells, misfits_);
+  if (!misfits_.empty()) cells.list(listed_);
+  settle(column, name, listed_);
+}
+
+ColumnDecoder& RowsBuilder::decoder(std::size_t column, std::string_view name) {
   if (decoders_[column] == nullptr) {
-    decoders_[column] = make_decoder(values, {options_, conventions_, chunk_, name, request_.inferred});
+    decoders_[column] =
+        make_decoder(*columns_[column], {options_, conventions_, chunk_, name, request_.inferred});
   }
-  const bool may_need_cells = request_.inferred && values.type.is_nested();
-  if (may_need_cells) {
-    cells_before_.clear();
-    cells_before_.append(cells);
-  }
-  misfits_.clear();
-  decoders_[column]->append(cells, misfits_);
+  return *decoders_[column];
+}
+
+void RowsBuilder::settle(std::size_t column, std::string_view name, std::span<const Cell> cells) {
+  Column& values = *columns_[column];
   if (rows_.lines.empty() && tile_size_ == tile_rows && values.type.kind() == Kind::string) {
     // The first tile shows how much text to expect.
     values.data.reserve(std::min(chunk_.text.size(), values.data.size() * chunk_.lines / (tile_rows - 16)));
@@ -84,20 +107,22 @@ void RowsBuilder::add_cells(std::size_t column, std::string_view name, std::span
     if (misfit.needs_option) {
       throw Error(fmt::format("{}:{}: {}", file_, lines_[misfit.cell], message(column, misfit)));
     }
-    if (request_.inferred) widen(column, name, misfit, may_need_cells ? std::span(cells_before_) : cells);
+    if (request_.inferred) widen(column, name, misfit, cells);
     if (std::exchange(is_spoiled_[misfit.cell], true)) continue;
     spoiled_.push_back(rows_.lines.size() + misfit.cell);
-    reject(lines_[misfit.cell], texts_[misfit.cell], message(column, misfit));
+    reject(lines_[misfit.cell], text(misfit.cell), message(column, misfit));
   }
+  misfits_.clear();
 }
 
 void RowsBuilder::end_tile() {
   rows_.lines.append(std::span(lines_).first(tile_size_));
   if (records_ != nullptr) {
-    for (const std::string_view text : std::span(texts_).first(tile_size_)) records_->append_text(text);
+    for (std::size_t i = 0; i < tile_size_; ++i) records_->append_text(text(i));
   }
   if (!spoiled_.empty()) is_spoiled_.fill(false);
   tile_size_ = 0;
+  text_of_.reset();
 }
 
 Rows RowsBuilder::finish() {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -29,16 +30,25 @@ class RowsBuilder {
     texts_[tile_size_++] = text;
   }
 
+  /// A whole tile of records, each on one line. `text_of` lasts until the tile ends, and is seldom called.
+  void add_records(std::uint64_t first_line, std::size_t count,
+                   FunctionRef<std::string_view(std::size_t)> text_of);
+
   /// A record that does not come apart into cells.
   void reject(std::uint64_t line, std::string_view text, std::string message);
 
   /// A cell for each record of the tile. `name` is the column's in the file.
   void add_cells(std::size_t column, std::string_view name, std::span<Cell> cells);
+  void add_cells(std::size_t column, std::string_view name, PlainCells cells);
 
   void end_tile();
   Rows finish();
 
  private:
+  std::string_view text(std::size_t record) const { return text_of_ ? (*text_of_)(record) : texts_[record]; }
+  ColumnDecoder& decoder(std::size_t column, std::string_view name);
+  /// Acts on the misfits among the cells that were just added.
+  void settle(std::size_t column, std::string_view name, std::span<const Cell> cells);
   [[noreturn]] void widen(std::size_t column, std::string_view name, const Misfit& misfit,
                           std::span<const Cell> cells) const;
   std::string message(std::size_t column, const Misfit& misfit) const;
@@ -52,9 +62,10 @@ class RowsBuilder {
   std::size_t tile_size_ = 0;
   std::array<std::uint64_t, tile_rows> lines_;
   std::array<std::string_view, tile_rows> texts_;
+  std::optional<FunctionRef<std::string_view(std::size_t)>> text_of_;
   std::array<bool, tile_rows> is_spoiled_{};
   std::vector<Misfit> misfits_;
-  Buffer<Cell> cells_before_;
+  Buffer<Cell> listed_;
 
   Rows rows_;
   std::vector<std::unique_ptr<ColumnDecoder>> decoders_;

@@ -20,7 +20,13 @@ class ScalarDecoder final : public ColumnDecoder {
       : ColumnDecoder(column, origin), type_(column.type), zone_(origin.options.time_zone) {}
 
  private:
-  void decode(std::span<Cell> cells, std::vector<Misfit>& misfits) override {
+  void decode(std::span<Cell> cells, std::vector<Misfit>& misfits) override { decode_any(cells, misfits); }
+  bool decode_plain(PlainCells cells, std::vector<Misfit>& misfits) override {
+    decode_any(cells, misfits);
+    return true;
+  }
+
+  void decode_any(auto cells, std::vector<Misfit>& misfits) {
     switch (type_.kind()) {
       case Kind::boolean: decode_booleans(cells, misfits); break;
       case Kind::integer: decode_integers(cells, misfits); break;
@@ -38,7 +44,7 @@ class ScalarDecoder final : public ColumnDecoder {
   }
 
   template <class T, class ShortCut>
-  [[gnu::noinline]] void fill(std::span<const Cell> cells, std::vector<Misfit>& misfits, ShortCut short_cut) {
+  [[gnu::noinline]] void fill(auto cells, std::vector<Misfit>& misfits, ShortCut short_cut) {
     const std::size_t first = column_.size;
     T* const values = column_.resize<T>(first + cells.size()) + first;
     for (std::size_t i = 0; i < cells.size(); ++i) {
@@ -46,41 +52,45 @@ class ScalarDecoder final : public ColumnDecoder {
         continue;
       }
       values[i] = T{};
-      if (cells[i].form == Form::null) {
-        column_.set_null(first + i);
-      } else if (!read_in_full(cells[i], first + i)) {
-        misfits.push_back(describe(cells[i], i));
-      }
+      decode_one(cells[i], i, first + i, misfits);
+    }
+  }
+
+  [[gnu::noinline]] void decode_one(Cell cell, std::size_t index, std::size_t row,
+                                    std::vector<Misfit>& misfits) {
+    if (cell.form == Form::null) {
+      column_.set_null(row);
+    } else if (!read_in_full(cell, row)) {
+      misfits.push_back(describe(cell, index));
     }
   }
 
   /// An inferred column of numbers is too narrow for JSON's `"12"`, which is text.
-  Form refused_form() const { return origin_.inferred ? Form::string : Form::nested; }
+  bool is_refused(Cell cell) const { return cell.form == Form::string && origin_.inferred; }
 
-  void decode_booleans(std::span<const Cell> cells, std::vector<Misfit>& misfits) {
-    fill<std::uint8_t>(cells, misfits, [refused = refused_form()](const Cell& cell, std::uint8_t& value) {
+  void decode_booleans(auto cells, std::vector<Misfit>& misfits) {
+    fill<std::uint8_t>(cells, misfits, [this](Cell cell, std::uint8_t& value) {
       // This bit makes letters small, and no other byte a letter.
       const std::uint64_t word = quick::load_word(cell.start) | quick::in_each_byte(' ');
       value = cell.size == 4 ? 1 : 0;
       const std::uint64_t expected = quick::load_word(&"false\0\0\0true\0\0\0"[8 * value]);
-      return cell.size - 4 < 2 && (word ^ expected) << (64 - (8 * cell.size)) == 0 && cell.form != refused;
+      return cell.size - 4 < 2 && (word ^ expected) << (64 - (8 * cell.size)) == 0 && !is_refused(cell);
     });
   }
 
-  void decode_integers(std::span<const Cell> cells, std::vector<Misfit>& misfits) {
+  void decode_integers(auto cells, std::vector<Misfit>& misfits) {
     const ValueRange range = value_range(type_);
     const auto least = static_cast<std::int64_t>(range.least);
     const auto greatest = static_cast<std::int64_t>(std::min<Int128>(range.greatest, end_of_time));
-    fill<std::int64_t>(cells, misfits, [=, refused = refused_form()](const Cell& cell, std::int64_t& value) {
-      return quick::integer(cell.text(), value) && value >= least && value <= greatest &&
-             cell.form != refused;
+    fill<std::int64_t>(cells, misfits, [=, this](Cell cell, std::int64_t& value) {
+      return quick::integer(cell.text(), value) && value >= least && value <= greatest && !is_refused(cell);
     });
   }
 
-  void decode_decimals(std::span<const Cell> cells, std::vector<Misfit>& misfits) {
+  void decode_decimals(auto cells, std::vector<Misfit>& misfits) {
     const Int128 greatest = value_range(type_).greatest;
     const auto scale = static_cast<std::size_t>(type_.scale());
-    fill<Int128>(cells, misfits, [=, mark = usual_mark()](const Cell& cell, Int128& value) {
+    fill<Int128>(cells, misfits, [=, mark = usual_mark()](Cell cell, Int128& value) {
       quick::Fixed number;
       if (!quick::fixed(cell.text(), mark, number) || scale - number.scale > 18) return false;
       const Int128 size = Int128{number.digits} * quick::powers_of_ten[scale - number.scale];
@@ -89,55 +99,52 @@ class ScalarDecoder final : public ColumnDecoder {
     });
   }
 
-  void decode_reals(std::span<const Cell> cells, std::vector<Misfit>& misfits) {
-    fill<double>(
-        cells, misfits,
-        [this, mark = usual_mark(), refused = refused_form()](const Cell& cell, double& value) {
-          quick::Fixed number;
-          if (cell.form == refused) return false;
-          if (cell.size <= 16 && quick::fixed(cell.text(), mark, number) && quick::real(number, value))
-            return true;
-          return mark == '.' && cell.size > 4 && read_long_real(cell, value);
-        });
+  void decode_reals(auto cells, std::vector<Misfit>& misfits) {
+    fill<double>(cells, misfits, [this, mark = usual_mark()](Cell cell, double& value) {
+      quick::Fixed number;
+      if (is_refused(cell)) return false;
+      if (cell.size <= 16 && quick::fixed(cell.text(), mark, number) && quick::real(number, value))
+        return true;
+      return mark == '.' && cell.size > 4 && read_long_real(cell.text(), value);
+    });
   }
 
-  [[gnu::noinline]] bool read_long_real(const Cell& cell, double& value) const {
-    if (origin_.inferred && !is_written_as_double(cell.text())) return false;
-    value = parse_real(cell.text()).value_or(0);
+  [[gnu::noinline]] bool read_long_real(std::string_view text, double& value) const {
+    if (origin_.inferred && !is_written_as_double(text)) return false;
+    value = parse_real(text).value_or(0);
     return std::isnormal(value);
   }
 
-  void decode_dates(std::span<const Cell> cells, std::vector<Misfit>& misfits) {
-    fill<std::int64_t>(cells, misfits,
-                       [this, dates = quick::Dates()](const Cell& cell, std::int64_t& value) mutable {
-                         return cell.size == date_bytes &&
-                                dates(cell.start[4] == '-' ? cell.start : year_first(cell), value);
-                       });
+  void decode_dates(auto cells, std::vector<Misfit>& misfits) {
+    fill<std::int64_t>(
+        cells, misfits, [this, dates = quick::Dates()](Cell cell, std::int64_t& value) mutable {
+          return cell.size == date_bytes &&
+                 dates(cell.start[4] == '-' ? cell.start : year_first(cell.start, cell.size), value);
+        });
   }
 
-  void decode_times(std::span<const Cell> cells, std::vector<Misfit>& misfits) {
-    fill<std::int64_t>(cells, misfits, [](const Cell& cell, std::int64_t& value) {
+  void decode_times(auto cells, std::vector<Misfit>& misfits) {
+    fill<std::int64_t>(cells, misfits, [](Cell cell, std::int64_t& value) {
       if (cell.size != 8 || !quick::clock_seconds(cell.start, value)) return false;
       value *= ns_per_second;
       return true;
     });
   }
 
-  void decode_timestamps(std::span<const Cell> cells, std::vector<Misfit>& misfits) {
+  void decode_timestamps(auto cells, std::vector<Misfit>& misfits) {
     quick::Timestamps iso(type_, zone_, !origin_.inferred);
-    fill<std::int64_t>(cells, misfits, [this, iso](const Cell& cell, std::int64_t& value) mutable {
-      return iso({cell.start[4] == '-' ? cell.start : year_first(cell), cell.size}, value) ||
-             read_unix_time(cell, value);
+    fill<std::int64_t>(cells, misfits, [this, iso](Cell cell, std::int64_t& value) mutable {
+      return iso({cell.start[4] == '-' ? cell.start : year_first(cell.start, cell.size), cell.size}, value) ||
+             read_unix_time(cell.text(), value);
     });
   }
 
-  /// The cell's text, but that a `31.01.2025` at its start, in an order that is known by now, is
+  /// The text, but that a `31.01.2025` at its start, in an order that is known by now, is
   /// `2025-01-31`.
-  [[gnu::noinline]] const char* year_first(const Cell& cell) {
-    const char* text = cell.start;
+  [[gnu::noinline]] const char* year_first(const char* text, std::size_t size) {
     const auto order = text[2] == '.' ? origin_.options.date_order.value_or(DateOrder::day_first) : order_;
     if ((text[2] != '.' && text[2] != '/' && text[2] != '-') || text[5] != text[2] || !order ||
-        cell.size > reordered_bytes) {
+        size > reordered_bytes) {
       return text;
     }
     char* out = reordered_.data();
@@ -149,9 +156,9 @@ class ScalarDecoder final : public ColumnDecoder {
     return out;
   }
 
-  [[gnu::noinline]] bool read_unix_time(const Cell& cell, std::int64_t& value) const {
+  [[gnu::noinline]] bool read_unix_time(std::string_view text, std::int64_t& value) const {
     std::int64_t count = 0;
-    if (origin_.inferred || !quick::integer(cell.text(), count)) return false;
+    if (origin_.inferred || !quick::integer(text, count)) return false;
     const auto unit = origin_.options.time_unit ? origin_.options.time_unit : unit_by_size(count);
     if (!unit || unit == TimeUnit::excel_days) return false;
     const auto ticks = timestamp_ticks(Int128{count} * unit_ns(*unit), type_);
@@ -171,7 +178,7 @@ class ScalarDecoder final : public ColumnDecoder {
     return value.has_value();
   }
 
-  [[gnu::noinline]] bool read_in_full(const Cell& cell, std::size_t row) {
+  bool read_in_full(Cell cell, std::size_t row) {
     const std::string_view text = trim_spaces(cell.text());
     if (is_null_word(text)) {
       column_.set_null(row);
@@ -238,7 +245,7 @@ class ScalarDecoder final : public ColumnDecoder {
     return order_ ? local->moment(*order_) : std::nullopt;
   }
 
-  [[gnu::cold]] Misfit describe(const Cell& cell, std::size_t index) {
+  [[gnu::cold]] Misfit describe(Cell cell, std::size_t index) {
     const std::string_view text = trim_spaces(cell.text());
     Misfit misfit{.cell = index, .problem = not_of_type(cell.text())};
     if (type_.is_instant()) explain_instant(text, misfit);

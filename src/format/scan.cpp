@@ -25,21 +25,34 @@ constexpr std::size_t word_bytes = 64;
 constexpr hn::CappedTag<std::uint8_t, word_bytes> bytes_tag;
 
 HWY_INLINE std::size_t count_of(Mask mask) { return static_cast<std::size_t>(std::popcount(mask)); }
-HWY_INLINE std::size_t first_of(Mask mask) { return static_cast<std::size_t>(std::countr_zero(mask)); }
+HWY_INLINE std::size_t first_of(Mask mask) {
+#if HWY_TARGET == HWY_AVX2
+  return _tzcnt_u64(mask);  // For the standard function the compiler adds a branch on zero.
+#else
+  return static_cast<std::size_t>(std::countr_zero(mask));
+#endif
+}
 
-HWY_INLINE Mask find(const char* word, char c) {
+HWY_INLINE Mask find(const char* word, char c, char other) {
   constexpr std::size_t lanes = hn::MaxLanes(bytes_tag);
   const auto wanted = hn::Set(bytes_tag, static_cast<std::uint8_t>(c));
+  const auto also = hn::Set(bytes_tag, static_cast<std::uint8_t>(other));
   Mask found = 0;
 #pragma GCC unroll 4
   for (std::size_t at = 0; at < word_bytes; at += lanes) {
     const auto bytes = hn::LoadU(bytes_tag, reinterpret_cast<const std::uint8_t*>(word + at));
     Mask bits = 0;
-    hn::StoreMaskBits(bytes_tag, hn::Eq(bytes, wanted), reinterpret_cast<std::uint8_t*>(&bits));
+    hn::StoreMaskBits(bytes_tag, hn::Or(hn::Eq(bytes, wanted), hn::Eq(bytes, also)),
+                      reinterpret_cast<std::uint8_t*>(&bits));
     found |= bits << at;
   }
   return found;
 }
+
+HWY_INLINE Mask find(const char* word, char c) { return find(word, c, c); }
+
+/// A quote or a CR. Most files have neither, and get loops that know only LF and the separator.
+HWY_INLINE bool has_special(const char* word, char quote) { return find(word, '\r', quote) != 0; }
 
 /// Each bit becomes the parity of those up to it.
 HWY_INLINE Mask running_parity(Mask mask) {
@@ -132,7 +145,42 @@ HWY_INLINE std::uint32_t* write_counts(Mask line_ends, Mask ends, std::size_t ba
   return end;
 }
 
+/// Passes over the whole words from here on that have nothing special, outside quotes.
+HWY_NOINLINE void search_plain_words(std::string_view text, char quote, RecordSearch& search) {
+  std::size_t at = search.bytes;
+  std::uint64_t lines = 0;
+  for (; at + word_bytes <= text.size() && !has_special(text.data() + at, quote); at += word_bytes) {
+    lines += count_of(find(text.data() + at, '\n'));
+  }
+  search.bytes = at;
+  if (lines == 0) return;
+  search.record_lines = search.lines += lines;
+  search.record_bytes = text.rfind('\n', at - 1) + 1;
+}
+
+/// As above. Returns where it stopped, which is by `stop`.
+HWY_NOINLINE std::size_t index_plain_words(const char* text, std::size_t at, std::size_t stop, char separator,
+                                           char quote, FieldIndex& index) {
+  std::uint32_t* ends = index.ends.end();
+  std::uint32_t* records = index.records.end();
+  std::size_t fields = index.ends.size() - 1;
+  for (; at + word_bytes <= stop && !has_special(text + at, quote); at += word_bytes) {
+    const Mask line_ends = find(text + at, '\n');
+    const Mask field_ends = find(text + at, separator) | line_ends;
+    records = write_counts(line_ends, field_ends, fields, records);
+    ends = write_places(field_ends, at, ends);
+    fields += count_of(field_ends);
+  }
+  index.ends.set_end(ends);
+  index.records.set_end(records);
+  return at;
+}
+
+char quote_of(const Dialect& dialect) { return dialect.quoting ? '"' : '\r'; }
+
 void search_words(std::string_view text, Dialect dialect, RecordSearch& result) {
+  if ((result.quotes.inside | result.quotes.just_closed) == 0)
+    search_plain_words(text, quote_of(dialect), result);
   RecordSearch search = result;
   // The last word in which a record ends.
   Mask last_ends = 0;
@@ -163,18 +211,26 @@ void search_words(std::string_view text, Dialect dialect, RecordSearch& result) 
 }
 
 void index_words(std::string_view text, Dialect dialect, FieldIndex& index) {
-  constexpr std::size_t stretch_bytes = 16 * word_bytes;
+  constexpr std::size_t stretch_bytes = 32 * word_bytes;
   QuoteState state;
   Mask quotes = 0;
+  Mask crlfs = 0;
   Mask doubled = 0;
   Mask text_after = 0;
   for (std::size_t stretch = 0; stretch < text.size(); stretch += stretch_bytes) {
-    std::uint32_t* ends = index.ends.room(stretch_bytes + 8);
-    std::uint32_t* records = index.records.room(stretch_bytes + 2);
-    const std::uint32_t* const first_end = index.ends.data() + 1;
+    index.ends.room(stretch_bytes + 8);
+    index.records.room(stretch_bytes + 2);
     const std::size_t stop = std::min(stretch + stretch_bytes, text.size());
-    for (std::size_t at = stretch; at < stop; at += word_bytes) {
+    std::size_t at = stretch;
+    if ((state.inside | state.just_closed) == 0) {
+      at = index_plain_words(text.data(), at, stop, dialect.separator, quote_of(dialect), index);
+    }
+    std::uint32_t* ends = index.ends.end();
+    std::uint32_t* records = index.records.end();
+    const std::uint32_t* const first_end = index.ends.data() + 1;
+    for (; at < stop; at += word_bytes) {
       const Word word(text, at, dialect);
+      crlfs |= word.crlfs & word.valid;
       const Mask separators = find(word.start, dialect.separator) & word.valid;
       Mask field_ends = separators | word.line_ends;
       if ((word.quotes | state.inside | state.just_closed) != 0) {
@@ -194,6 +250,7 @@ void index_words(std::string_view text, Dialect dialect, FieldIndex& index) {
     index.ends.set_end(ends);
     index.records.set_end(records);
   }
+  index.has_crlfs = crlfs != 0;
   index.has_quotes = quotes != 0;
   index.has_doubled_quotes = doubled != 0;
   index.has_text_after_quotes = text_after != 0;

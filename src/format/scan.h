@@ -48,6 +48,7 @@ struct FieldIndex {
   Buffer<std::uint32_t> records;
   /// The places of the line ends within quotes.
   Buffer<std::uint32_t> inner_lines;
+  bool has_crlfs = false;
   bool has_quotes = false;
   bool has_doubled_quotes = false;
   /// Whether some field goes on after its closing quote.

@@ -174,6 +174,21 @@ TEST(CsvReader, AnyFieldsComeBackInAnyBlocks) {
   }
 }
 
+TEST(CsvReader, LongPlainFilesKeepTheirLinesAndBadRows) {
+  for (const std::string end : {"\n", "\r\n"}) {
+    Input input{"note,id" + end, id_and_note};
+    std::string expected;
+    for (int line = 2; line < 1500; ++line) {
+      const std::string number = std::to_string(line);
+      const bool is_bad = line % 255 == 3;
+      input.bytes += (line % 7 == 0 ? "" : "n" + number) + (is_bad ? ",x" : ",") + number + end;
+      expected += number + (is_bad ? "! column \"id\": \"x" + number + "\" is not a BIGINT\n"
+                                   : ": " + number + (line % 7 == 0 ? "|NULL\n" : "|n" + number + "\n"));
+    }
+    check({{"rows", input, expected}});
+  }
+}
+
 TEST(CsvReader, WaitsOnAPipeOnlyForItsNextRow) {
   auto stream = std::make_unique<MemoryStream>("id,x\n1,ab\n2,cd\n3,ef\n", 5, true);
   const MemoryStream& pipe = *stream;
