@@ -12,6 +12,7 @@
 #include "sql/fault.h"
 #include "sql/join_condition.h"
 #include "sql/join_names.h"
+#include "sql/retype.h"
 #include "sql/windows.h"
 
 namespace tenon::sql {
@@ -201,6 +202,7 @@ class JoinBinder {
 
   void bind_asof_rules(std::string_view comparison, std::array<ExprPtr, 2> times, Span span) {
     rules().family = Family::asof;
+    for (const ExprPtr& time : times) retype_blank(pair(), *time, Type::timestamp());
     join::Asof& asof = rules().asof;
     asof.direction = comparison[0] == '>' ? join::Direction::back : join::Direction::ahead;
     asof.strict = comparison.size() == 1;

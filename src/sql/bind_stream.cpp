@@ -85,6 +85,10 @@ class StreamBinder {
       for (const plan::Retype& retype : context_.environment.retypes) {
         if (retype.source == source_.name && retype.column == field.name) field.type = retype.type;
       }
+      if (field.type.kind() == Kind::null) {
+        blank_.insert(source_.columns.size());
+        field.type = Type::string();
+      }
       add_column({.field = std::move(field), .inferred = true});
     }
   }
@@ -115,7 +119,7 @@ class StreamBinder {
     }
   }
 
-  /// Unix times look like numbers until WATERMARK says what they are.
+  /// Unix times look like numbers, and a blank column like text, until WATERMARK says what they are.
   void read_watermark_column_as_time(const ast::Name& name) {
     const Symbol* symbol = find_symbol(symbols_, "", name);
     const bool is_replaced = std::ranges::any_of(
@@ -123,8 +127,7 @@ class StreamBinder {
     if (symbol == nullptr || is_replaced) return;
     const std::size_t position = symbol->value->column;
     plan::SourceColumn& column = source_.columns[position];
-    if (!column.inferred || !(column.field.type.is_number() || column.field.type.kind() == Kind::null))
-      return;
+    if (blank_.erase(position) == 0 && !(column.inferred && column.field.type.is_number())) return;
     column = {.field = {column.field.name, Type::timestamp()}};
     symbols_[position].value = expr::column(position, column.field.type, column.field.name);
   }
@@ -174,6 +177,8 @@ class StreamBinder {
 
   Relation add_to_graph() {
     Relation relation = {.node = context_.graph.add_source(std::move(source_), name_.span)};
+    for (const std::size_t column : blank_)
+      context_.graph.mark_blank({context_.graph.source_of(relation.node), column});
     for (std::size_t i = 0; i < symbols_.size(); ++i)
       symbols_[i].value = context_.graph.column(relation.node, positions_[i]);
     std::ranges::sort(symbols_, {}, [](const Symbol& symbol) { return symbol.value->column; });
@@ -189,6 +194,7 @@ class StreamBinder {
   Symbols symbols_;
   std::vector<std::size_t> positions_;
   std::vector<std::pair<const ast::ColumnDeclaration*, std::size_t>> computed_;
+  std::set<std::size_t> blank_;
   std::optional<OptionValue> max_jump_;
 };
 

@@ -7,6 +7,7 @@
 #include "base/names.h"
 #include "sql/bounds.h"
 #include "sql/fault.h"
+#include "sql/retype.h"
 
 namespace tenon::sql {
 namespace {
@@ -127,12 +128,14 @@ ExprPtr bind_aggregate(const Binder& binder, const ast::Expression& call) {
                      "inside another aggregate.",
                      call.text));
   }
-  const AggregateCall wanted = {at(call.span,
-                                   [&] {
-                                     return expr::make_aggregate(
-                                         call.text, bind_aggregate_argument(binder, call), call.distinct);
-                                   }),
-                                &call};
+  const ExprPtr argument = bind_aggregate_argument(binder, call);
+  AggregateCall wanted = {.call = &call};
+  try {
+    wanted.aggregate = expr::make_aggregate(call.text, argument, call.distinct);
+  } catch (const UsageError& error) {
+    if (argument) retype_blank(binder, *argument, Type::integer());
+    fail(call.span, error.what());
+  }
   std::vector<AggregateCall>& calls = binder.aggregates->calls;
   std::size_t index = 0;
   while (index < calls.size() && !is_same_aggregate(calls[index], wanted)) ++index;
@@ -155,10 +158,15 @@ ExprPtr bind_call(const Binder& binder, const ast::Expression& call) {
   if (is_comparison(call)) {
     if (binder.refuses_self_comparison) refuse_self_comparison(binder, call, arguments);
     if (!call.text.starts_with('>') && call.text != "<" && call.text != "<=") {
-      binder.read_as_text_if_needed(*arguments[0], *arguments[1]);
+      retype_for_equality(binder, arguments[0], arguments[1]);
     }
   }
-  return at(call.span, [&] { return expr::call(call.text, std::move(arguments)); });
+  try {
+    return expr::call(call.text, arguments);
+  } catch (const UsageError& error) {
+    retype_blank_among(binder, arguments);
+    fail(call.span, error.what());
+  }
 }
 
 ExprPtr bind_part(const Binder& binder, const ast::Expression& expression) {
@@ -215,21 +223,6 @@ Symbol Binder::resolve(std::span<const ast::Name> path) const {
   Symbol result = *column;
   for (const ast::Name& field : path.subspan(first_field)) result = field_of(result, field);
   return result;
-}
-
-void Binder::read_as_text_if_needed(const expr::Expr& a, const expr::Expr& b) const {
-  const bool first_is_text = a.type.kind() == Kind::string;
-  const expr::Expr& text = first_is_text ? a : b;
-  const expr::Expr& other = first_is_text ? b : a;
-  // A literal converts to the column's type instead.
-  if (text.type.kind() != Kind::string || is_constant(text) || other.type.is_nested()) return;
-  for (const Origin& origin : origins_of(other, origins)) {
-    const plan::Source& source = graph->sources()[origin.source];
-    const plan::SourceColumn& column = source.columns[origin.column];
-    if (origin.copied && column.inferred && column.field.type.kind() != Kind::string) {
-      throw Rebind{{source.name, column.field.name, Type::string()}};
-    }
-  }
 }
 
 Binder binder_for(const Graph& graph, const Relation& input) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "expr/aggregate.h"
-#include "plan/catalog.h"
+
 #include "sql/relation.h"
 
 namespace tenon::sql {
@@ -20,11 +20,6 @@ struct AggregateCall {
 struct Aggregates {
   std::size_t first_column = 0;
   std::vector<AggregateCall> calls;
-};
-
-/// Thrown when an inferred column turns out to be compared with text: the script is then bound again.
-struct Rebind {
-  plan::Retype retype;
 };
 
 /// Gives expressions their names and types.
@@ -46,8 +41,6 @@ struct Binder {
   ExprPtr bind_condition(const ast::Expression& expression) const;
   /// A column, or a field inside one.
   Symbol resolve(std::span<const ast::Name> path) const;
-  /// Throws a Rebind if one of the two is text, and the other a column that was inferred as something else.
-  void read_as_text_if_needed(const expr::Expr& a, const expr::Expr& b) const;
 };
 
 Binder binder_for(const Graph& graph, const Relation& input);

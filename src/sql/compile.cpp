@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <chrono>
 
-#include "sql/binder.h"
 #include "sql/context.h"
 #include "sql/fault.h"
 #include "sql/parser.h"
+#include "sql/retype.h"
 
 namespace tenon::sql {
 namespace {
@@ -188,7 +188,7 @@ plan::Plan compile(std::string_view script, plan::Catalog& catalog, const Enviro
       plan::Plan plan = ScriptBinder(script, remembering, attempt, diagnostics).run(statements);
       if (diagnostics.empty()) return plan;
     } catch (const Rebind& rebind) {
-      // Each round makes one more column text, so this ends.
+      // A type only ever goes from blank to another, and from there to text, so this ends.
       attempt.retypes.push_back(rebind.retype);
       continue;
     }

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -93,6 +94,10 @@ class Graph {
   /// The source of a Scan.
   std::size_t source_of(NodeId scan) const { return std::get<plan::Scan>(nodes_[scan].step).source; }
 
+  /// A blank column is an inferred one that had no value to go by. It is text until its use says otherwise.
+  void mark_blank(const Origin& column) { blank_columns_.insert(column); }
+  bool is_blank(const Origin& column) const { return blank_columns_.contains(column); }
+
   /// Whether there are origins, and each is a column that has a declared WATERMARK.
   bool has_watermark(const Origins& origins) const;
   /// Whether there are origins, and each is the `_tp_time` of inserted rows.
@@ -103,6 +108,7 @@ class Graph {
   std::vector<plan::Change> changes_;
   std::deque<plan::Node> nodes_;
   std::deque<Facts> facts_;
+  std::set<Origin> blank_columns_;
 };
 
 /// The plan of the nodes and sources that the outputs use. It adds the checks and defaults that depend on the

@@ -7,6 +7,7 @@
 #include "base/names.h"
 #include "data/text.h"
 #include "sql/fault.h"
+#include "sql/retype.h"
 
 namespace tenon::sql {
 namespace {
@@ -176,7 +177,8 @@ Conjunct bind_conjunct(const Binder& pair, std::size_t left_width, const ast::Ex
 
 Conjunct compare_columns(const Binder& pair, std::string comparison, std::array<ExprPtr, 2> operands,
                          Span span) {
-  if (comparison == "=") pair.read_as_text_if_needed(*operands[0], *operands[1]);
+  if (operands[0]->type != operands[1]->type) retype_blank_among(pair, operands);
+  if (comparison == "=") retype_for_equality(pair, operands[0], operands[1]);
   ExprPtr whole = at(span, [&] { return expr::call(comparison, {operands[0], operands[1]}); });
   return {span, std::move(whole), {true, true}, std::move(comparison), std::move(operands)};
 }

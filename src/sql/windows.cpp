@@ -10,6 +10,7 @@
 #include "data/text.h"
 #include "sql/binder.h"
 #include "sql/fault.h"
+#include "sql/retype.h"
 
 namespace tenon::sql {
 namespace {
@@ -96,6 +97,7 @@ std::optional<Unwindowed> through_projection(Graph& graph, const Unwindowed& inp
 Relation assign_windows(Graph& graph, Relation input, const ast::WindowTable& call, Span span) {
   ExprPtr time = binder_for(graph, input).bind(*call.time);
   if (!time->type.is_instant()) {
+    retype_blank(binder_for(graph, input), *time, Type::timestamp());
     fail(call.time->span,
          fmt::format("Windows need a TIMESTAMP or a DATE, but this is {}. Declare the column as "
                      "a TIMESTAMP in CREATE STREAM.",

@@ -172,6 +172,8 @@ plan::InputDescription FakeCatalog::describe_input(const plan::Options& options,
         {"id", Type::integer()}, {"code", Type::integer()}, {"Amount", Type::real()}, {"ts", time}};
   } else if (path == "payments.csv") {
     input.columns = {{"id", Type::integer()}, {"code", Type::string()}, {"ts", time}, {"settled", time}};
+  } else if (path == "empty.jsonl") {
+    input.columns = {{"k"}, {"v"}, {"ts"}, {"who", Type::row({{"zones", Type::array(Type::integer())}})}};
   } else if (input.endless) {
     input.columns = {{"k", Type::string()}, {"ts", time}, {"unix", Type::integer()}};
   } else {

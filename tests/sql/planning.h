@@ -11,6 +11,7 @@ namespace tenon::sql {
 ///
 ///     orders.csv    id BIGINT, code BIGINT, Amount DOUBLE, ts TIMESTAMP(3)
 ///     payments.csv  id BIGINT, code STRING, ts TIMESTAMP(3), settled TIMESTAMP(3)
+///     empty.jsonl   k, v and ts, which have no values, and who ROW<zones ARRAY<BIGINT>>
 ///     -             k STRING, ts TIMESTAMP(3), unix BIGINT; it is endless
 class FakeCatalog : public plan::Catalog {
  public:

@@ -113,6 +113,25 @@ TEST(Scripts, AnInferredKeyThatMeetsTextIsReadAsText) {
   EXPECT_EQ(catalog.descriptions, 2);
 }
 
+TEST(Scripts, InferredColumnsTakeTheTypesThatTheirUseNeeds) {
+  for (const auto& [query, types] : Cases{
+           {"SELECT * FROM 'empty.jsonl'", "STRING STRING STRING ROW<zones ARRAY<BIGINT>>"},
+           {"SELECT 1 FROM 'empty.jsonl' e JOIN l ON who.zones[1] = l.k",
+            "STRING STRING STRING ROW<zones ARRAY<STRING>>"},
+           {"SELECT 1 FROM 'empty.jsonl' ASOF JOIN l USING (k, v, ts)", "STRING BIGINT TIMESTAMP ROW"},
+           {"SELECT e.v * 1.5 FROM 'empty.jsonl' e JOIN l ON l.ts <= e.ts + 1s",
+            "STRING DOUBLE TIMESTAMP ROW"},
+           {"SELECT sum(v) FROM tumble('empty.jsonl', ts, 1s)", "STRING BIGINT TIMESTAMP ROW"},
+           {"CREATE STREAM e (WATERMARK FOR ts AS ts) WITH (path = 'empty.jsonl'); SELECT k FROM e",
+            "STRING STRING TIMESTAMP ROW"},
+       }) {
+    const plan::Plan plan = plan_of(streams + query);
+    std::string found;
+    for (const plan::SourceColumn& column : plan.sources[0].columns) found += column.field.type.name() + " ";
+    EXPECT_EQ(found.substr(0, types.size()), types) << query;
+  }
+}
+
 TEST(Scripts, OnlyATimedStepGivesAnEndlessInputADelay) {
   for (const auto& [query, delay] : Cases{
            {"SELECT 1 FROM (SELECT ts AS t FROM '-') JOIN l ON l.ts BETWEEN t AND t + 1s", "yes"},
