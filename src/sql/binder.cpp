@@ -23,7 +23,18 @@ bool fits_bounds(const expr::Expr& value, std::size_t depth, std::size_t& parts)
       value.arguments, [&](const ExprPtr& argument) { return fits_bounds(*argument, depth + 1, parts); });
 }
 
+/// Each view that puts a ROW into another twice doubles its type.
+bool fits_bounds(const Type& type, std::size_t& fields) {
+  return ++fields <= bounds::type_fields && std::ranges::all_of(type.children(), [&](const Field& field) {
+    return fits_bounds(field.type, fields);
+  });
+}
+
 ExprPtr checked(ExprPtr value, Span span) {
+  if (std::size_t fields = 0; !fits_bounds(value->type, fields)) {
+    fail(span,
+         fmt::format("This value has more than {} nested fields, which is the limit.", bounds::type_fields));
+  }
   if (std::size_t parts = 0; !fits_bounds(*value, 1, parts)) {
     fail(span,
          "With the aliases and computed columns that it names spelled out, this expression is past the "

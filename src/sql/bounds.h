@@ -11,6 +11,7 @@ namespace tenon::sql::bounds {
 inline constexpr std::size_t expression_parts = 1'000'000;
 /// A typed expression also holds conversions.
 inline constexpr std::size_t expression_depth = 3 * limits::sql_nesting;
+inline constexpr std::size_t type_fields = 10 * limits::columns;
 /// The steps from an input to an output. One query may need several.
 inline constexpr std::size_t plan_depth = 4 * limits::sql_nesting;
 inline constexpr std::size_t plan_steps = 50'000;

@@ -205,6 +205,7 @@ TEST(Faults, NestingAndGrowthPastTheLimitsAreRefused) {
            "SELECT 1 FROM l" + repeated(" CROSS JOIN r", far),
            repeated("CREATE OR REPLACE VIEW l AS SELECT v + 1 AS v FROM l;", 1000) + "SELECT 1",
            doubling + " FROM l",
+           repeated("CREATE OR REPLACE VIEW l AS SELECT ROW(v, v) AS v FROM l;", 60) + "SELECT 1",
        }) {
     const ScriptError error = error_of(streams + script);
     ASSERT_EQ(error.diagnostics.size(), 1U) << script.substr(0, 60);

@@ -79,8 +79,8 @@ TEST(Scripts, TypesHaveTheSpellingsOfOtherSystems) {
 
 TEST(Scripts, ADeclarationMayAddToInferredColumns) {
   const plan::Plan plan = plan_of(R"(
-      CREATE STREAM o (late AS ts + 1s, later AS late + 1s, WATERMARK FOR later AS later - INTERVAL '2' SECOND,
-                       PRIMARY KEY (id) NOT ENFORCED)
+      CREATE STREAM o (late AS ts + 1s, later AS late + 1s,
+                       WATERMARK FOR later AS later - INTERVAL '2' SECOND, PRIMARY KEY (id) NOT ENFORCED)
         WITH (path = '${SECRET}/orders.csv', NULLS = ['a', 5, TRUE], max_jump = 1m);
       SELECT * FROM o)");
   const plan::Source& source = plan.sources.at(0);
