@@ -38,7 +38,8 @@ class AggregateJoin {
   /// No result to come is earlier, but for those of late rows.
   Time output_watermark() const { return output_watermark_; }
 
-  /// Each of these gives all that is held, perhaps more than once. The handles may be changed.
+  /// Each of these gives all that is held, in the same order until the join changes. A key may come more than
+  /// once. The handles may be changed.
   void visit_keys(FunctionRef<void(Key)> visit);
   void visit_rows(std::size_t branch, FunctionRef<void(RowId&)> visit);
   void visit_tickets(FunctionRef<void(RowId&)> visit);

@@ -7,18 +7,10 @@
 namespace tenon::join {
 namespace {
 
-/// The rows that go through each pass together: their part of the table must stay in the nearest cache.
-constexpr std::size_t rows_per_pass = 128;
-
 std::vector<FoldTape> tapes_for(const AggregateRules& rules) {
   std::vector<FoldTape> tapes;
   for (const std::vector<Measure>& measures : rules.measures) tapes.emplace_back(measures, rules.slices);
   return tapes;
-}
-
-template <class Item>
-std::span<Item> pass_at(std::span<Item> items, std::size_t first) {
-  return items.subspan(first, std::min(rows_per_pass, items.size() - first));
 }
 
 }  // namespace
@@ -44,10 +36,11 @@ void AggregateShard::advance(Time limit, Time watermark, DeliverAggregates deliv
     std::size_t count = std::min(rows.size(), rows_per_pass * 3 / 4);
     while (count < rows.size() && rows[count].time == rows[count - 1].time) ++count;
     release(std::min(watermark, rows[0].time));
-    for (std::size_t at = 0; at < count; at += rows_per_pass)
-      hold_all(pass_at(rows.first(count), at), rows.subspan(at));
-    for (std::size_t at = 0; at < count; at += rows_per_pass)
-      answer_all(pass_at(rows.first(count), at), deliver);
+    const auto pass_at = [&](std::size_t at) {
+      return rows.subspan(at, std::min(rows_per_pass, count - at));
+    };
+    for (std::size_t at = 0; at < count; at += rows_per_pass) hold_all(pass_at(at), rows.subspan(at));
+    for (std::size_t at = 0; at < count; at += rows_per_pass) answer_all(pass_at(at), deliver);
     if (is_full()) flush(deliver);
     rows = rows.subspan(count);
   }
@@ -94,7 +87,7 @@ void AggregateShard::hold(const Link& link) {
     return;
   }
   Chain chain;
-  place.links = walk(place, start_of_time, end_of_time, chain).size();
+  place.links = walk(place, chain).size();
   if (place.links > most_links * 2 / 3) move_to_series(link.key, place);
 }
 
@@ -109,22 +102,20 @@ void AggregateShard::finish_holding() {
   pending_rows_.clear();
 }
 
-inline std::span<AggregateShard::Link*> AggregateShard::walk(Place place, Time start, Time end,
-                                                             Chain& chain) {
-  std::size_t count = 0;
+std::span<AggregateShard::Link*> AggregateShard::walk(Place place, Chain& chain) {
   if (place.links == 0) return {};
-  for (Position position = place.index;; position -= links_[position].distance) {
-    Link& link = links_[position];
-    chain[count] = &link;
-    count += link.time >= start && link.time <= end ? 1 : 0;
-    if (!has_predecessor(position)) return {chain.data(), count};
+  Position position = place.index;
+  for (std::size_t count = 1;; ++count) {
+    Link* link = chain[count - 1] = &links_[position];
+    if (!link->has_predecessor(position - links_.first())) return {chain.data(), count};
+    position -= link->distance;
   }
 }
 
 [[gnu::noinline]] void AggregateShard::move_to_series(Key key, Place& place) {
   const LongKeys::Number number = long_keys_.add(key);
   Chain chain;
-  const std::span links = walk(place, start_of_time, end_of_time, chain);
+  const std::span links = walk(place, chain);
   for (std::size_t i = links.size(); i-- > 0;) {
     Link& link = *links[i];
     long_keys_.insert(number, link.branch, link.entry());
@@ -134,126 +125,9 @@ inline std::span<AggregateShard::Link*> AggregateShard::walk(Place place, Time s
   place = {number, in_series};
 }
 
-[[gnu::flatten]] void AggregateShard::answer_all(std::span<const Row> rows, DeliverAggregates deliver) {
-  std::array<const Row*, rows_per_pass> asking;
-  std::array<Place, rows_per_pass> places;
-  std::size_t count = 0;
-  for (const Row& row : rows) {
-    asking[count] = &row;
-    count += rules_.gives_results(row.branch) ? 1 : 0;
-  }
-  for (std::size_t i = 0; i < count; ++i) keys_.prefetch(asking[i]->key);
-  for (std::size_t i = 0; i < count; ++i) {
-    const Place* place = keys_.find(asking[i]->key);
-    places[i] = place == nullptr ? Place{} : *place;
-  }
-  prefetch(std::span(places).first(count));
-
-  for (std::size_t i = 0; i < count; ++i) {
-    const Row& row = *asking[i];
-    const bool is_long = places[i].links == in_series;
-    const bool is_matched = is_long ? answer_from_series(row, long_keys_.series(places[i].index))
-                                    : answer_from_links(row, places[i]);
-    settle(row.branch, {.handle = row.row, .unseen = 1}, is_matched);
-    tickets_.push_back(row.ticket);
-    if (tickets_.size() >= limits::chunk_rows || (is_long && is_full())) flush(deliver);
-  }
-}
-
-// All the chains are followed side by side, a link at a time, so that their cache misses overlap.
-void AggregateShard::prefetch(std::span<const Place> places) {
-  std::array<Position, rows_per_pass> positions;
-  std::array<LongKeys::Number, rows_per_pass> long_keys;
-  std::size_t chains = 0;
-  std::size_t series = 0;
-  for (const Place place : places) {
-    positions[chains] = long_keys[series] = place.index;
-    chains += place.links > 1 && place.links != in_series ? 1 : 0;
-    series += place.links == in_series ? 1 : 0;
-  }
-  long_keys_.prefetch(std::span(long_keys).first(series));
-  while (chains > 0) {
-    for (const Position position : std::span(positions).first(chains)) __builtin_prefetch(&links_[position]);
-    for (const Position position : std::span(positions).first(std::exchange(chains, 0))) {
-      positions[chains] = position - links_[position].distance;
-      chains += has_predecessor(position) ? 1 : 0;
-    }
-  }
-}
-
-void AggregateShard::answer_alone(const Row& row) {
-  FoldTape& tape = tapes_[row.branch];
-  const std::uint32_t number = tape.number(row.row);
-  for (FoldTape::Track& track : tape.tracks())
-    track.steps.push_back({FoldOp::add_row, FoldTape::scratch, number});
-  end_answers();
-  tickets_.push_back(row.ticket);
-}
-
-inline bool AggregateShard::answer_from_links(const Row& row, Place place) {
-  Chain chain;
-  const std::span links = walk(place, rules_.slices.range_start(row.time, rules_.length), row.time, chain);
-  if (has_disorder_) {
-    for (auto next = links.begin(); next != links.end(); ++next) {
-      const auto is_later = [](const Link* a, const Link* b) { return a->time > b->time; };
-      std::rotate(std::upper_bound(links.begin(), next, *next, is_later), next, next + 1);
-    }
-  }
-  bool is_matched = false;
-  for (std::size_t i = links.size(); i-- > 0;) {
-    Link& link = *links[i];
-    is_matched |= link.branch != row.branch;
-    if (link.status == Link::unseen) {
-      settle(link.branch, link.entry(), true);
-      link.status = Link::counted;
-    }
-    FoldTape& tape = tapes_[link.branch];
-    const std::uint32_t number = tape.number(link.row);
-    for (FoldTape::Track& track : tape.tracks()) {
-      const Time length = track.measure.length;
-      if (length != rules_.length && link.time < rules_.slices.range_start(row.time, length)) continue;
-      track.steps.push_back({FoldOp::add_row, FoldTape::scratch, number});
-    }
-  }
-  end_answers();
-  return is_matched;
-}
-
-inline void AggregateShard::end_answers() {
-  for (FoldTape& tape : tapes_) {
-    for (FoldTape::Track& track : tape.tracks())
-      track.steps.push_back({FoldOp::answer_and_clear, FoldTape::scratch});
-  }
-}
-
-bool AggregateShard::answer_from_series(const Row& row, std::span<Series> branches) {
-  const Time start = rules_.slices.range_start(row.time, rules_.length);
-  bool is_matched = false;
-  for (std::size_t branch = 0; branch < tapes_.size(); ++branch) {
-    Series& series = branches[branch];
-    series.answer(row.time, watermark_, tapes_[branch]);
-    if (branch == row.branch || !series.has_entry_within(start, row.time)) continue;
-    is_matched = true;
-    if (rules_.gives_results(branch)) continue;
-    series.mark_seen(start, row.time, [&](const Series::Entry& entry) { settle(branch, entry, true); });
-  }
-  return is_matched;
-}
-
-inline void AggregateShard::settle(std::size_t branch, const Series::Entry& entry, bool is_matched) {
-  if (ledger_.observer() != nullptr && !entry.is_partial()) [[unlikely]] {
-    if (entry.unseen > 0)
-      ledger_.settle(branch, entry.handle, is_matched ? Reason::matched : Reason::no_partner);
-    return;
-  }
-  const std::uint32_t matched = is_matched ? entry.unseen : 0;
-  ledger_[branch].matched += matched;
-  ledger_[branch].unmatched += entry.unseen - matched;
-}
-
 bool AggregateShard::is_full() const { return std::ranges::any_of(tapes_, &FoldTape::is_full); }
 
-[[gnu::noinline]] void AggregateShard::flush(DeliverAggregates deliver) {
+void AggregateShard::flush(DeliverAggregates deliver) {
   deliver({number_, tickets_, tapes_});
   tickets_.clear();
   for (FoldTape& tape : tapes_) tape.rewind();

@@ -65,6 +65,9 @@ class alignas(64) AggregateShard {
     bool is_newest;
     enum Status : std::uint8_t { counted, unseen, moved } status;
 
+    bool has_predecessor(std::uint64_t links_before) const {
+      return distance - std::uint64_t{1} < links_before;
+    }
     Series::Entry entry() const { return {time, row, 0, status == unseen ? 1U : 0U}; }
   };
 
@@ -75,6 +78,14 @@ class alignas(64) AggregateShard {
     std::uint64_t links : 8;
   };
 
+  /// A link that a result sees. The results of one pass are numbered as their scratch slots are.
+  struct Sighting {
+    Link* link;
+    std::uint32_t result;
+  };
+
+  /// The rows that go through each pass together: their part of the table must stay in the nearest cache.
+  static constexpr std::size_t rows_per_pass = FoldTape::scratch_slots;
   static constexpr std::size_t most_links = 12;
   static constexpr std::uint8_t in_series = 0xFF;
   using Position = Fifo<Link>::Position;
@@ -86,21 +97,29 @@ class alignas(64) AggregateShard {
   /// What would miss the cache is left for `finish_holding`.
   void hold(const Link& link);
   void finish_holding();
-  bool has_predecessor(Position position) {
-    return links_[position].distance - Position{1} < position - links_.first();
-  }
-  /// Gives the key's links from `start` through `end`, the newest first.
-  std::span<Link*> walk(Place place, Time start, Time end, Chain& chain);
+  /// Gives the key's links, the newest first.
+  std::span<Link*> walk(Place place, Chain& chain);
   void move_to_series(Key key, Place& place);
 
+  // These are in aggregate_answers.cpp.
   void answer_all(std::span<const Row> rows, DeliverAggregates deliver);
-  void prefetch(std::span<const Place> places);
   void answer_alone(const Row& row);
-  /// Each says whether the result saw a row of another branch.
-  bool answer_from_links(const Row& row, Place place);
-  bool answer_from_series(const Row& row, std::span<Series> branches);
-  void end_answers();
-  void settle(std::size_t branch, const Series::Entry& entry, bool is_matched);
+  void answer_from_links(std::span<const Row* const> rows, std::span<const Place> places);
+  /// Gives each result's links in time order.
+  std::span<const Sighting> follow_chains(std::span<const Row* const> rows, std::span<const Place> places);
+  void write_steps(std::size_t branch, std::span<const Row* const> rows, std::span<const Sighting> sightings);
+  void answer_from_series(const Row& row, std::span<Series> branches);
+
+  void settle(std::size_t branch, const Series::Entry& entry, bool is_matched) {
+    if (ledger_.observer() != nullptr && !entry.is_partial()) [[unlikely]] {
+      if (entry.unseen > 0)
+        ledger_.settle(branch, entry.handle, is_matched ? Reason::matched : Reason::no_partner);
+      return;
+    }
+    const std::uint32_t matched = entry.unseen * static_cast<std::uint32_t>(is_matched);
+    ledger_[branch].matched += matched;
+    ledger_[branch].unmatched += entry.unseen - matched;
+  }
   void flush(DeliverAggregates deliver);
   bool is_full() const;
 
@@ -129,6 +148,9 @@ class alignas(64) AggregateShard {
   Buffer<Position> succeeded_;
   Buffer<LongKeys::Number> pending_keys_;
   Buffer<Link> pending_rows_;
+  /// Room for the passes that answer from links.
+  std::array<Buffer<Sighting>, 2> sightings_;
+  TimeOrder time_order_;
 };
 
 }  // namespace tenon::join

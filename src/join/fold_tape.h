@@ -35,7 +35,8 @@ struct Slices {
 /// The measures share the numbers of their rows and slots.
 class FoldTape {
  public:
-  /// The slot in which an answer is put together. It is empty between answers.
+  /// The first slots are those in which answers are put together. They are empty between answers.
+  static constexpr std::uint32_t scratch_slots = 128;
   static constexpr std::uint32_t scratch = 0;
 
   FoldTape(std::span<const Measure> measures, Slices slices) : slices_(slices) {
@@ -57,6 +58,12 @@ class FoldTape {
   std::uint32_t number(RowId row) {
     rows_.push_back(row);
     return static_cast<std::uint32_t>(rows_.size() - 1);
+  }
+
+  /// Numbers several rows, which the caller writes, from `rows().size()` on.
+  RowId* number_next(std::size_t count) {
+    rows_.resize(rows_.size() + count);
+    return rows_.end() - count;
   }
 
   /// An empty slot.
@@ -103,7 +110,7 @@ class FoldTape {
   Slices slices_;
   Buffer<RowId> rows_;
   Buffer<std::uint32_t> free_slots_;
-  std::uint32_t slots_ = scratch + 1;
+  std::uint32_t slots_ = scratch_slots;
   std::size_t weight_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "join/aggregate_join.h"
 #include "run/aggregator.h"
+#include "run/held_values.h"
 #include "run/held_watermarks.h"
 #include "run/keyed_input.h"
 #include "run/steps.h"
@@ -28,8 +29,11 @@ struct Branch {
   Aggregator aggregator;
   KeyedInput input;
   /// The aggregates' arguments in the rows that results may still see.
-  RowStore values;
+  HeldValues values;
 };
+
+/// The join is most of its query's work, so every thread gets a share of it.
+std::size_t shards_for(const Context& context) { return 2 * context.shards; }
 
 std::string join_name(const plan::AggregateJoin& join) {
   std::string name = "the aggregate join of ";
@@ -54,9 +58,9 @@ std::vector<Branch> make_branches(const plan::AggregateJoin& join, const KeyDict
   }
   std::vector<Branch> branches;
   for (std::size_t i = 0; i < wanted.size(); ++i) {
-    Aggregator aggregator(std::move(wanted[i]), context.shards);
+    Aggregator aggregator(std::move(wanted[i]), shards_for(context));
     KeyedInput input(join.branches[i], aggregator.arguments(), dictionary, context, i, join_name(join));
-    RowStore values(aggregator.arguments().size());
+    HeldValues values(aggregator.arguments());
     branches.push_back({std::move(aggregator), std::move(input), std::move(values)});
   }
   return branches;
@@ -87,7 +91,7 @@ class AggregateJoinStep final : public Operator {
         problems_(context.problems),
         dictionary_(any_nulls_match(join.branches[0].key), context.shards),
         branches_(make_branches(join, dictionary_, context)),
-        kernel_(rules_of(join, branches_), context.shards, nullptr),
+        kernel_(rules_of(join, branches_), shards_for(context), nullptr),
         tickets_(context.slots().count()) {
     if (std::ranges::any_of(branches_,
                             [](const Branch& branch) { return branch.aggregator.can_overflow(); })) {
@@ -128,11 +132,9 @@ class AggregateJoinStep final : public Operator {
     branch.input.arrive(rows, watermark_);
     if (held_ && input == 0) held_->note(rows);
 
-    Buffer<RowAddress> values;
-    if (!branch.aggregator.arguments().empty()) {
-      const auto arguments = std::span(rows.values).subspan(columns_.event_time);
-      values = addresses_from(branch.values.append({count, {arguments.begin(), arguments.end()}}), count);
-    }
+    const auto arguments = std::span(rows.values).subspan(columns_.event_time);
+    const Buffer<RowAddress> values = branch.values.keep(
+        {count, {arguments.begin(), arguments.end()}}, [&](auto visit) { kernel_.visit_rows(input, visit); });
     Buffer<RowAddress> tickets;
     if (kernel_.rules().gives_results(input))
       tickets = addresses_from(tickets_.append(own_columns(input, rows)), count);
@@ -213,13 +215,13 @@ class AggregateJoinStep final : public Operator {
 
   void advance(std::span<const join::InputState> states, Outlet& outlet) {
     const RowStore::View tickets = tickets_.view();
-    std::vector<RowStore::View> values;
+    std::vector<HeldValues::View> values;
     for (const Branch& branch : branches_) values.push_back(branch.values.view());
     const auto deliver = [&](const join::AggregateResults& results) {
       AggregateAnswers answers{needs_.slots().empty_batch(results.tickets.size())};
       for (std::size_t i = 0; i < branches_.size(); ++i) {
         const join::FoldTape& tape = results.tapes[i];
-        branches_[i].aggregator.run(results.shard, tape, values[i].gather(tape.rows()).columns, answers);
+        branches_[i].aggregator.run(results.shard, tape, values[i].gather(tape.rows()), answers);
       }
       emitted_ += results.tickets.size();
       emit_answers(std::move(answers), tickets, results.tickets, problems_, outlet);
@@ -233,8 +235,7 @@ class AggregateJoinStep final : public Operator {
   void collect() {
     if (tickets_.wants_collection()) tickets_.collect([&](auto visit) { kernel_.visit_tickets(visit); });
     for (std::size_t i = 0; i < branches_.size(); ++i) {
-      RowStore& values = branches_[i].values;
-      if (values.wants_collection()) values.collect([&](auto visit) { kernel_.visit_rows(i, visit); });
+      branches_[i].values.collect_if_due([&](auto visit) { kernel_.visit_rows(i, visit); });
     }
     if (dictionary_.wants_collection()) dictionary_.collect([&](auto visit) { kernel_.visit_keys(visit); });
   }

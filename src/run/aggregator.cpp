@@ -1,7 +1,6 @@
 #include "run/aggregator.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace tenon::run {
 namespace {
@@ -105,12 +104,6 @@ void emit_answers(AggregateAnswers answers, const RowStore::View& store, std::sp
     if (answers.errors.empty()) return batch;
     return take(batch, problems.bad_rows(batch, answers.errors, /*is_result=*/true));
   });
-}
-
-Buffer<RowAddress> addresses_from(RowAddress first, std::size_t rows) {
-  Buffer<RowAddress> addresses(rows);
-  std::iota(addresses.begin(), addresses.end(), first);
-  return addresses;
 }
 
 }  // namespace tenon::run

@@ -63,7 +63,4 @@ class Aggregator {
 void emit_answers(AggregateAnswers answers, const RowStore::View& store, std::span<const RowAddress> rows,
                   Problems& problems, Outlet& outlet);
 
-/// The names of rows that follow one another in a store.
-Buffer<RowAddress> addresses_from(RowAddress first, std::size_t rows);
-
 }  // namespace tenon::run

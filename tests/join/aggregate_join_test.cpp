@@ -279,7 +279,7 @@ TEST(AggregateJoin, KeepsOnePartialForEachSlice) {
     meter.advance(now);
     ASSERT_LE(meter.join.held_entries(), 40U);
   }
-  EXPECT_LE(meter.slots, 40U);
+  EXPECT_LE(meter.slots, FoldTape::scratch_slots + 40);
 }
 
 TEST(AggregateJoin, AKeyDiesWithItsLastRow) {
