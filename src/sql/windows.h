@@ -33,6 +33,6 @@ struct Unwindowed {
 
 /// Nothing unless the node is `tumble` or `hop`, perhaps under filters and projections that do no more with
 /// the window than pass it on.
-std::optional<Unwindowed> without_windows(Graph& graph, NodeId node);
+std::optional<Unwindowed> without_windows(Graph& graph, NodeId id);
 
 }  // namespace tenon::sql
