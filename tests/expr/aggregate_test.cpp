@@ -185,7 +185,7 @@ TEST(OrderedBytes, OrderAsTheValuesDoAndGiveThemBack) {
            "0, -1, 256, -9223372036854775807, null",
            "'18446744073709551615'::UBIGINT, 1::UBIGINT",
            "0e0, -1.5e0, '-0'::DOUBLE, 'nan'::DOUBLE, 'inf'::DOUBLE, '-inf'::DOUBLE",
-           "0, -1, 1, " NINES ", -" NINES,
+           "0, -1, 1, 99999999999999999999999999999999999999, -99999999999999999999999999999999999999",
            "'', 'a', 'ab', 'é', '🙂', chr(0), ||('a', chr(0)), null",
            "array(1), array(1, null), array(1, 2), array(null::BIGINT), array(), null",
            "named_row('s', 'a', 'n', 2), named_row('s', 'ab', 'n', 1), named_row('s', 'a', 'n', null), null",
