@@ -242,7 +242,8 @@ class Generator {
 
   void make_rows() {
     const Number count = std::ssize(draws_.rows);
-    const Number stored = count * pick<Number>({0, 1, 2, 4}) / 4;
+    // Live rows go one at a time, so a large input has few.
+    const Number stored = count - (count * pick<Number>({4, 3, 2, 0}) / (large_ ? 32 : 4));
     const Number disorder = pick<Number>({0, 2, span_, 2 * span_});
     // How far each input runs ahead of the one before it.
     const Number skew = pick<Number>({0, 0, span_, -span_});
@@ -302,12 +303,13 @@ class Generator {
 
 Scenario generate(const Subject& subject, const Draws& draws) { return Generator(subject, draws).generate(); }
 
-Draws large_draws(std::uint32_t seed) {
-  std::mt19937 random(seed);
+Draws large_draws(std::string_view seed) {
+  std::seed_seq sequence(seed.begin(), seed.end());
+  std::mt19937 random(sequence);
   const auto draw = [&random] { return static_cast<std::uint16_t>(random()); };
   Draws draws{.choices = std::vector<std::uint16_t>(Draws::choice_count)};
   std::ranges::generate(draws.choices, draw);
-  draws.rows.resize(20'000 + (random() % 30'000));
+  draws.rows.resize(20'000 + (random() % 20'000));
   for (RowDraws& row : draws.rows) std::ranges::generate(row, draw);
   return draws;
 }

@@ -31,6 +31,6 @@ struct Subject {
 /// With many rows, keys and spans grow too: the joins keep thousands of rows, and give a few for each.
 Scenario generate(const Subject& subject, const Draws& draws);
 
-Draws large_draws(std::uint32_t seed);
+Draws large_draws(std::string_view seed);
 
 }  // namespace tenon::property

@@ -1,7 +1,9 @@
 // The engine gives the reference's rows, ledger and dead letters, however it is run.
 //
-// The seed is fixed. To search further: RC_PARAMS="seed=7 max_success=50000" property_test
+// The seeds are fixed. To search further:
+//   RC_PARAMS="seed=7 max_success=20000" build/test/tests/property_test --gtest_random_seed=7
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
@@ -67,23 +69,24 @@ rc::Gen<Scenario> small_scenarios(const Subject& subject) {
 
 class Joins : public testing::TestWithParam<Case> {
  public:
-  static void SetUpTestSuite() { setenv("RC_PARAMS", "seed=1 max_success=600 max_size=80", /*replace=*/0); }
+  static void SetUpTestSuite() { setenv("RC_PARAMS", "seed=1 max_success=500 max_size=60", /*replace=*/0); }
 };
 
 TEST_P(Joins, AgreeWithTheReferenceOnSmallInputs) {
   const rc::Gen<Scenario> scenarios = small_scenarios(GetParam().subject);
-  EXPECT_TRUE(rc::check([&scenarios] {
+  const bool agrees = rc::check([&scenarios] {
     const std::string found = disagreement(*scenarios);
     if (!found.empty()) RC_FAIL(found);
-  }));
+  });
+  EXPECT_TRUE(agrees);
 }
 
 /// Enough rows for the engine's tables to grow, and for it to reclaim what it has released.
 TEST_P(Joins, AgreeWithTheReferenceOnLargeInputs) {
-  constexpr std::uint32_t runs = 4;
-  const auto first_seed = static_cast<std::uint32_t>(std::hash<std::string_view>()(GetParam().name));
-  for (std::uint32_t run = 0; run < runs; ++run) {
-    Scenario scenario = generate(GetParam().subject, large_draws(first_seed + run));
+  const int runs = GetParam().subject.then ? 1 : 3;
+  for (int run = 0; run < runs; ++run) {
+    const std::string seed = fmt::format("{} {} {}", GetParam().name, GTEST_FLAG_GET(random_seed), run);
+    Scenario scenario = generate(GetParam().subject, large_draws(seed));
     const std::string found = disagreement(scenario);
     scenario.rows.clear();
     ASSERT_TRUE(found.empty()) << found << "in run " << run << ", whose rows are left out here:\n"

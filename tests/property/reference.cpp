@@ -38,7 +38,7 @@ class Reference {
 
   Answer answer() {
     count_inputs();
-    Arrivals arrivals = read_in_order(scenario_, scenario_.step.inputs);
+    Arrivals arrivals = read_in_order(scenario_, scenario_.step.inputs, scenario_.step.shift);
     std::erase_if(arrivals, [this](const Arrival& arrival) { return is_bad(arrival.row); });
     if (scenario_.chain) {
       Arrivals passed_on = second_arrivals(*scenario_.chain, join(scenario_.step, arrivals));

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <map>
 #include <set>
+#include <unordered_map>
 #include <utility>
 
 #include "property/reference_parts.h"
@@ -58,7 +59,7 @@ Number oldest_kept(const Step& step, const Arrival& left, const Versions& versio
   if (!step.keep_versions || !left.row.live) return minus_infinity;
   std::set<Number> times;
   for (const Version& version : versions) {
-    if (version.arrival->turn <= left.turn) times.insert(version.time);
+    if (version.arrival->turn < left.turn) times.insert(version.time);
   }
   if (std::ssize(times) <= *step.keep_versions) return minus_infinity;
   return *std::prev(times.end(), *step.keep_versions);
@@ -80,7 +81,8 @@ std::vector<Arrival*> closest(const Step& step, const Arrival& left, const Versi
   };
   const Version* best = nullptr;
   for (const Version& version : versions) {
-    if (version.time < oldest || !may_serve(step, version, time)) continue;
+    const bool dropped = version.time < oldest && version.arrival->turn < left.turn;
+    if (dropped || !may_serve(step, version, time)) continue;
     if (!comes_in_time(step, left, *version.arrival)) continue;
     if (best == nullptr || rank(version) <= rank(*best)) best = &version;
   }
@@ -112,7 +114,7 @@ class Table {
   const Step& step_;
   bool has_primary_key_;
   std::map<Maybe, std::vector<Arrival*>> history_;
-  std::map<Maybe, const Arrival*> current_;
+  std::unordered_map<Maybe, const Arrival*> current_;
 };
 
 }  // namespace

@@ -12,22 +12,21 @@ namespace {
 
 class Partition {
  public:
-  Partition(std::size_t input, const Input& declaration) : input_(input), declaration_(declaration) {}
+  Partition(std::size_t input, const Input& declaration, bool stays_open)
+      : input_(input), declaration_(declaration), stays_open_(stays_open) {}
 
   std::size_t input() const { return input_; }
   std::deque<const Row*>& stored() { return stored_; }
 
   Number watermark() const {
-    // A stream of INSERTs ends only with the script.
-    if (stored_.empty() && !declaration_.scripted) return plus_infinity;
+    if (stored_.empty() && !stays_open_) return plus_infinity;
     return declaration_.delay && greatest_ ? *greatest_ - *declaration_.delay : minus_infinity;
   }
 
   void note(Maybe time) {
-    if (!time) return;
-    if (suspect_ && jumps(*time)) greatest_ = suspect_;
+    if (suspect_ && jumps(time)) greatest_ = suspect_;
     suspect_.reset();
-    if (jumps(*time)) {
+    if (jumps(time)) {
       suspect_ = time;
     } else {
       greatest_ = std::max(greatest_, time);
@@ -35,12 +34,13 @@ class Partition {
   }
 
  private:
-  bool jumps(Number time) const {
-    return declaration_.max_jump && greatest_ && time > *greatest_ + *declaration_.max_jump;
+  bool jumps(Maybe time) const {
+    return declaration_.max_jump && greatest_ && time && *time > *greatest_ + *declaration_.max_jump;
   }
 
   std::size_t input_;
   Input declaration_;
+  bool stays_open_;
   std::deque<const Row*> stored_;
   Maybe greatest_;
   /// The time of the last row, if it jumped.
@@ -49,11 +49,14 @@ class Partition {
 
 class Reader {
  public:
-  Reader(const Scenario& scenario, const std::vector<std::size_t>& inputs)
-      : scenario_(scenario), sides_(inputs) {
+  Reader(const Scenario& scenario, const std::vector<std::size_t>& inputs, Number shift)
+      : scenario_(scenario), sides_(inputs), shift_(shift) {
+    // A stream of INSERTs ends with the script. One that has no live row is over before its query starts.
+    const bool script_goes_on = std::ranges::any_of(scenario.rows, &Row::live);
     for (const std::size_t input : inputs) {
-      for (std::size_t number = 0; number < scenario.inputs[input].partitions; ++number) {
-        partitions_.try_emplace({input, number}, input, scenario.inputs[input]);
+      const Input& declaration = scenario.inputs[input];
+      for (std::size_t number = 0; number < declaration.partitions; ++number) {
+        partitions_.try_emplace({input, number}, input, declaration, declaration.scripted && script_goes_on);
       }
     }
   }
@@ -93,10 +96,20 @@ class Reader {
     return best;
   }
 
-  void give(Partition& partition, const Row& row) {
+  Number join_watermark() const {
     Number least = plus_infinity;
-    for (const auto& [name, other] : partitions_) least = std::min(least, other.watermark());
+    for (std::size_t side = 0; side < sides_.size(); ++side) {
+      for (const auto& [name, partition] : partitions_) {
+        if (partition.input() != sides_[side]) continue;
+        const Number watermark = partition.watermark();
+        const bool is_finite = watermark != minus_infinity && watermark != plus_infinity;
+        least = std::min(least, side == 1 && is_finite ? watermark - shift_ : watermark);
+      }
+    }
+    return least;
+  }
 
+  void give(Partition& partition, const Row& row) {
     const bool filtered = scenario_.inputs[row.input].filtered && row.value == filtered_value;
     for (std::size_t side = 0; side < sides_.size(); ++side) {
       if (sides_[side] != row.input || filtered) continue;
@@ -104,7 +117,7 @@ class Reader {
                            .side = side,
                            .turn = turn_,
                            .own_watermark = partition.watermark(),
-                           .join_watermark = least});
+                           .join_watermark = join_watermark()});
     }
     partition.note(row.time);
     ++given_[row.input];
@@ -113,6 +126,7 @@ class Reader {
 
   const Scenario& scenario_;
   std::vector<std::size_t> sides_;
+  Number shift_;
   std::map<std::pair<std::size_t, std::size_t>, Partition> partitions_;
   std::map<std::size_t, std::size_t> given_;
   std::size_t turn_ = 0;
@@ -121,8 +135,8 @@ class Reader {
 
 }  // namespace
 
-Arrivals read_in_order(const Scenario& scenario, const std::vector<std::size_t>& inputs) {
-  return Reader(scenario, inputs).read();
+Arrivals read_in_order(const Scenario& scenario, const std::vector<std::size_t>& inputs, Number shift) {
+  return Reader(scenario, inputs, shift).read();
 }
 
 }  // namespace tenon::property

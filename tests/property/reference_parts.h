@@ -31,8 +31,9 @@ struct Arrival {
 
 using Arrivals = std::vector<Arrival>;
 
-/// The rows that reach a step whose sides read these inputs, in reading order.
-Arrivals read_in_order(const Scenario& scenario, const std::vector<std::size_t>& inputs);
+/// The rows that reach a step whose sides read these inputs, in reading order. Where ASOF shifts the left
+/// time, W is on the left's clock: the right's watermark counts as that much earlier.
+Arrivals read_in_order(const Scenario& scenario, const std::vector<std::size_t>& inputs, Number shift = 0);
 
 /// Whether `other` is there when a row that may wait is answered. Nothing that comes after the proof can
 /// change an answer, so to wait for the watermark is to wait for everything.
