@@ -15,6 +15,16 @@ namespace tenon {
 /// Bytes past a buffer's capacity that may be read and written, so that loops can work in whole vectors.
 inline constexpr std::size_t buffer_padding = 64;
 
+/// Copies between places that both end in padding. Going past a short text's end is faster than measuring it.
+inline void copy_padded(char* to, const char* from, std::size_t bytes) {
+  constexpr std::size_t stride = 32;
+  if (bytes <= stride) [[likely]] {
+    std::memcpy(to, from, stride);
+  } else {
+    std::memcpy(to, from, bytes);
+  }
+}
+
 /// A vector for hot loops: it does not initialise what it adds, and once allocated it ends in padding.
 template <class T>
   requires std::is_trivially_copyable_v<T>

@@ -14,6 +14,12 @@ Column::Column(Type column_type) : type(std::move(column_type)) {
   for (const Field& child : type.children()) children.push_back(make_column(child.type));
 }
 
+void Column::reserve(std::size_t rows) {
+  constexpr std::size_t guessed_text_bytes = 16;
+  if (!offsets.empty()) offsets.reserve(rows + 1);
+  data.reserve(rows * (type.layout() == Layout::text ? guessed_text_bytes : value_bytes(type.layout())));
+}
+
 void Column::append_text(std::string_view value) {
   data.append(value);
   offsets.push_back(checked_offset(data.size()));

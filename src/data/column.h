@@ -55,6 +55,8 @@ struct Column {
     size = rows;
     return values<T>();
   }
+  /// Makes room for so many rows, with a guess at the length of a text.
+  void reserve(std::size_t rows);
   /// Marks a row, and leaves its value to the caller.
   void set_null(std::size_t row) {
     if (row / 64 >= validity.size()) validity.resize((row / 64) + 1, ~std::uint64_t{0});

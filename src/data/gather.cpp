@@ -38,15 +38,8 @@ void copy_texts(Column& out, std::size_t count, Locate locate) {
   out.data.resize(checked_offset(total));
   out.size = count;
   char* bytes = out.data.data();
-  constexpr std::size_t stride = 32;  // Copying past a short text's end is faster than measuring it.
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::size_t length = offsets[i + 1] - offsets[i];
-    if (length <= stride) [[likely]] {
-      std::memcpy(bytes + offsets[i], sources[i], stride);
-    } else {
-      std::memcpy(bytes + offsets[i], sources[i], length);
-    }
-  }
+  for (std::size_t i = 0; i < count; ++i)
+    copy_padded(bytes + offsets[i], sources[i], offsets[i + 1] - offsets[i]);
 }
 
 template <class IsNull>

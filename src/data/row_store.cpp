@@ -1,6 +1,7 @@
 #include "data/row_store.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "base/limits.h"
@@ -12,9 +13,10 @@ constexpr std::size_t smallest_table = 16;
 constexpr std::size_t least_rows_between_collections = 4 * limits::chunk_rows;
 constexpr std::size_t least_bytes_between_collections = std::size_t{1} << 20;
 
-std::size_t bytes_of(const Batch& batch) {
-  std::size_t bytes = sizeof(Batch) + (batch.columns.size() * sizeof(ColumnPtr));
-  for (const ColumnPtr& column : batch.columns) bytes += column ? column->allocated_bytes() : 0;
+std::size_t bytes_of(const RowStore::Segment& segment) {
+  std::size_t bytes = sizeof(segment) + (segment.batch.columns.size() * sizeof(ColumnPtr)) +
+                      segment.packed.bytes.allocated_bytes();
+  for (const ColumnPtr& column : segment.batch.columns) bytes += column ? column->allocated_bytes() : 0;
   return bytes;
 }
 
@@ -29,7 +31,10 @@ struct RowStore::Table {
     bool has_nulls = false;
   };
 
-  std::vector<std::shared_ptr<const Batch>> segments;
+  std::shared_ptr<const RowPacking> packing;
+  std::vector<std::shared_ptr<const Segment>> segments;
+  /// Each segment's packed bytes. The second half of an address is then a place in those.
+  std::vector<const char*> packed;
   std::vector<ColumnParts> columns;
 };
 
@@ -41,19 +46,72 @@ Batch RowStore::View::gather(std::span<const RowAddress> rows) const {
 
 Batch RowStore::View::gather(std::span<const RowAddress> rows, std::span<const std::size_t> columns) const {
   Batch out{rows.size(), std::vector<ColumnPtr>(columns_.size())};
+  if (columns.empty()) return out;
   const bool has_null_row = std::ranges::find(rows, RowAddress{0}) != rows.end();
+  Buffer<RowAddress> positions;
+  if (table_->packing) {
+    positions = unpack(rows, columns, has_null_row, out);
+    rows = positions;
+  }
   for (const std::size_t i : columns) {
     const ColumnView& column = columns_[i];
     if (column.sample == nullptr) continue;
-    const Nulls nulls = column.nulls == Nulls::none && has_null_row ? Nulls::only_address_zero : column.nulls;
+    const Nulls nulls = column.has_nulls ? Nulls::anywhere
+                        : has_null_row   ? Nulls::only_address_zero
+                                         : Nulls::none;
     out.columns[i] = tenon::gather(column.sample->type, {column.parts, segments_}, rows, nulls);
   }
   return out;
 }
 
-RowStore::RowStore(std::size_t columns) : table_(std::make_shared<Table>()) {
+// Returns the rows' addresses in the columns that are not packed, if any of those is wanted.
+Buffer<RowAddress> RowStore::View::unpack(std::span<const RowAddress> rows,
+                                          std::span<const std::size_t> columns, bool has_null_row,
+                                          Batch& out) const {
+  const RowPacking& packing = *table_->packing;
+  std::vector<std::pair<std::size_t, Column*>> wanted;
+  bool wants_positions = false;
+  for (const std::size_t i : columns) {
+    wants_positions |= columns_[i].sample != nullptr;
+    if (!packing.has(i)) continue;
+    auto column = make_column(packing.type(i));
+    column->reserve(rows.size());
+    wanted.emplace_back(i, column.get());
+    out.columns[i] = std::move(column);
+  }
+
+  // The rows of the next tile are on their way while this one is taken apart.
+  constexpr std::size_t tile_rows = 64;
+  const char* const* const bases = table_->packed.data();
+  const std::size_t reach = packing.usual_row_bytes() - 1;
+  std::array<std::array<const char*, tile_rows>, 2> tiles;
+  const auto fetch = [&](std::size_t first) {
+    const char** tile = tiles[first / tile_rows % 2].data();
+    for (std::size_t i = first; i < std::min(rows.size(), first + tile_rows); ++i) {
+      const char* row = *tile++ = bases[part_of(rows[i])] + row_of(rows[i]);
+      __builtin_prefetch(row);
+      __builtin_prefetch(row + reach);
+    }
+  };
+  Buffer<RowAddress> positions;
+  fetch(0);
+  for (std::size_t first = 0; first < rows.size(); first += tile_rows) {
+    fetch(first + tile_rows);
+    const std::span tile(tiles[first / tile_rows % 2].data(), std::min(tile_rows, rows.size() - first));
+    for (const auto& [i, column] : wanted)
+      packing.unpack(tile, i, has_null_row || columns_[i].has_nulls, *column);
+    for (std::size_t i = 0; wants_positions && i < tile.size(); ++i) {
+      positions.push_back(row_address(part_of(rows[first + i]), packing.position(tile[i])));
+    }
+  }
+  return positions;
+}
+
+RowStore::RowStore(std::size_t columns, std::shared_ptr<const RowPacking> packing)
+    : packing_(std::move(packing)), table_(std::make_shared<Table>(Table{packing_})) {
   table_->columns.resize(columns);
-  table_->segments.resize(1);
+  table_->segments.push_back(std::make_shared<const Segment>(prepare({1, std::vector<ColumnPtr>(columns)})));
+  table_->packed.push_back(table_->segments[0]->packed.bytes.data());
   replace_table(smallest_table);
 }
 
@@ -63,32 +121,57 @@ void RowStore::replace_table(std::size_t capacity) {
     free_segments_.push_back(static_cast<std::uint32_t>(segment - 1));
   }
   table_->segments.resize(capacity);
+  table_->packed.resize(capacity);
   for (Table::ColumnParts& column : table_->columns) {
     if (column.null_row) column.parts.resize(capacity);
   }
 }
 
-RowAddress RowStore::append(Batch batch) {
+RowStore::Segment RowStore::prepare(Batch batch) const {
+  Segment segment{std::move(batch)};
+  if (packing_) segment.packed = packing_->pack(segment.batch);
+  for (ColumnPtr& column : segment.batch.columns) {
+    const bool is_packed = packing_ && packing_->has(segment.has_nulls.size());
+    segment.has_nulls.push_back(!column || column->may_have_nulls());
+    if (is_packed) column.reset();
+  }
+  return segment;
+}
+
+Buffer<RowAddress> RowStore::keep(Segment segment) {
+  Buffer<RowAddress> addresses(segment.batch.rows);
+  const Buffer<std::uint32_t> starts = std::move(segment.packed.starts);
+  const RowAddress first = row_address(add(std::move(segment)), 0);
+  if (packing_) {
+    std::ranges::transform(starts, addresses.begin(), [first](std::uint32_t start) { return first + start; });
+  } else {
+    std::iota(addresses.begin(), addresses.end(), first);
+  }
+  return addresses;
+}
+
+std::uint32_t RowStore::add(Segment segment) {
   if (free_segments_.empty()) replace_table(table_->segments.size() * 2);
-  const std::uint32_t segment = free_segments_.back();
+  const std::uint32_t part = free_segments_.back();
   free_segments_.pop_back();
-  for (std::size_t i = 0; i < batch.columns.size(); ++i) {
-    const Column* values = batch.columns[i].get();
+  for (std::size_t i = 0; i < segment.batch.columns.size(); ++i) {
+    const Column* values = segment.batch.columns[i].get();
     Table::ColumnParts& column = table_->columns[i];
     if (values != nullptr && !column.null_row) {
       column.null_row = null_column(values->type, 1);
       column.parts.resize(table_->segments.size());
       column.parts[0] = column.null_row.get();
     }
-    if (column.null_row) column.parts[segment] = values;
-    column.has_nulls |= values == nullptr || values->may_have_nulls();
+    if (column.null_row) column.parts[part] = values;
+    column.has_nulls |= segment.has_nulls[i];
   }
-  const std::size_t bytes = bytes_of(batch);
+  const std::size_t bytes = bytes_of(segment);
   bytes_ += bytes;
   added_bytes_ += bytes;
-  added_rows_ += batch.rows;
-  table_->segments[segment] = std::make_shared<const Batch>(std::move(batch));
-  return row_address(segment, 0);
+  added_rows_ += segment.batch.rows;
+  table_->packed[part] = segment.packed.bytes.data();
+  table_->segments[part] = std::make_shared<const Segment>(std::move(segment));
+  return part;
 }
 
 RowStore::View RowStore::view() const {
@@ -97,8 +180,7 @@ RowStore::View RowStore::view() const {
   view.segments_ = table_->segments.size();
   view.columns_.reserve(table_->columns.size());
   for (const Table::ColumnParts& column : table_->columns) {
-    view.columns_.push_back(
-        {column.null_row.get(), column.parts.data(), column.has_nulls ? Nulls::anywhere : Nulls::none});
+    view.columns_.push_back({column.null_row.get(), column.parts.data(), column.has_nulls});
   }
   return view;
 }
@@ -121,7 +203,7 @@ void RowStore::collect(VisitAddresses visit) {
   for (std::size_t i = 1; i < segments; ++i) {
     if (held[i] == 0) continue;
     surviving_rows_ += held[i];
-    const std::size_t rows = table_->segments[i]->rows;
+    const std::size_t rows = table_->segments[i]->batch.rows;
     is_sparse[i] = held[i] * 4 <= rows || rows < small_rows;
     sparse_segments += is_sparse[i] ? 1 : 0;
   }
@@ -146,28 +228,24 @@ void RowStore::collect(VisitAddresses visit) {
 }
 
 void RowStore::move_survivors(const std::vector<bool>& is_sparse, VisitAddresses visit) {
-  std::vector<RowAddress*> holders;
-  visit([&](RowAddress& row) {
-    if (is_sparse[part_of(row)]) holders.push_back(&row);
+  Buffer<RowAddress> rows;
+  visit([&](const RowAddress& row) {
+    if (is_sparse[part_of(row)]) rows.push_back(row);
   });
   // A row may have several holders, and stays one row.
-  std::ranges::sort(holders, {}, [](const RowAddress* row) { return *row; });
+  std::ranges::sort(rows);
+  rows.set_end(std::unique(rows.begin(), rows.end()));
+
   const View before = view();
-  Buffer<RowAddress> rows;
-  for (std::size_t first = 0; first < holders.size();) {
-    rows.clear();
-    std::size_t end = first;
-    for (; end < holders.size(); ++end) {
-      if (!rows.empty() && rows.back() == *holders[end]) continue;
-      if (rows.size() == limits::chunk_rows) break;
-      rows.push_back(*holders[end]);
-    }
-    const RowAddress moved = append(before.gather(rows));
-    for (std::size_t position = 0; first < end; ++first) {
-      position += *holders[first] == rows[position] ? 0 : 1;
-      *holders[first] = moved + position;
-    }
+  Buffer<RowAddress> moved;
+  for (std::size_t first = 0; first < rows.size(); first += limits::chunk_rows) {
+    const std::size_t count = std::min(limits::chunk_rows, rows.size() - first);
+    moved.append(keep(prepare(before.gather(std::span(rows).subspan(first, count)))));
   }
+  visit([&](RowAddress& row) {
+    if (is_sparse[part_of(row)])
+      row = moved[static_cast<std::size_t>(std::ranges::lower_bound(rows, row) - rows.begin())];
+  });
 }
 
 }  // namespace tenon

@@ -6,11 +6,12 @@
 
 #include "base/function_ref.h"
 #include "data/gather.h"
+#include "data/row_packing.h"
 
 namespace tenon {
 
-/// The rows that a join keeps of one side. Each batch is kept as it came, as a segment, and a row is named by
-/// its address. Address 0 is a row of NULLs. One thread at a time may use the store; any may use its views.
+/// The rows that a step keeps. Each batch becomes a segment, and a row is named by its address. Address 0 is
+/// a row of NULLs. One thread at a time may use the store; any may use its views, or call `prepare`.
 class RowStore {
   struct Table;
 
@@ -29,8 +30,11 @@ class RowStore {
       /// A row of NULLs of the column's type, or null if no segment has the column.
       const Column* sample = nullptr;
       const Column* const* parts = nullptr;
-      Nulls nulls = Nulls::none;
+      bool has_nulls = false;
     };
+
+    Buffer<RowAddress> unpack(std::span<const RowAddress> rows, std::span<const std::size_t> columns,
+                              bool has_null_row, Batch& out) const;
 
     std::shared_ptr<const Table> table_;
     std::size_t segments_ = 0;
@@ -39,10 +43,22 @@ class RowStore {
 
   using VisitAddresses = FunctionRef<void(FunctionRef<void(RowAddress&)>)>;
 
-  explicit RowStore(std::size_t columns);
+  struct Segment {
+    /// The columns that are not packed.
+    Batch batch;
+    PackedRows packed;
+    std::vector<bool> has_nulls;
+  };
 
-  /// Returns the address of the batch's first row; the others follow it.
-  RowAddress append(Batch batch);
+  /// Rows that will be fetched at random are worth packing. Columns that the packing lacks stay as they are,
+  /// and then it must keep positions.
+  explicit RowStore(std::size_t columns, std::shared_ptr<const RowPacking> packing = nullptr);
+
+  Segment prepare(Batch batch) const;
+  /// Returns the address of each row, in ascending order.
+  Buffer<RowAddress> keep(Segment segment);
+  /// For a store with no packing: returns the address of the batch's first row, which the others follow.
+  RowAddress append(Batch batch) { return row_address(add(prepare(std::move(batch))), 0); }
 
   View view() const;
 
@@ -51,15 +67,17 @@ class RowStore {
 
   /// Frees the rows that are no longer needed. `visit` must give every address that is still held. The
   /// survivors of mostly dead segments are copied out, so that one quiet key does not pin its neighbours,
-  /// and then `visit` is called again to change their addresses.
+  /// and then `visit` is called twice more, the last time to change their addresses.
   void collect(VisitAddresses visit);
 
   std::size_t allocated_bytes() const { return bytes_; }
 
  private:
+  std::uint32_t add(Segment segment);
   void replace_table(std::size_t capacity);
   void move_survivors(const std::vector<bool>& is_sparse, VisitAddresses visit);
 
+  std::shared_ptr<const RowPacking> packing_;
   std::shared_ptr<Table> table_;
   std::vector<std::uint32_t> free_segments_;
   std::size_t bytes_ = 0;

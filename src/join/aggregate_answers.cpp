@@ -105,11 +105,9 @@ std::span<const AggregateShard::Sighting> AggregateShard::follow_chains(std::spa
   const std::span<Sighting> sightings(first, room.end());
   if (!has_disorder_) return sightings;
 
-  std::ranges::transform(sightings, time_order_.prepare(sightings.size()),
-                         [](Sighting seen) { return seen.link->time; });
   Buffer<Sighting>& sorted = sightings_[1];
-  sorted.clear();
-  for (const std::uint32_t i : time_order_.sort()) sorted.push_back(sightings[i]);
+  sorted.resize(sightings.size());
+  sort_by_time(sightings, sorted.data());
   std::ranges::copy(sorted, first);
   return sightings;
 }

@@ -82,6 +82,8 @@ class alignas(64) AggregateShard {
   struct Sighting {
     Link* link;
     std::uint32_t result;
+
+    Time time() const { return link->time; }
   };
 
   /// The rows that go through each pass together: their part of the table must stay in the nearest cache.
@@ -150,7 +152,6 @@ class alignas(64) AggregateShard {
   Buffer<Link> pending_rows_;
   /// Room for the passes that answer from links.
   std::array<Buffer<Sighting>, 2> sightings_;
-  TimeOrder time_order_;
 };
 
 }  // namespace tenon::join

@@ -1,4 +1,4 @@
-// Both sides wait in time sorters until the right watermark passes them, and are then swept in time order.
+// Both sides wait in a time sorter until the right watermark passes them, and are then swept in time order.
 // In a backlog the sweep also stays behind the left watermark. A key then needs only its newest version,
 // which stands in the key's slot:
 //
@@ -18,11 +18,19 @@
 namespace tenon::join {
 namespace {
 
-/// A row in a sorter. A right row's time there is its `serves_from`.
+constexpr RowId left_bit = RowId{1} << 63;
+
+/// A row of either side in the sorter. A right row's time there is its `serves_from`.
 struct SortedRow {
   Time time;
   Key key;
-  RowId row;
+  /// A left row's has `left_bit` too.
+  RowId tagged_row;
+
+  bool is_left() const { return tagged_row >= left_bit; }
+  RowId row() const { return tagged_row & ~left_bit; }
+  /// A left row sees the versions of its own time.
+  bool yields() const { return is_left(); }
 };
 
 struct WaitingRow {
@@ -92,7 +100,7 @@ class AsofKernel final : public BasicKernel {
     if (frontier_.watermark() == end_of_time) {
       release_all();
     } else if (schedule_.is_due(versions_in_series_ + (expires_versions() ? slots_.size() : 0), false)) {
-      trim(std::min(frontier_.floor(left), lefts_.empty() ? end_of_time : limit));
+      trim(std::min(frontier_.floor(left), sorted_lefts_ == 0 ? end_of_time : limit));
     }
   }
 
@@ -102,8 +110,8 @@ class AsofKernel final : public BasicKernel {
   }
 
   std::size_t allocated_bytes() const override {
-    return lefts_.allocated_bytes() + rights_.allocated_bytes() + timers_.allocated_bytes() +
-           slots_.allocated_bytes() + series_.allocated_bytes() + (versions_in_series_ * sizeof(Version)) +
+    return sorter_.allocated_bytes() + timers_.allocated_bytes() + slots_.allocated_bytes() +
+           series_.allocated_bytes() + (versions_in_series_ * sizeof(Version)) +
            (waiting_ * sizeof(WaitingRow));
   }
 
@@ -111,12 +119,16 @@ class AsofKernel final : public BasicKernel {
     const auto visit_row = [visit](auto& holder) {
       if (holder.row != no_row) visit(holder.row);
     };
+    sorter_.for_each([&](SortedRow& sorted) {
+      if (sorted.is_left() != (side == left) || sorted.row() == no_row) return;
+      RowId row = sorted.row();
+      visit(row);
+      sorted.tagged_row = row | (sorted.tagged_row & left_bit);
+    });
     if (side == left) {
-      lefts_.for_each(visit_row);
       for_each_series([&](Series& series) { std::ranges::for_each(series.waiting, visit_row); });
       return;
     }
-    rights_.for_each(visit_row);
     slots_.for_each([&](Key /*key*/, Slot& slot) { visit_row(slot); });
     for_each_series([&](Series& series) { std::ranges::for_each(series.versions.all(), visit_row); });
   }
@@ -145,8 +157,10 @@ class AsofKernel final : public BasicKernel {
       for (const WaitingRow& row : series_[slot.series].waiting)
         visit_left(key, row.time, row.row, row.is_stored);
     });
-    rights_.for_each([&](const SortedRow& row) { visit_version(row.key, version_of(row)); });
-    lefts_.for_each([&](const SortedRow& row) { visit_left(row.key, row.time, row.row, !has_been_live_); });
+    sorter_.for_each([&](const SortedRow& row) {
+      row.is_left() ? visit_left(row.key, row.time, row.row(), !has_been_live_)
+                    : visit_version(row.key, version_of(row));
+    });
   }
 
  private:
@@ -172,7 +186,8 @@ class AsofKernel final : public BasicKernel {
       } else if (rows.flag(i) != 0) [[unlikely]] {
         settle_unmatched(left, rows.rows[i], reason_for(rows.flag(i)));
       } else {
-        lefts_.add({rows.times[i], rows.keys[i], rows.rows[i]});
+        sorter_.add({rows.times[i], rows.keys[i], rows.rows[i] | left_bit});
+        ++sorted_lefts_;
       }
     }
   }
@@ -191,7 +206,7 @@ class AsofKernel final : public BasicKernel {
       if (watermark == start_of_time) {
         add_version(row.key, version_of(row));
       } else {
-        rights_.add(row);
+        sorter_.add(row);
       }
     }
     ledger_.count_arrivals(right, rows.size - deletions);
@@ -202,19 +217,19 @@ class AsofKernel final : public BasicKernel {
     const Time time = row.time - lag_;
     const bool is_late = (flags & null_time) == 0 && time < stamp;
     if ((flags & deletes) != 0) {
-      row.row = no_row;
+      row.tagged_row = no_row;
     } else if (is_late) {
-      count_late(right, row.row, time);
+      count_late(right, row.row(), time);
     } else {
-      ledger_.settle(right, row.row, reason_for(flags));
+      ledger_.settle(right, row.row(), reason_for(flags));
     }
     if ((flags & ~deletes) != 0) return false;
-    if (is_late) add_version(row.key, {time, stamp, row.row, true, true});
+    if (is_late) add_version(row.key, {time, stamp, row.row(), true, true});
     return !is_late;
   }
 
   Version version_of(const SortedRow& row) const {
-    return {row.time - lag_, row.time, row.row, row.row == no_row};
+    return {row.time - lag_, row.time, row.row(), row.row() == no_row};
   }
   Version version_in(const Slot& slot) const {
     return {slot.time, slot.time + lag_, slot.row, slot.is_counted};
@@ -273,30 +288,73 @@ class AsofKernel final : public BasicKernel {
   }
 
   void sweep(Time limit) {
-    const std::span<const SortedRow> lefts = lefts_.take_before(limit);
-    const std::span<const SortedRow> rights = rights_.take_before(limit);
     const bool looks_back = asof_.direction == Direction::back;
     // A pair that awaits its test needs its version to stay.
     const Time replace_until = looks_back && !has_condition_ ? frontier_.floor(left) : start_of_time;
     const Time answer_before = looks_back ? known_before_ : start_of_time;
+    const bool is_plain =
+        limit <= std::min(replace_until, answer_before) && ledger_.observer() == nullptr && !asof_.real_times;
+    sorter_.take_before(limit, [&](std::span<const SortedRow> rows) {
+      for (std::size_t i = 0; i < std::min(rows.size(), prefetch_distance); ++i) slots_.prefetch(rows[i].key);
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        if (is_plain && (i += sweep_slots(rows.subspan(i))) == rows.size()) break;
+        if (i + prefetch_distance < rows.size()) slots_.prefetch(rows[i + prefetch_distance].key);
+        const SortedRow& row = rows[i];
+        sorted_lefts_ -= row.is_left() ? 1 : 0;
+        if (!row.is_left()) {
+          take_version(row, replace_until);
+        } else if (row.time < answer_before) {
+          look_back(row);
+        } else {
+          wait(series_of(row.key), {row.time, row.row(), !has_been_live_});
+        }
+      }
+    });
+  }
 
-    std::size_t next = 0;
-    const auto take_versions = [&](Time until) {
-      for (; next < rights.size() && rights[next].time <= until; ++next) {
-        if (next + prefetch_distance < rights.size()) slots_.prefetch(rights[next + prefetch_distance].key);
-        take_version(rights[next], replace_until);
-      }
-    };
-    for (std::size_t i = 0; i < lefts.size(); ++i) {
-      if (i + prefetch_distance < lefts.size()) slots_.prefetch(lefts[i + prefetch_distance].key);
-      take_versions(lefts[i].time);
-      if (lefts[i].time < answer_before) {
-        look_back(lefts[i]);
-      } else {
-        wait(series_of(lefts[i].key), {lefts[i].time, lefts[i].row, !has_been_live_});
-      }
+  /// What `take_version` and `look_back` do, for as long as each row finds a version in its key's slot. It
+  /// does not branch on the side, which can't be predicted. Returns how many rows it took.
+  std::size_t sweep_slots(std::span<const SortedRow> rows) {
+    rows = rows.first(std::min(rows.size(), limits::chunk_rows));
+    Results& results = emitter_.results();
+    RowId* const lefts = results.rows[left].room(rows.size());
+    RowId* const rights = results.rows[right].room(rows.size());
+    const auto slots = slots_.finder();
+    const Time lag = lag_;
+    const auto oldest = static_cast<std::uint64_t>(asof_.tolerance.value_or(end_of_time));
+    std::size_t pairs = 0;
+    std::array<std::uint64_t, 2> counted{};  // Versions that were replaced unmatched, and that first matched.
+    std::size_t i = 0;
+    for (; i < rows.size(); ++i) {
+      if (i + prefetch_distance < rows.size()) slots.prefetch(rows[i + prefetch_distance].key);
+      const SortedRow row = rows[i];
+      const std::uint64_t is_left = row.tagged_row >> 63;
+      const std::uint64_t keep = 0 - is_left;
+      Slot* slot = slots.find(row.key);
+      // A slot that has a series has no row.
+      if (slot == nullptr || slot->row == no_row || row.tagged_row == no_row || slot->time + lag > row.time)
+        break;
+      if (((static_cast<std::uint64_t>(row.time) - static_cast<std::uint64_t>(slot->time)) & keep) > oldest)
+        break;
+      lefts[pairs] = row.row();
+      rights[pairs] = slot->row;
+      pairs += is_left;
+      const std::uint64_t is_new = slot->is_counted ? 0 : 1;
+      counted[0] += is_new & ~keep;
+      counted[1] += is_new & keep;
+      slot->time = static_cast<Time>((static_cast<std::uint64_t>(slot->time) & keep) |
+                                     (static_cast<std::uint64_t>(row.time - lag) & ~keep));
+      slot->row = (slot->row & keep) | (row.tagged_row & ~keep);
+      slot->is_counted = is_left != 0;
     }
-    take_versions(end_of_time);
+    results.rows[left].set_end(lefts + pairs);
+    results.rows[right].set_end(rights + pairs);
+    sorted_lefts_ -= pairs;
+    ledger_[left].matched += pairs;
+    ledger_[right].unmatched += counted[0];
+    ledger_[right].matched += counted[1];
+    emitter_.flush_if_full();
+    return i;
   }
 
   void take_version(const SortedRow& row, Time replace_until) {
@@ -313,7 +371,7 @@ class AsofKernel final : public BasicKernel {
   void look_back(const SortedRow& row) {
     Slot* slot = slots_.find(row.key);
     if (slot == nullptr) {
-      settle_unmatched(left, row.row, Reason::no_partner);
+      settle_unmatched(left, row.row(), Reason::no_partner);
     } else if (slot->series != 0) {
       Versions& versions = series_[slot->series].versions;
       versions.settle(release_from_series());
@@ -331,17 +389,17 @@ class AsofKernel final : public BasicKernel {
   [[gnu::always_inline]] void answer(const SortedRow& row, const Choice& choice) {
     Version* version = choice.version;
     if (version == nullptr) {
-      settle_unmatched(left, row.row, Reason::no_version_yet);
+      settle_unmatched(left, row.row(), Reason::no_version_yet);
     } else if (version->row == no_row) {
-      settle_unmatched(left, row.row, Reason::no_partner);
+      settle_unmatched(left, row.row(), Reason::no_partner);
     } else if (!choice.is_within_tolerance) {
-      settle_unmatched(left, row.row, Reason::outside_tolerance, version->row);
+      settle_unmatched(left, row.row(), Reason::outside_tolerance, version->row);
     } else if (has_condition_) {
       untested_.push_back({version->time, row.key});
-      tested_[left].push_back(row.row);
+      tested_[left].push_back(row.row());
       tested_[right].push_back(version->row);
     } else {
-      pair(row.row, version->row, version->is_counted);
+      pair(row.row(), version->row, version->is_counted);
     }
   }
 
@@ -416,7 +474,7 @@ class AsofKernel final : public BasicKernel {
       };
       series.versions.keep_newest(*asof_.keep_versions, is_needed, release_from_series());
     };
-    const bool applies = asof_.keep_versions && has_been_live_ && waiting_stored_ == 0 && lefts_.empty();
+    const bool applies = asof_.keep_versions && has_been_live_ && waiting_stored_ == 0 && sorted_lefts_ == 0;
     if (applies && !keeps_versions_) for_each_series(keep);
     for (const std::uint32_t handle : changed_) {
       series_[handle].is_changed = false;
@@ -476,8 +534,8 @@ class AsofKernel final : public BasicKernel {
   /// 1 if a version serves only from the tick after its time.
   const Time lag_;
 
-  TimeSorter<SortedRow> lefts_;
-  TimeSorter<SortedRow> rights_;
+  TimeSorter<SortedRow> sorter_;
+  std::size_t sorted_lefts_ = 0;
   /// When to look again at a key's waiting rows.
   TimeSorter<KeyTime> timers_;
   KeyTable<Slot> slots_;

@@ -13,7 +13,7 @@ class SweepSchedule {
   /// Asked once for each advance, which earns credit too, so that a small state is swept every time.
   bool is_due(std::size_t held, bool is_urgent) {
     credit_ += limits::chunk_rows / 4;
-    if (!is_urgent && credit_ * 4 < held) return false;
+    if (!is_urgent && credit_ * 2 < held) return false;
     credit_ = 0;
     return true;
   }

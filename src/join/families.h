@@ -12,7 +12,7 @@ namespace tenon::join {
 std::unique_ptr<Kernel> make_pair_kernel(const Setup& setup);
 /// Those whose answer does: caps, ONE TO ONE, and late rows that may match.
 std::unique_ptr<Kernel> make_arrival_kernel(const Setup& setup);
-/// It answers left rows in any order.
+/// For `make_ordered`: it takes the type LEFT, and answers left rows in any order.
 std::unique_ptr<Kernel> make_asof_kernel(const Setup& setup);
 /// LATEST, where a key has one row at a time.
 std::unique_ptr<Kernel> make_latest_kernel(const Setup& setup);

@@ -17,6 +17,11 @@ inline constexpr std::size_t prefetch_distance = 16;
 /// insertion or erasure.
 template <class Value>
 class KeyTable {
+  struct Slot {
+    Key key;
+    Value value;
+  };
+
  public:
   KeyTable() : KeyTable(0) {}
   explicit KeyTable(std::size_t expected_keys) {
@@ -26,15 +31,46 @@ class KeyTable {
   std::size_t size() const { return size_; }
   std::size_t allocated_bytes() const { return slots_.allocated_bytes(); }
 
-  void prefetch(Key key) const { __builtin_prefetch(slots_.data() + home(key)); }
+  /// Lookups by value, so that a loop keeps all that they need in registers. It lasts as long as a pointer
+  /// does.
+  class Finder {
+   public:
+    explicit Finder(KeyTable& table)
+        : slots_(table.slots_.data()),
+          mask_(table.mask_),
+          seed_(table.seed_),
+          shift_(table.shift_),
+          table_(table) {}
 
-  Value* find(Key key) {
-    if (key == vacant) [[unlikely]] {
-      return has_vacant_key_ ? &vacant_key_value_ : nullptr;
+    // Unless it is inlined at once, g++ finds that it has no effect and drops the call.
+    [[gnu::always_inline]] void prefetch(Key key) const { __builtin_prefetch(slots_ + home(key)); }
+
+    Value* find(Key key) const {
+      if (key == vacant) [[unlikely]] {
+        return table_.has_vacant_key_ ? &table_.vacant_key_value_ : nullptr;
+      }
+      Slot& slot = slots_[probe(key)];
+      return slot.key == key ? &slot.value : nullptr;
     }
-    Slot& slot = slots_[probe(key)];
-    return slot.key == key ? &slot.value : nullptr;
-  }
+
+    std::size_t home(Key key) const { return mix(key ^ seed_) >> shift_; }
+    std::size_t probe(Key key) const {
+      std::size_t at = home(key);
+      while (slots_[at].key != key && slots_[at].key != vacant) at = (at + 1) & mask_;
+      return at;
+    }
+
+   private:
+    Slot* slots_;
+    std::size_t mask_;
+    std::uint64_t seed_;
+    int shift_;
+    KeyTable& table_;
+  };
+
+  Finder finder() { return Finder(*this); }
+  [[gnu::always_inline]] void prefetch(Key key) { finder().prefetch(key); }
+  Value* find(Key key) { return finder().find(key); }
 
   /// The key's value, and whether it has just been made, as `Value{}`.
   std::pair<Value*, bool> insert(Key key) {
@@ -63,7 +99,7 @@ class KeyTable {
     if (slots_[hole].key != key) return;
     // Later keys of the run move up, so that no probe ever has to step over a deleted slot.
     for (std::size_t at = (hole + 1) & mask_; slots_[at].key != vacant; at = (at + 1) & mask_) {
-      if (((at - home(slots_[at].key)) & mask_) >= ((at - hole) & mask_)) {
+      if (((at - finder().home(slots_[at].key)) & mask_) >= ((at - hole) & mask_)) {
         slots_[hole] = slots_[at];
         hole = at;
       }
@@ -82,28 +118,17 @@ class KeyTable {
   }
 
  private:
-  struct Slot {
-    Key key;
-    Value value;
-  };
-
   /// Marks an empty slot. The key that has this word is kept apart.
   static constexpr Key vacant = 0;
   static constexpr std::size_t smallest_capacity = 16;
   static constexpr std::size_t cached_bytes = std::size_t{1} << 20;
-
-  std::size_t home(Key key) const { return mix(key ^ seed_) >> shift_; }
 
   // A probe that goes past its home is a mispredicted branch, so a table that fits the cache is kept emptier.
   std::size_t most_keys() const {
     return slots_.size() / (slots_.size() * sizeof(Slot) < cached_bytes ? 4 : 2);
   }
 
-  std::size_t probe(Key key) const {
-    std::size_t at = home(key);
-    while (slots_[at].key != key && slots_[at].key != vacant) at = (at + 1) & mask_;
-    return at;
-  }
+  std::size_t probe(Key key) { return finder().probe(key); }
 
   void allocate(std::size_t capacity) {
     slots_ = Buffer<Slot>(capacity, Slot{vacant, Value{}});

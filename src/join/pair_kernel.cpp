@@ -12,6 +12,9 @@ namespace {
 using Position = RowRing::Position;
 using Entry = RowRing::Entry;
 
+/// The new rows that go through each pass together: few enough to stay in the first-level cache.
+constexpr std::size_t tile_rows = 512;
+
 /// A new row, and the held row that its probe has come to.
 struct Meeting {
   Position own;
@@ -30,11 +33,16 @@ class PairKernel final : public TwoSidedKernel {
   void push(Side side, const Arrivals& rows) override {
     ledger_.count_arrivals(side, rows.size);
     for (SweepSchedule& schedule : schedules_) schedule.count(rows.size);
-    for (std::size_t first = 0; first < rows.size; first += limits::chunk_rows) {
-      const Position end = admit(side, rows.part(first, std::min(limits::chunk_rows, rows.size - first)));
+    for (std::size_t first = 0; first < rows.size; first += tile_rows) {
+      const auto [end, earliest] = admit(side, rows.part(first, std::min(tile_rows, rows.size - first)));
       if (rings_[other(side)].size() > 0) probe(side, end);
       // A row that the other side has passed already is not kept.
-      if (release(side, rings_[side].head(), end, cutoff(side)) != end_of_time) rings_[side].keep(end);
+      const std::int64_t until = cutoff(side);
+      if (earliest >= until) {
+        rings_[side].keep(end);
+      } else if (release(side, rings_[side].head(), end, until) != end_of_time) {
+        rings_[side].keep(rings_[side].close_gaps(end));
+      }
     }
   }
 
@@ -108,8 +116,8 @@ class PairKernel final : public TwoSidedKernel {
 
   std::int64_t cutoff(Side side) const { return time_rule_.cutoff(side, frontier_.floor(other(side))); }
 
-  /// Writes the rows that can match after the ring's head, and returns where they end.
-  Position admit(Side side, const Arrivals& given) {
+  /// Writes the rows that can match after the ring's head. Returns where they end, and their earliest extent.
+  std::pair<Position, std::int64_t> admit(Side side, const Arrivals& given) {
     RowRing& ring = rings_[side];
     ring.reserve(given.size);
     const Arrivals rows = given;
@@ -117,6 +125,7 @@ class PairKernel final : public TwoSidedKernel {
     const RowRing::Entries entries = ring.entries();
     const Time floor = frontier_.floor(side);
     Position end = ring.head();
+    std::int64_t earliest = end_of_time;
     for (std::size_t i = 0; i < rows.size; ++i) {
       const Extent extent = rule.extent(rows.time(i), rows.stamp(i, floor));
       if (rows.flag(i) != 0 || extent.empty()) [[unlikely]] {
@@ -125,8 +134,9 @@ class PairKernel final : public TwoSidedKernel {
       }
       const auto state = static_cast<std::uint32_t>(extent.last - extent.first) << RowRing::flag_bits;
       entries[end++] = {rows.keys[i], extent.last, rows.rows[i], 0, state};
+      earliest = std::min(earliest, extent.first);
     }
-    return end;
+    return {end, earliest};
   }
 
   /// Starts a walk down each chain that may hold a partner of a new row. Returns how many.

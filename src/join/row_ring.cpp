@@ -65,7 +65,7 @@ void RowRing::repack(std::size_t more_rows) {
   *this = std::move(packed);
 }
 
-void RowRing::keep(Position end) {
+RowRing::Position RowRing::close_gaps(Position end) {
   const Entries all = entries();
   Position kept = head_;
   for (Position position = head_; position < end; ++position) {
@@ -75,9 +75,14 @@ void RowRing::keep(Position end) {
     }
     kept += all[position].has(released) ? 0 : 1;
   }
+  return kept;
+}
+
+void RowRing::keep(Position end) {
+  const Entries all = entries();
   Extent ends = ends_;
-  for (Position begin = head_; begin < kept;) {
-    const Position page_end = std::min(kept, (begin | (page_rows - 1)) + 1);
+  for (Position begin = head_; begin < end;) {
+    const Position page_end = std::min(end, (begin | (page_rows - 1)) + 1);
     std::int64_t due = begin % page_rows == 0 ? end_of_time : page_due(begin);
     for (Position position = begin; position < page_end; ++position) {
       const Extent extent = all[position].extent();
@@ -88,7 +93,7 @@ void RowRing::keep(Position end) {
     begin = page_end;
   }
   ends_ = ends;
-  head_ = kept;
+  head_ = end;
 }
 
 RowRing::Chains RowRing::chains() {

@@ -75,7 +75,9 @@ class RowRing {
 
   /// Makes room after the head, where the caller writes new rows, with their marks clear.
   void reserve(std::size_t rows);
-  /// Holds those of the new rows before `end` that are not released.
+  /// Moves the new rows before `end` together, without those that are released. Returns where they end now.
+  Position close_gaps(Position end);
+  /// Holds the new rows before `end`.
   void keep(Position end);
   /// Links the rows that are not linked yet. A side that no one probes is never linked.
   Chains chains();

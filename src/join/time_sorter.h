@@ -1,40 +1,22 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <memory>
 #include <span>
+#include <vector>
 
 #include "base/buffer.h"
-#include "base/time.h"
+#include "join/time_sort.h"
 
 namespace tenon::join {
 
-/// Finds the stable order of times, by radix. It keeps its memory from one use to the next.
-class TimeOrder {
- public:
-  /// Room for the times, which the caller writes.
-  Time* prepare(std::size_t count) {
-    times_.resize(count);
-    return times_.data();
-  }
-  /// Their positions, earliest first.
-  std::span<const std::uint32_t> sort();
-
-  std::size_t allocated_bytes() const;
-
- private:
-  Buffer<Time> times_;
-  std::array<Buffer<std::uint32_t>, 2> order_;
-  Buffer<std::uint32_t> counts_;
-};
-
-/// Holds items, which have a member `time`, until a limit passes them, and then gives them in time order.
-/// Items of one time keep the order in which they were added.
+/// Holds items until a limit passes their time, and then gives them in the order of `sort_by_time`.
 ///
-/// It is a radix heap: bucket n holds the times whose highest difference from the last limit is bit n - 1.
-/// A new limit splits one bucket only, so an item is moved a few times however wide the disorder is.
+/// It is a radix heap, like a calendar that shows today by the hour and next year by the month: an item's
+/// level is the highest byte in which its time differs from the last limit, and its page is that byte. A new
+/// limit splits one page only, so an item is seldom moved, however wide the disorder is.
 template <class Item>
 class TimeSorter {
  public:
@@ -42,86 +24,145 @@ class TimeSorter {
   bool empty() const { return size_ == 0; }
 
   void add(const Item& item) {
-    buckets_[bucket_of(item.time)].push_back(item);
+    place(item);
     ++size_;
   }
 
   /// Removes the items before the limit; `end_of_time` takes all. They last until the next call.
   std::span<const Item> take_before(Time limit) {
     taken_.clear();
-    if (size_ == 0) return {};
-    if (limit == end_of_time) {
-      for (Buffer<Item>& bucket : buckets_) take_whole(bucket);
-      base_ = start_of_time;
-    } else if (limit < base_) {
-      split(0, limit);
-    } else {
-      const std::size_t straddling = bucket_of(limit);
-      for (std::size_t i = 0; i < straddling; ++i) take_whole(buckets_[i]);
-      if (limit > base_) {
-        base_ = limit;
-        split(straddling, limit);
-      }
-    }
-    size_ -= taken_.size();
-    return sorted();
+    take_before(limit, [this](std::span<const Item> items) { taken_.append(items); });
+    return taken_;
   }
 
-  /// Calls `visit(item)`. Items of one time come in their order. It must leave the times as they are.
+  /// The same, a page at a time, while each is in the cache. `visit` must not add items.
+  template <class Visit>
+  void take_before(Time limit, Visit visit) {
+    if (size_ == 0) return;
+    const auto give = [&](Buffer<Item>& items) {
+      if (items.empty()) return;
+      size_ -= items.size();
+      sorted_.resize(items.size());
+      sort_by_time<Item>(items, sorted_.data());
+      visit(std::span<const Item>(sorted_));
+    };
+    if (!behind_.empty()) split(std::exchange(behind_, {}), limit, give);
+    if (limit <= base_) return;
+    const std::size_t top = limit == end_of_time ? levels : level_of(limit);
+    for (std::size_t level = 0; level < std::min(top + 1, levels); ++level) {
+      for_each_page(level, level < top ? pages : page_of(limit, level), [&](std::size_t page) {
+        Buffer<Item> items = take_page(level, page);
+        give(items);
+        keep_spare(std::move(items));
+      });
+    }
+    base_ = limit == end_of_time ? start_of_time : limit;
+    if (top < levels && levels_[top]) split(take_page(top, page_of(limit, top)), limit, give);
+  }
+
+  /// Calls `visit(item)`. Items of one time come in the order in which they were added. It must leave the
+  /// times as they are.
   template <class Visit>
   void for_each(Visit visit) {
-    for (Buffer<Item>& bucket : buckets_) {
-      for (Item& item : bucket) visit(item);
+    for (Item& item : behind_) visit(item);
+    for (std::size_t level = 0; level < levels; ++level) {
+      for_each_page(level, pages, [&](std::size_t page) {
+        for (Item& item : levels_[level]->items[page]) visit(item);
+      });
     }
   }
 
+  /// Pages are about two thirds full.
   std::size_t allocated_bytes() const {
-    std::size_t bytes = taken_.allocated_bytes() + spare_.allocated_bytes() + order_.allocated_bytes();
-    for (const Buffer<Item>& bucket : buckets_) bytes += bucket.allocated_bytes();
-    return bytes;
+    return (size_ * sizeof(Item) * 3 / 2) + taken_.allocated_bytes() + sorted_.allocated_bytes();
   }
 
  private:
-  // Bucket 0 is for what comes from behind the last limit, and bucket 1 for the limit itself.
-  std::size_t bucket_of(Time time) const {
-    return time < base_ ? 0 : 1 + std::bit_width(static_cast<std::uint64_t>(time ^ base_));
+  static constexpr std::size_t levels = 8;
+  static constexpr std::size_t pages = 256;
+
+  struct Level {
+    std::array<Buffer<Item>, pages> items;
+    std::array<std::uint64_t, pages / 64> is_used{};
+  };
+
+  static std::uint64_t bits_of(Time time) {
+    return static_cast<std::uint64_t>(time) ^ (std::uint64_t{1} << 63);
+  }
+  std::size_t level_of(Time time) const {
+    return static_cast<std::size_t>(63 - std::countl_zero(static_cast<std::uint64_t>(time ^ base_) | 1)) / 8;
+  }
+  static std::size_t page_of(Time time, std::size_t level) { return (bits_of(time) >> (8 * level)) % pages; }
+
+  void place(const Item& item) {
+    if (item.time < base_) [[unlikely]] {
+      behind_.push_back(item);
+      return;
+    }
+    const std::size_t level = level_of(item.time);
+    const std::size_t page = page_of(item.time, level);
+    if (!levels_[level] || levels_[level]->items[page].empty()) [[unlikely]] {
+      open_page(level, page);
+    }
+    levels_[level]->items[page].push_back(item);
   }
 
-  void take_whole(Buffer<Item>& bucket) {
-    if (bucket.empty()) return;
-    taken_.append(bucket);
-    bucket = {};
+  [[gnu::noinline]] void open_page(std::size_t level, std::size_t page) {
+    if (!levels_[level]) levels_[level] = std::make_unique<Level>();
+    levels_[level]->is_used[page / 64] |= std::uint64_t{1} << (page % 64);
+    if (spare_.empty()) return;
+    levels_[level]->items[page] = std::move(spare_.back());
+    spare_.pop_back();
   }
 
-  void split(std::size_t index, Time limit) {
-    const Buffer<Item> items = std::move(buckets_[index]);
-    Item* taken = taken_.room(items.size());
-    for (const Item& item : items) {
-      if (item.time < limit) {
-        *taken++ = item;
-      } else {
-        buckets_[bucket_of(item.time)].push_back(item);
+  Buffer<Item> take_page(std::size_t level, std::size_t page) {
+    levels_[level]->is_used[page / 64] &= ~(std::uint64_t{1} << (page % 64));
+    return std::exchange(levels_[level]->items[page], {});
+  }
+
+  // Only a few, and none that is large: any page may get it next, even one that will hold a single item.
+  void keep_spare(Buffer<Item> items) {
+    constexpr std::size_t most_spares = 32;
+    constexpr std::size_t largest_spare_bytes = 1024;
+    if (spare_.size() == most_spares || items.allocated_bytes() > largest_spare_bytes) return;
+    items.clear();
+    spare_.push_back(std::move(items));
+  }
+
+  /// Calls `visit(page)` for each page before `end` that has items, in order.
+  template <class Visit>
+  void for_each_page(std::size_t level, std::size_t end, Visit visit) {
+    for (std::size_t first = 0; levels_[level] && first < end; first += 64) {
+      for (std::uint64_t used = levels_[level]->is_used[first / 64]; used != 0; used &= used - 1) {
+        const std::size_t page = first + static_cast<std::size_t>(std::countr_zero(used));
+        if (page < end) visit(page);
       }
     }
-    taken_.set_end(taken);
   }
 
-  std::span<const Item> sorted() {
-    if (std::ranges::is_sorted(taken_, {}, &Item::time)) return taken_;
-    Time* times = order_.prepare(taken_.size());
-    for (const Item& item : taken_) *times++ = item.time;
-    spare_.resize(taken_.size());
-    Item* out = spare_.data();
-    for (const std::uint32_t position : order_.sort()) *out++ = taken_[position];
-    return spare_;
+  template <class Give>
+  void split(Buffer<Item> items, Time limit, Give give) {
+    Item* before = items.begin();
+    for (const Item& item : items) {
+      if (item.time < limit) {
+        *before++ = item;
+      } else {
+        place(item);
+      }
+    }
+    items.set_end(before);
+    give(items);
+    keep_spare(std::move(items));
   }
 
-  std::array<Buffer<Item>, 66> buckets_;
+  std::array<std::unique_ptr<Level>, levels> levels_;
+  /// What came from before the last limit.
+  Buffer<Item> behind_;
   Time base_ = start_of_time;
   std::size_t size_ = 0;
+  std::vector<Buffer<Item>> spare_;
+  Buffer<Item> sorted_;
   Buffer<Item> taken_;
-  Buffer<Item> spare_;
-  TimeOrder order_;
 };
 
 }  // namespace tenon::join

@@ -66,6 +66,23 @@ Feed::Feed(const plan::Plan& plan, std::size_t source, const Graph::Scan& scan, 
   has_ended_ = open_.empty();
 }
 
+void Feed::follow(Feed& leader, Int128 reach_ns) {
+  leader.is_leader_ = true;
+  leader_ = &leader;
+  lag_ns_ = source_.watermark->delay_ns + reach_ns;
+}
+
+Feed* Feed::leader_to_wait_for() {
+  if (leader_ == nullptr || !leader_->has_stored_rows()) return nullptr;
+  // A block may span a gap of any length, and all that the leader gives meanwhile has to be kept.
+  constexpr std::size_t most_rows = 4 * limits::chunk_rows;
+  if (!waiting_since_) waiting_since_ = leader_->rows_given();
+  if (leader_->pace_ns() <= in_ns(horizon()) + lag_ns_ && leader_->rows_given() - *waiting_since_ < most_rows)
+    return leader_;
+  waiting_since_.reset();
+  return nullptr;
+}
+
 bool Feed::fill() {
   bool is_full = true;
   for (Cursor* cursor : open_) {
@@ -166,16 +183,22 @@ Time Feed::promise(const Cursor& cursor, std::size_t row) const {
                             : std::clamp(times.values<Time>()[row], cursor.before[row], after);
 }
 
+// Where the watermark will stand when the first of the blocks in hand has gone.
+Time Feed::horizon() const {
+  Time least = end_of_time;
+  for (const Cursor* cursor : open_) least = std::min(least, cursor->clock.watermark().time);
+  return least;
+}
+
 void Feed::choose_blocks() {
   if (candidates().size() == 1) {
     choose(*open_[0], open_[0]->head.rows);
     return;
   }
-  Time horizon = end_of_time;
-  for (const Cursor* cursor : open_) horizon = std::min(horizon, cursor->clock.watermark().time);
+  const Time until = horizon();
   for (Cursor* cursor : open_) {
     std::size_t end = cursor->next;
-    while (end < cursor->head.rows && promise(*cursor, end) <= horizon) ++end;
+    while (end < cursor->head.rows && promise(*cursor, end) <= until) ++end;
     if (end > cursor->next) choose(*cursor, end);
   }
 }

@@ -54,6 +54,15 @@ class Feed {
     return is_finite(time) ? Int128{time} * tick_ns_ : Int128{time} * ns_per_day;
   }
 
+  /// Has it read so far behind another source that their join need not keep its rows.
+  void follow(Feed& leader, Int128 reach_ns);
+  bool leads_or_follows() const { return is_leader_ || leader_ != nullptr; }
+  /// Of the sources that are paced by watermarks, the one for which this is least goes next.
+  Int128 pace_ns() const { return in_ns(watermark().time) + lag_ns_; }
+  /// Once it is filled: the leader, if a block or two more of that would clear all the rows that are next
+  /// here.
+  Feed* leader_to_wait_for();
+
   /// Takes in what has arrived for the partitions that could give the next row, and asks for what has not.
   /// Returns whether each of them has a row now.
   bool fill();
@@ -82,6 +91,7 @@ class Feed {
   void take_in(Cursor& cursor, Piece piece, bool is_stored);
   void stamp(Cursor& cursor, bool is_stored);
   void choose(Cursor& cursor, std::size_t end);
+  Time horizon() const;
   Time promise(const Cursor& cursor, std::size_t row) const;
 
   const plan::Source& source_;
@@ -100,6 +110,12 @@ class Feed {
   std::uint64_t rows_read_ = 0;
   std::uint64_t rows_given_ = 0;
   bool has_ended_ = false;
+
+  bool is_leader_ = false;
+  Feed* leader_ = nullptr;
+  Int128 lag_ns_ = 0;
+  /// The leader's `rows_given` when it was first waited for.
+  std::optional<std::uint64_t> waiting_since_;
 
   struct Chosen {
     std::vector<Batch> parts;

@@ -184,6 +184,10 @@ void Graph::note_reading(const Reading& reading, std::span<const plan::NodeId> i
     all.insert(all.end(), facts.sources.begin(), facts.sources.end());
   }
   if (reading.interleaved) read_together(all);
+  const auto has_one_source = [this](plan::NodeId input) { return facts_[input].sources.size() == 1; };
+  if (reading.reach_ns && std::ranges::all_of(inputs, has_one_source)) {
+    meetings_.push_back({{facts_[inputs[0]].sources[0], facts_[inputs[1]].sources[0]}, *reading.reach_ns});
+  }
   if (reading.load_first) {
     for (const std::size_t source : facts_[inputs[*reading.load_first]].sources)
       scans_[source].load_first = true;

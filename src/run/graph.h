@@ -41,12 +41,19 @@ class Graph {
     bool load_first = false;
   };
 
+  /// Two sources that meet in a join, with its `Reading::reach_ns`.
+  struct Meeting {
+    std::array<std::size_t, 2> sources;
+    std::array<Int128, 2> reach_ns;
+  };
+
   /// `sinks` are those of the plan, in its order. All the arguments outlive the graph.
   Graph(const plan::Plan& plan, std::span<const std::unique_ptr<Sink>> sinks, Problems& problems,
         std::size_t shards);
 
   std::vector<Vertex>& vertices() { return vertices_; }
   const std::vector<Scan>& scans() const { return scans_; }
+  const std::vector<Meeting>& meetings() const { return meetings_; }
 
  private:
   void connect(std::size_t vertex, std::span<const plan::NodeId> inputs);
@@ -57,6 +64,7 @@ class Graph {
   std::vector<Needs> needs_;
   std::vector<Vertex> vertices_;
   std::vector<Scan> scans_;
+  std::vector<Meeting> meetings_;
   std::size_t groups_ = 0;
 };
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <mutex>
-#include <numeric>
 
 #include "base/names.h"
 #include "data/text.h"
@@ -40,16 +39,27 @@ std::vector<expr::ExprPtr> separate_primary_key(const plan::Join& join) {
   return is_the_key ? std::vector<expr::ExprPtr>() : table.primary_key;
 }
 
-/// A batch that the kernel is being given, or will be.
-struct Entered {
-  Side side;
-  std::unique_ptr<KeyedRows> rows;
+/// A batch on its way to the kernel.
+struct JoinParcel : KeyedRows {
+  Side side = left;
+  /// Only for a table whose primary key is not the join's key.
+  KeyWords primary_keys;
+  /// Left for later where stamps may be added when the rows arrive.
+  std::optional<RowStore::Segment> segment;
   Buffer<join::RowId> ids;
 
-  join::Arrivals arrivals() const {
-    join::Arrivals arrivals = rows->arrivals();
-    arrivals.rows = ids.data();
-    return arrivals;
+  join::Arrivals with_ids() const {
+    join::Arrivals rows = arrivals();
+    rows.rows = ids.data();
+    rows.primary_keys = primary_keys.words.data();
+    return rows;
+  }
+  std::size_t position_of(join::RowId id) const {
+    return static_cast<std::size_t>(std::ranges::lower_bound(ids, id) - ids.begin());
+  }
+  const std::int64_t* turns() const {
+    const ColumnPtr& turns = batch.columns[Slots::of(batch).turn()];
+    return turns ? turns->values<std::int64_t>() : nullptr;
   }
 };
 
@@ -92,31 +102,34 @@ class JoinOperator final : public Operator, private join::Host {
 
   Reading reading() const override {
     if (join_.rules.follows_arrival()) return {.ordered = {true, true}, .interleaved = true};
-    if (!join_.rules.enriches()) return {};
+    if (!join_.rules.enriches()) return {.reach_ns = reach_ns()};
     const bool can_stream = join_.rules.family == Family::asof && clock(right) != Clock::none;
     return {.ordered = {false, join_.rules.family != Family::all},
             .load_first = can_stream ? std::nullopt : std::optional(right)};
   }
 
   std::unique_ptr<Parcel> prepare(std::size_t input, Batch batch) const override {
-    std::unique_ptr<KeyedRows> rows = inputs_[input].prepare(std::move(batch));
+    auto rows = std::make_unique<JoinParcel>();
+    static_cast<KeyedRows&>(*rows) = std::move(*inputs_[input].prepare(std::move(batch)));
+    rows->side = static_cast<Side>(input);
     if (input == right && !primary_key_.empty()) {
       rows->primary_keys =
           primary_keys_.encode(std::span(rows->values).last(primary_key_.size()), rows->batch.rows);
     }
+    if (!context_.input_facts(input).live) rows->segment = rows_.prepare(rows->side, *rows);
     return rows;
   }
 
-  void accept(std::size_t input, std::unique_ptr<Parcel> parcel, Outlet& outlet) override {
+  void accept(std::size_t /*input*/, std::unique_ptr<Parcel> parcel, Outlet& outlet) override {
     if (parcel->batch.rows == 0) return;
     start(outlet);
-    Entered entered = enter(static_cast<Side>(input),
-                            std::unique_ptr<KeyedRows>(static_cast<KeyedRows*>(parcel.release())));
-    if (takes_turns() && turns_of(entered) != nullptr) {
-      in_turn_.push_back(std::move(entered));
+    std::unique_ptr<JoinParcel> rows(static_cast<JoinParcel*>(parcel.release()));
+    enter(*rows);
+    if (takes_turns() && rows->turns() != nullptr) {
+      in_turn_.push_back(std::move(rows));
       return;
     }
-    push(entered, entered.arrivals());
+    push(*rows, rows->with_ids());
     if (in_turn_.empty()) collect_if_due();
   }
 
@@ -177,35 +190,37 @@ class JoinOperator final : public Operator, private join::Host {
 
   Clock clock(Side side) const { return inputs_[side].time().clock(context_.input_facts(side).clocks); }
 
+  std::optional<std::array<Int128, 2>> reach_ns() const {
+    if (clock(left) != Clock::reading || clock(right) != Clock::reading) return std::nullopt;
+    const join::Rules& rules = join_.rules;
+    const Int128 tick_ns = join_.sides[left].time->type.tick_ns();
+    if (rules.family == Family::window) return {{rules.windows.size * tick_ns, rules.windows.size * tick_ns}};
+    return {{rules.interval.upper * tick_ns, -rules.interval.lower * tick_ns}};
+  }
+
   // A live row of a table that is joined with itself is looked up before it is added.
   bool takes_turns() const {
     return join_.rules.follows_arrival() ||
            (join_.rules.enriches() && !join_.rules.is_timed() && states_[left].live);
   }
 
-  static const std::int64_t* turns_of(const Entered& entered) {
-    const ColumnPtr& turns = entered.rows->batch.columns[Slots::of(entered.rows->batch).turn()];
-    return turns ? turns->values<std::int64_t>() : nullptr;
-  }
-
   void start(Outlet& outlet) {
     if (std::exchange(outlet_, &outlet) == nullptr) kernel_->advance(states_);
   }
 
-  Entered enter(Side side, std::unique_ptr<KeyedRows> rows) {
-    if (side == right && dates_deletes_) date_deletes(*rows);
+  void enter(JoinParcel& rows) {
+    const Side side = rows.side;
+    if (side == right && dates_deletes_) date_deletes(rows);
     const bool has_own_watermark = side == right && join_.rules.family == Family::asof;
     inputs_[side].arrive(
-        *rows, has_own_watermark ? watermarks_[right] : earlier(watermarks_[left], watermarks_[right]));
+        rows, has_own_watermark ? watermarks_[right] : earlier(watermarks_[left], watermarks_[right]));
     const auto in_parallel = [this](std::size_t count, FunctionRef<void(std::size_t)> task) {
       parallel_for(count, task);
     };
-    keys_.number(rows->keys, in_parallel);
-    primary_keys_.number(rows->primary_keys, in_parallel);
-    held_[side].note(*rows);
-    Buffer<join::RowId> ids(rows->batch.rows);
-    std::iota(ids.begin(), ids.end(), rows_.keep(side, *rows));
-    return {side, std::move(rows), std::move(ids)};
+    keys_.number(rows.keys, in_parallel);
+    primary_keys_.number(rows.primary_keys, in_parallel);
+    held_[side].note(rows);
+    rows.ids = rows_.keep(side, rows.segment ? std::move(*rows.segment) : rows_.prepare(side, rows));
   }
 
   // A delete has no time of its own in the join's column, so it stands at the greatest so far.
@@ -223,13 +238,13 @@ class JoinOperator final : public Operator, private join::Host {
     rows.times = std::move(times);
   }
 
-  void push(const Entered& entered, const join::Arrivals& arrivals) {
-    pushing_ = &entered;
-    kernel_->push(entered.side, arrivals);
+  void push(const JoinParcel& rows, const join::Arrivals& arrivals) {
+    pushing_ = &rows;
+    kernel_->push(rows.side, arrivals);
     // Shards find them in any order.
     std::ranges::sort(late_rows_);
     for (const auto& [row, in_time_until] : late_rows_) {
-      inputs_[entered.side].report_late(*entered.rows, row, in_time_until, join_.rules.on_late);
+      inputs_[rows.side].report_late(rows, row, in_time_until, join_.rules.on_late);
     }
     late_rows_.clear();
   }
@@ -243,25 +258,25 @@ class JoinOperator final : public Operator, private join::Host {
     };
     std::vector<Turn> order;
     for (std::uint32_t batch = 0; batch < in_turn_.size(); ++batch) {
-      const std::int64_t* turns = turns_of(in_turn_[batch]);
+      const std::int64_t* turns = in_turn_[batch]->turns();
       const auto sorted = static_cast<std::ptrdiff_t>(order.size());
-      for (std::uint32_t row = 0; row < in_turn_[batch].ids.size(); ++row) {
-        order.push_back({(2 * turns[row]) + in_turn_[batch].side, batch, row});
+      for (std::uint32_t row = 0; row < in_turn_[batch]->ids.size(); ++row) {
+        order.push_back({(2 * turns[row]) + in_turn_[batch]->side, batch, row});
       }
       std::ranges::inplace_merge(order, order.begin() + sorted, {}, &Turn::rank);
     }
     const std::array<bool, 2> keeps_pace = {follows_reading(left), follows_reading(right)};
     for (const Turn& turn : order) {
-      const Entered& entered = in_turn_[turn.batch];
-      const join::Arrivals row = entered.arrivals().part(turn.row, 1);
+      const JoinParcel& rows = *in_turn_[turn.batch];
+      const join::Arrivals row = rows.with_ids().part(turn.row, 1);
       // The next row comes from the partition with the least watermark, so its stamp is every input's floor.
-      if (row.stamps != nullptr && keeps_pace[entered.side]) {
+      if (row.stamps != nullptr && keeps_pace[rows.side]) {
         for (const Side side : join::both_sides) {
           if (keeps_pace[side]) states_[side].watermark = std::max(states_[side].watermark, *row.stamps);
         }
         kernel_->advance(states_);
       }
-      push(entered, row);
+      push(rows, row);
     }
     in_turn_.clear();
   }
@@ -296,16 +311,16 @@ class JoinOperator final : public Operator, private join::Host {
 
   void late(Side /*side*/, join::RowId row, Time in_time_until) override {
     const std::lock_guard lock(late_mutex_);
-    late_rows_.emplace_back(row_of(row), in_time_until);
+    late_rows_.emplace_back(pushing_->position_of(row), in_time_until);
   }
 
   void duplicate(Side side, join::RowId row) override {
     std::string key;
     for (std::size_t part = 0; part < join_.sides[side].key.size(); ++part) {
-      key += (part == 0 ? "" : ", ") + value_text(*pushing_->rows->values[part], row_of(row));
+      key += (part == 0 ? "" : ", ") + value_text(*pushing_->values[part], pushing_->position_of(row));
     }
     context_.problems.duplicate(
-        pushing_->rows->batch, row_of(row),
+        pushing_->batch, pushing_->position_of(row),
         fmt::format("a duplicate on the {} side of {}: the key {} has matched already, or is waiting there",
                     side == left ? "left" : "right", name(), printable(key)));
   }
@@ -329,10 +344,10 @@ class JoinOperator final : public Operator, private join::Host {
   std::array<join::InputState, 2> states_;
   std::array<Watermark, 2> watermarks_;
   Time greatest_version_ = start_of_time + 1;
-  std::vector<Entered> in_turn_;
-  const Entered* pushing_ = nullptr;
+  std::vector<std::unique_ptr<JoinParcel>> in_turn_;
+  const JoinParcel* pushing_ = nullptr;
   std::mutex late_mutex_;
-  std::vector<std::pair<std::uint32_t, Time>> late_rows_;
+  std::vector<std::pair<std::size_t, Time>> late_rows_;
 };
 
 }  // namespace

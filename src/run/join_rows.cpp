@@ -21,6 +21,19 @@ Needs needs_of(const expr::ExprPtr& condition, std::size_t width) {
   return needs;
 }
 
+// Null where a row is a single value, which takes one cache miss as it is.
+std::shared_ptr<const RowPacking> packing_for(const Schema& schema, const Needs& kept,
+                                              bool has_further_columns) {
+  std::vector<RowPacking::Member> members;
+  for (const std::size_t slot : kept.list()) {
+    const bool is_flat = slot < schema.size() && !schema[slot].type.is_nested();
+    if (is_flat) members.push_back({slot, schema[slot].type});
+    has_further_columns |= !is_flat;
+  }
+  if (members.empty() || (members.size() == 1 && members[0].type.layout() != Layout::text)) return nullptr;
+  return std::make_shared<const RowPacking>(members, has_further_columns);
+}
+
 // A result has its left row's origin, or its right row's if it has no left one.
 void choose_origins(const std::array<Batch, 2>& sides, std::span<const join::RowId> left_rows, Batch& out) {
   const Slots slots = Slots::of(out);
@@ -59,6 +72,11 @@ JoinRows::SideRows::SideRows(const plan::Join& join, const Context& context, Sid
     windows.emplace(join.rules.windows, context.node.schema[start_column].type, context.needs, start_column);
     if (windows->needs_stamps()) output_slots.push_back(time_stamps_slot());
   }
+  // The left rows of an enrichment join are fetched in their order.
+  if (side == right || !join.rules.enriches()) {
+    store = RowStore(time_stamps_slot() + 1,
+                     packing_for(context.input_schema(side), kept, windows && windows->needs_stamps()));
+  }
 }
 
 JoinRows::JoinRows(const plan::Join& join, const Context& context)
@@ -67,12 +85,12 @@ JoinRows::JoinRows(const plan::Join& join, const Context& context)
       tested_(needs_of(join.condition, context.slots().width)),
       sides_{SideRows(join, context, left, tested_), SideRows(join, context, right, tested_)} {}
 
-join::RowId JoinRows::keep(Side side, const KeyedRows& rows) {
-  SideRows& own = sides_[side];
+RowStore::Segment JoinRows::prepare(Side side, const KeyedRows& rows) const {
+  const SideRows& own = sides_[side];
   Batch batch = rows.batch;
   own.kept.prune(batch);
   batch.columns.push_back(own.windows && own.windows->needs_stamps() ? rows.stamps : nullptr);
-  return own.store.append(std::move(batch));
+  return own.store.prepare(std::move(batch));
 }
 
 std::function<Batch()> JoinRows::defer(join::Results results) const {

@@ -22,8 +22,12 @@ class JoinRows {
   std::size_t first_column(join::Side side) const { return sides_[side].first_column; }
   const std::optional<WindowColumns>& window_columns(join::Side side) const { return sides_[side].windows; }
 
-  /// Returns the first row's id; the others follow it.
-  join::RowId keep(join::Side side, const KeyedRows& rows);
+  /// On any thread.
+  RowStore::Segment prepare(join::Side side, const KeyedRows& rows) const;
+  /// Returns the rows' ids, in ascending order.
+  Buffer<join::RowId> keep(join::Side side, RowStore::Segment segment) {
+    return sides_[side].store.keep(std::move(segment));
+  }
 
   /// A function that makes the batch, on any thread and at any later time.
   std::function<Batch()> defer(join::Results results) const;

@@ -31,8 +31,7 @@ join::Arrivals KeyedRows::arrivals() const {
           .keys = keys.words.data(),
           .times = times ? times->values<Time>() : nullptr,
           .stamps = stamp_times.empty() ? nullptr : stamp_times.data(),
-          .flags = flags.empty() ? nullptr : flags.data(),
-          .primary_keys = primary_keys.words.data()};
+          .flags = flags.empty() ? nullptr : flags.data()};
 }
 
 KeyedInput::KeyedInput(const plan::JoinSide& side, std::vector<expr::ExprPtr> further,

@@ -15,8 +15,6 @@ struct KeyedRows : Parcel {
   /// The key's parts, then the values of the input's further expressions.
   std::vector<ColumnPtr> values;
   KeyWords keys;
-  /// Only for a table whose primary key is not the join's key.
-  KeyWords primary_keys;
   /// Null if the step has no times. Words, whatever the column's type says.
   ColumnPtr times;
   /// In the ticks of `times`; null if no row has one.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <span>
@@ -56,6 +57,9 @@ class Transform {
 
 /// A batch on its way to an operator, with whatever the operator could work out beforehand.
 struct Parcel {
+  Parcel() = default;
+  Parcel(Parcel&&) = default;
+  Parcel& operator=(Parcel&&) = default;
   virtual ~Parcel() = default;
 
   Batch batch;
@@ -84,6 +88,8 @@ struct Reading {
   bool interleaved = false;
   /// An input whose stored rows are all needed before any result.
   std::optional<std::size_t> load_first;
+  /// For each of two inputs: a row is not kept if the other's watermark is this far past its time already.
+  std::optional<std::array<Int128, 2>> reach_ns;
 };
 
 /// A step with state. But for `prepare`, one thread at a time uses it. Within a step, the batches of one

@@ -18,10 +18,10 @@ std::pair<bool, UInt128> reading_rank(const std::vector<Feed*>& unit) {
   return {std::ranges::none_of(unit, [](const Feed* feed) { return feed->scan().load_first; }), bytes};
 }
 
-Int128 watermark_ns(const std::vector<Feed*>& unit) {
+Int128 pace_ns(const std::vector<Feed*>& unit) {
   Int128 least = Int128{end_of_time} * ns_per_day;
   for (const Feed* feed : unit) {
-    if (feed->has_stored_rows()) least = std::min(least, feed->in_ns(feed->watermark().time));
+    if (feed->has_stored_rows()) least = std::min(least, feed->pace_ns());
   }
   return least;
 }
@@ -47,6 +47,17 @@ Sequencer::Sequencer(const plan::Plan& plan, const Graph& graph, Connectors& con
     (is_paced ? paced_ : unpaced_).push_back(std::move(unit));
   }
   std::ranges::stable_sort(unpaced_, {}, reading_rank);
+
+  // A join keeps one side only, and the other just passes through it, if the smaller is read a little ahead.
+  for (const Graph::Meeting& meeting : graph.meetings()) {
+    const std::array<Feed*, 2> feeds = {&feeds_[meeting.sources[0]], &feeds_[meeting.sources[1]]};
+    const auto is_free = [](const Feed* feed) {
+      return !feed->is_merged() && !feed->leads_or_follows() && !feed->scan().load_first;
+    };
+    if (feeds[0] == feeds[1] || !std::ranges::all_of(feeds, is_free)) continue;
+    const std::size_t follower = feeds[1]->size_hint() >= feeds[0]->size_hint() ? 1 : 0;
+    feeds[follower]->follow(*feeds[1 - follower], meeting.reach_ns[follower]);
+  }
 }
 
 std::optional<Sequencer::Step> Sequencer::next() {
@@ -68,7 +79,7 @@ const Sequencer::Unit* Sequencer::next_unit() {
   const auto unpaced = std::ranges::find_if(unpaced_, has_stored_rows);
   if (unpaced != unpaced_.end()) return &*unpaced;
   std::erase_if(paced_, [](const Unit& unit) { return !has_stored_rows(unit); });
-  return paced_.empty() ? nullptr : &*std::ranges::min_element(paced_, {}, watermark_ns);
+  return paced_.empty() ? nullptr : &*std::ranges::min_element(paced_, {}, pace_ns);
 }
 
 bool Sequencer::choose_stored(const Unit& unit) {
@@ -84,6 +95,8 @@ bool Sequencer::choose_stored(const Unit& unit) {
   if (!is_full) return false;
   if (unit[0]->is_merged()) {
     merge(unit);
+  } else if (Feed* leader = unit[0]->leader_to_wait_for()) {
+    return choose_stored({leader});
   } else {
     unit[0]->choose_blocks();
   }

@@ -1,0 +1,187 @@
+#include "data/row_packing.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace tenon {
+namespace {
+
+/// From the row's start.
+using TextEnd = std::uint32_t;
+
+template <class T>
+T load(const char* from) {
+  T value;
+  std::memcpy(&value, from, sizeof(T));
+  return value;
+}
+
+template <class T>
+void store(char* to, T value) {
+  std::memcpy(to, &value, sizeof(T));
+}
+
+template <class Work>
+void with_value_type(Layout layout, Work work) {
+  switch (layout) {
+    case Layout::byte: work(std::uint8_t{}); break;
+    case Layout::wide: work(Int128{}); break;
+    default: work(std::int64_t{});
+  }
+}
+
+bool is_text(const Type& type) { return type.layout() == Layout::text; }
+
+}  // namespace
+
+RowPacking::RowPacking(std::span<const Member> members, bool keeps_positions) {
+  for (const bool texts : {false, true}) {
+    bool is_first = true;
+    for (const Member& member : members) {
+      if (is_text(member.type) != texts) continue;
+      places_.resize(std::max(places_.size(), member.column + 1), no_place);
+      places_[member.column] = fields_.size();
+      fields_.push_back({member, nulls_offset_, texts && std::exchange(is_first, false)});
+      nulls_offset_ += texts ? sizeof(TextEnd) : value_bytes(member.type.layout());
+    }
+  }
+  position_offset_ = nulls_offset_ + ((fields_.size() + 7) / 8);
+  header_bytes_ = position_offset_ + (keeps_positions ? sizeof(std::uint32_t) : 0);
+}
+
+PackedRows RowPacking::pack(const Batch& batch) const {
+  PackedRows rows{.starts = Buffer<std::uint32_t>(batch.rows)};
+  pack_texts(batch, rows);
+  pack_nulls(batch, rows);
+  char* const bytes = rows.bytes.data();
+  const std::span<const std::uint32_t> starts = rows.starts;
+  for (const Place& field : fields_) {
+    if (is_text(field.member.type)) continue;
+    const Column* column = batch.columns[field.member.column].get();
+    with_value_type(field.member.type.layout(), [&]<class T>(T zero) {
+      char* const out = bytes + field.offset;
+      const T* values = column != nullptr ? column->values<T>() : nullptr;
+      for (std::size_t row = 0; row < starts.size(); ++row)
+        store(out + starts[row], values != nullptr ? values[row] : zero);
+    });
+  }
+  for (std::uint32_t row = 0; header_bytes_ > position_offset_ && row < starts.size(); ++row) {
+    store(bytes + starts[row] + position_offset_, row);
+  }
+  return rows;
+}
+
+// Also lays the rows out. They are written in order, because a short text is copied past its end.
+void RowPacking::pack_texts(const Batch& batch, PackedRows& rows) const {
+  struct Texts {
+    const char* bytes;
+    const std::uint32_t* offsets;
+    std::size_t end_offset;
+  };
+  std::vector<Texts> columns;
+  std::vector<ColumnPtr> stand_ins;
+  std::size_t total = batch.rows * header_bytes_;
+  for (const Place& field : fields_) {
+    if (!is_text(field.member.type)) continue;
+    const ColumnPtr& given = batch.columns[field.member.column];
+    const Column& column =
+        given ? *given : *stand_ins.emplace_back(null_column(field.member.type, batch.rows));
+    columns.push_back({column.data.data(), column.offsets.data(), field.offset});
+    total += column.offsets[batch.rows];
+  }
+  rows.bytes.resize(checked_offset(total));
+  char* const bytes = rows.bytes.data();
+  std::uint32_t* const starts = rows.starts.data();
+  const std::span<const Texts> texts = columns;
+  const std::size_t header_bytes = header_bytes_;
+  std::size_t start = 0;
+  for (std::size_t row = 0, count = batch.rows; row < count; ++row) {
+    std::size_t end = header_bytes;
+    for (const Texts column : texts) {
+      const std::size_t length = column.offsets[row + 1] - column.offsets[row];
+      copy_padded(bytes + start + end, column.bytes + column.offsets[row], length);
+      end += length;
+      store(bytes + start + column.end_offset, static_cast<TextEnd>(end));
+    }
+    starts[row] = static_cast<std::uint32_t>(start);
+    start += end;
+  }
+}
+
+void RowPacking::pack_nulls(const Batch& batch, PackedRows& rows) const {
+  const std::span<const std::uint32_t> starts = rows.starts;
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    char* const bits = rows.bytes.data() + nulls_offset_ + (i / 8);
+    if (i % 8 == 0) {
+      for (const std::uint32_t start : starts) bits[start] = 0;
+    }
+    const Column* column = batch.columns[fields_[i].member.column].get();
+    if (column != nullptr && !column->may_have_nulls()) continue;
+    for (std::size_t row = 0; row < starts.size(); ++row) {
+      const bool is_null = column == nullptr || column->is_null(row);
+      bits[starts[row]] = static_cast<char>(bits[starts[row]] | (static_cast<int>(is_null) << (i % 8)));
+    }
+  }
+}
+
+void RowPacking::unpack(std::span<const char* const> rows, std::size_t column, bool may_be_null,
+                        Column& out) const {
+  const std::size_t index = places_[column];
+  const Place& field = fields_[index];
+  const std::size_t first = out.size;
+  if (is_text(field.member.type)) {
+    unpack_texts(rows, field, out);
+  } else {
+    with_value_type(field.member.type.layout(), [&]<class T>(T /*zero*/) {
+      T* values = out.resize<T>(first + rows.size()) + first;
+      const std::size_t offset = field.offset;
+      for (const char* row : rows) *values++ = load<T>(row + offset);
+    });
+  }
+  if (!may_be_null) return;
+  const std::size_t byte = nulls_offset_ + (index / 8);
+  for (std::size_t begin = 0; begin < rows.size(); begin += 64) {
+    std::uint64_t nulls = 0;
+    for (std::size_t i = std::min(rows.size(), begin + 64); i-- > begin;) {
+      nulls = (nulls << 1) | ((load<std::uint8_t>(rows[i] + byte) >> (index % 8)) & 1U);
+    }
+    if (nulls == 0) continue;
+    out.validity.resize(((first + begin) / 64) + 1, ~std::uint64_t{0});
+    out.validity.back() = ~nulls;
+  }
+}
+
+void RowPacking::unpack_texts(std::span<const char* const> rows, const Place& field, Column& out) const {
+  const auto text_of = [header = header_bytes_, offset = field.offset,
+                        is_first = field.is_first_text](const char* row) {
+    const std::size_t begin = is_first ? header : load<TextEnd>(row + offset - sizeof(TextEnd));
+    return std::string_view(row + begin, load<TextEnd>(row + offset) - begin);
+  };
+  std::size_t total = out.data.size();
+  for (const char* row : rows) total += text_of(row).size();
+  std::size_t end = out.data.size();
+  out.data.resize(checked_offset(total));
+  char* const bytes = out.data.data();
+  std::uint32_t* offsets = out.offsets.room(rows.size());
+  for (const char* row : rows) {
+    const std::string_view text = text_of(row);
+    copy_padded(bytes + end, text.data(), text.size());
+    end += text.size();
+    *offsets++ = static_cast<std::uint32_t>(end);
+  }
+  out.offsets.set_end(offsets);
+  out.size += rows.size();
+}
+
+std::size_t RowPacking::usual_row_bytes() const {
+  constexpr std::size_t usual_text_bytes = 16;
+  constexpr std::size_t cache_line_bytes = 64;
+  const bool has_texts = !fields_.empty() && is_text(fields_.back().member.type);
+  return std::min(header_bytes_ + (has_texts ? usual_text_bytes : 0), cache_line_bytes);
+}
+
+std::uint32_t RowPacking::position(const char* row) const {
+  return load<std::uint32_t>(row + position_offset_);
+}
+
+}  // namespace tenon
