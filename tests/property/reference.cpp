@@ -123,9 +123,11 @@ class Reference {
     return sides;
   }
 
+  /// A result is late only if its left row is, and each join that finds it late writes that row.
   void set_aside(std::string_view reason, const Row& row) {
-    if (row.input == first_results) return;
-    answer_.dead_letters.push_back(dead_letter_line(reason, input_name(row.input), row.id));
+    const bool is_result = row.input == first_results;
+    const std::string input = input_name(is_result ? scenario_.step.inputs[0] : row.input);
+    answer_.dead_letters.push_back(dead_letter_line(reason, input, is_result ? row.id / id_base : row.id));
   }
 
   /// The second step is one whose answer does not depend on the order of its sides. The first holds its
