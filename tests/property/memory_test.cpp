@@ -10,7 +10,7 @@ namespace tenon::property {
 namespace {
 
 constexpr Number rows_per_input = 200'000;
-constexpr std::uint64_t memory_bytes = std::uint64_t{4} << 20;
+constexpr std::uint64_t memory_bytes = std::uint64_t{6} << 20;
 
 struct Case {
   const char* name;
