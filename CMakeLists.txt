@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(tenon VERSION 0.1.0 DESCRIPTION "A streaming join engine" LANGUAGES CXX)
 
 option(TENON_BUILD_TESTS "Build the tests" OFF)
+option(TENON_BUILD_BENCHMARKS "Build the benchmarks of single kernels and decoders" OFF)
 option(TENON_WARNINGS_AS_ERRORS "Fail the build on a warning" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)
@@ -35,4 +36,8 @@ tenon_warnings(tenon)
 if(TENON_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(TENON_BUILD_BENCHMARKS)
+  add_subdirectory(bench/micro)
 endif()

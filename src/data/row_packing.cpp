@@ -9,6 +9,9 @@ namespace {
 /// From the row's start.
 using TextEnd = std::uint32_t;
 
+/// Texts up to this long are copied in one move. A longer move would often reach into another cache line.
+constexpr std::size_t short_text_bytes = 16;
+
 template <class T>
 T load(const char* from) {
   T value;
@@ -95,17 +98,20 @@ void RowPacking::pack_texts(const Batch& batch, PackedRows& rows) const {
   const std::span<const Texts> texts = columns;
   const std::size_t header_bytes = header_bytes_;
   std::size_t start = 0;
+  std::size_t longest = 0;
   for (std::size_t row = 0, count = batch.rows; row < count; ++row) {
     std::size_t end = header_bytes;
     for (const Texts column : texts) {
       const std::size_t length = column.offsets[row + 1] - column.offsets[row];
       copy_padded(bytes + start + end, column.bytes + column.offsets[row], length);
       end += length;
+      longest = std::max(longest, length);
       store(bytes + start + column.end_offset, static_cast<TextEnd>(end));
     }
     starts[row] = static_cast<std::uint32_t>(start);
     start += end;
   }
+  rows.longest_text = longest;
 }
 
 void RowPacking::pack_nulls(const Batch& batch, PackedRows& rows) const {
@@ -158,14 +164,22 @@ void RowPacking::unpack_texts(std::span<const char* const> rows, const Place& fi
     return std::string_view(row + begin, load<TextEnd>(row + offset) - begin);
   };
   std::size_t total = out.data.size();
-  for (const char* row : rows) total += text_of(row).size();
+  std::size_t longest = 0;
+  for (const char* row : rows) {
+    total += text_of(row).size();
+    longest = std::max(longest, text_of(row).size());
+  }
   std::size_t end = out.data.size();
   out.data.resize(checked_offset(total));
   char* const bytes = out.data.data();
   std::uint32_t* offsets = out.offsets.room(rows.size());
   for (const char* row : rows) {
     const std::string_view text = text_of(row);
-    copy_padded(bytes + end, text.data(), text.size());
+    if (longest <= short_text_bytes) {
+      std::memcpy(bytes + end, text.data(), short_text_bytes);
+    } else {
+      copy_padded(bytes + end, text.data(), text.size());
+    }
     end += text.size();
     *offsets++ = static_cast<std::uint32_t>(end);
   }
@@ -173,11 +187,12 @@ void RowPacking::unpack_texts(std::span<const char* const> rows, const Place& fi
   out.size += rows.size();
 }
 
-std::size_t RowPacking::usual_row_bytes() const {
-  constexpr std::size_t usual_text_bytes = 16;
-  constexpr std::size_t cache_line_bytes = 64;
-  const bool has_texts = !fields_.empty() && is_text(fields_.back().member.type);
-  return std::min(header_bytes_ + (has_texts ? usual_text_bytes : 0), cache_line_bytes);
+std::size_t RowPacking::bytes_read(std::size_t longest_text) const {
+  const auto texts = static_cast<std::size_t>(
+      std::ranges::count_if(fields_, [](const Place& field) { return is_text(field.member.type); }));
+  if (texts == 0) return header_bytes_;
+  return header_bytes_ + ((texts - 1) * std::min(longest_text, short_text_bytes)) +
+         (longest_text <= short_text_bytes ? short_text_bytes : 2 * short_text_bytes);
 }
 
 std::uint32_t RowPacking::position(const char* row) const {

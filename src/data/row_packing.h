@@ -14,6 +14,7 @@ struct PackedRows {
   Buffer<char> bytes;
   /// Where each row starts.
   Buffer<std::uint32_t> starts;
+  std::size_t longest_text = 0;
 };
 
 /// The layout of packed rows: the fixed-size values, the end of each text, a bit for each NULL, the row's
@@ -38,8 +39,8 @@ class RowPacking {
   /// is a multiple of 64.
   void unpack(std::span<const char* const> rows, std::size_t column, bool may_be_null, Column& out) const;
   const Type& type(std::size_t column) const { return fields_[places_[column]].member.type; }
-  /// A guess at how much of a row is worth asking for ahead.
-  std::size_t usual_row_bytes() const;
+  /// How much of a row is worth asking for ahead.
+  std::size_t bytes_read(std::size_t longest_text) const;
   std::uint32_t position(const char* row) const;
 
  private:

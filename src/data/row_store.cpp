@@ -9,9 +9,10 @@
 namespace tenon {
 namespace {
 
+constexpr std::size_t cache_line_bytes = 64;
 constexpr std::size_t smallest_table = 16;
-constexpr std::size_t least_rows_between_collections = 4 * limits::chunk_rows;
-constexpr std::size_t least_bytes_between_collections = std::size_t{1} << 20;
+constexpr std::size_t least_rows_between_collections = 16 * limits::chunk_rows;
+constexpr std::size_t least_bytes_between_collections = std::size_t{3} << 19;
 
 std::size_t bytes_of(const RowStore::Segment& segment) {
   std::size_t bytes = sizeof(segment) + (segment.batch.columns.size() * sizeof(ColumnPtr)) +
@@ -80,26 +81,30 @@ Buffer<RowAddress> RowStore::View::unpack(std::span<const RowAddress> rows,
     out.columns[i] = std::move(column);
   }
 
-  // The rows of the next tile are on their way while this one is taken apart.
+  // The next tile's rows are asked for a few at a time, between the columns of this one, so that the
+  // processor works while they come.
   constexpr std::size_t tile_rows = 64;
   const char* const* const bases = table_->packed.data();
-  const std::size_t reach = packing.usual_row_bytes() - 1;
-  std::array<std::array<const char*, tile_rows>, 2> tiles;
-  const auto fetch = [&](std::size_t first) {
-    const char** tile = tiles[first / tile_rows % 2].data();
-    for (std::size_t i = first; i < std::min(rows.size(), first + tile_rows); ++i) {
-      const char* row = *tile++ = bases[part_of(rows[i])] + row_of(rows[i]);
-      __builtin_prefetch(row);
+  const std::size_t reach = packing.bytes_read(longest_text_) - 1;
+  std::array<const char*, 2 * tile_rows> located;
+  std::size_t fetched = 0;
+  const auto fetch_until = [&](std::size_t end) {
+    for (end = std::min(end, rows.size()); fetched < end; ++fetched) {
+      const char* row = located[fetched % located.size()] =
+          bases[part_of(rows[fetched])] + row_of(rows[fetched]);
+      for (std::size_t offset = 0; offset < reach; offset += cache_line_bytes)
+        __builtin_prefetch(row + offset);
       __builtin_prefetch(row + reach);
     }
   };
   Buffer<RowAddress> positions;
-  fetch(0);
   for (std::size_t first = 0; first < rows.size(); first += tile_rows) {
-    fetch(first + tile_rows);
-    const std::span tile(tiles[first / tile_rows % 2].data(), std::min(tile_rows, rows.size() - first));
-    for (const auto& [i, column] : wanted)
+    fetch_until(first + tile_rows);
+    const std::span tile(&located[first % located.size()], std::min(tile_rows, rows.size() - first));
+    for (std::size_t done = 0; const auto& [i, column] : wanted) {
+      fetch_until(first + tile_rows + (++done * tile_rows / wanted.size()));
       packing.unpack(tile, i, has_null_row || columns_[i].has_nulls, *column);
+    }
     for (std::size_t i = 0; wants_positions && i < tile.size(); ++i) {
       positions.push_back(row_address(part_of(rows[first + i]), packing.position(tile[i])));
     }
@@ -169,6 +174,7 @@ std::uint32_t RowStore::add(Segment segment) {
   bytes_ += bytes;
   added_bytes_ += bytes;
   added_rows_ += segment.batch.rows;
+  longest_text_ = std::max(longest_text_, segment.packed.longest_text);
   table_->packed[part] = segment.packed.bytes.data();
   table_->segments[part] = std::make_shared<const Segment>(std::move(segment));
   return part;
@@ -177,6 +183,7 @@ std::uint32_t RowStore::add(Segment segment) {
 RowStore::View RowStore::view() const {
   View view;
   view.table_ = table_;
+  view.longest_text_ = longest_text_;
   view.segments_ = table_->segments.size();
   view.columns_.reserve(table_->columns.size());
   for (const Table::ColumnParts& column : table_->columns) {

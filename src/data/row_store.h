@@ -38,6 +38,7 @@ class RowStore {
 
     std::shared_ptr<const Table> table_;
     std::size_t segments_ = 0;
+    std::size_t longest_text_ = 0;
     std::vector<ColumnView> columns_;
   };
 
@@ -80,6 +81,7 @@ class RowStore {
   std::shared_ptr<const RowPacking> packing_;
   std::shared_ptr<Table> table_;
   std::vector<std::uint32_t> free_segments_;
+  std::size_t longest_text_ = 0;
   std::size_t bytes_ = 0;
   std::size_t added_rows_ = 0;
   std::size_t added_bytes_ = 0;

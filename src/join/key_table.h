@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
+#include <span>
 #include <utility>
 
 #include "base/buffer.h"
@@ -72,6 +74,42 @@ class KeyTable {
   [[gnu::always_inline]] void prefetch(Key key) { finder().prefetch(key); }
   Value* find(Key key) { return finder().find(key); }
 
+  /// Writes each key's value, or null. All probes take one step in each round, so that their cache misses
+  /// overlap and nothing branches.
+  void find_all(std::span<const Key> keys, Value** values) {
+    struct Probe {
+      std::size_t key;
+      std::size_t at;
+    };
+    constexpr std::size_t tile = 256;
+    std::array<Probe, tile> probes;
+    const Finder table = finder();
+    Slot* const slots = slots_.data();
+    const std::size_t mask = mask_;
+    for (std::size_t first = 0; first < keys.size(); first += tile) {
+      std::size_t count = std::min(tile, keys.size() - first);
+      for (std::size_t i = 0; i < count; ++i) {
+        probes[i] = {first + i, table.home(keys[first + i])};
+        __builtin_prefetch(slots + probes[i].at);
+      }
+      while (count > 0) {
+        const std::size_t round = std::exchange(count, 0);
+        for (std::size_t i = 0; i < round; ++i) {
+          const Probe probe = probes[i];
+          const Key key = keys[probe.key];
+          const Key found = slots[probe.at].key;
+          const std::array<Value*, 2> results = {nullptr, &slots[probe.at].value};
+          values[probe.key] = key == vacant ? table.find(key) : results[found == key ? 1 : 0];
+          const std::size_t goes_on =
+              static_cast<std::size_t>(found != key) & static_cast<std::size_t>(found != vacant);
+          probes[count] = {probe.key, (probe.at + goes_on) & mask};
+          __builtin_prefetch(slots + probes[count].at);
+          count += goes_on;
+        }
+      }
+    }
+  }
+
   /// The key's value, and whether it has just been made, as `Value{}`.
   std::pair<Value*, bool> insert(Key key) {
     if (key == vacant) [[unlikely]] {
@@ -88,6 +126,14 @@ class KeyTable {
     }
     *slot = {key, Value{}};
     return {&slot->value, true};
+  }
+
+  /// Keeps its memory, unless most of that was not used.
+  void clear() {
+    if (size_ * 16 < slots_.size()) allocate(std::bit_ceil(std::max(4 * size_, smallest_capacity)));
+    for (Slot& slot : slots_) slot.key = vacant;
+    size_ = 0;
+    has_vacant_key_ = false;
   }
 
   void erase(Key key) {

@@ -30,14 +30,44 @@ class LatestKernel final : public LookupKernel {
   }
 
   void look_up(const Arrivals& rows) override {
-    for (std::size_t i = 0; i < std::min(rows.size, prefetch_distance); ++i) table_.prefetch(rows.keys[i]);
-    Candidate* out = candidates_.room(rows.size);
-    for (std::size_t i = 0; i < rows.size; ++i) {
-      if (i + prefetch_distance < rows.size) table_.prefetch(rows.keys[i + prefetch_distance]);
-      const std::uint8_t flags = rows.flag(i);
-      *out++ = {rows.rows[i], flags == 0 ? table_.find(rows.keys[i]) : nullptr, flags, true};
+    partners_.resize(rows.size);
+    table_.find_all({rows.keys, rows.size}, partners_.data());
+    const bool gives_pairs = rules_.type.pairs && !rules_.type.first_pair_only;
+    if (gives_pairs && rows.flags == nullptr && !has_condition_ && ledger_.observer() == nullptr) {
+      settle_in_bulk(rows);
+      return;
     }
-    candidates_.set_end(out);
+    for (std::size_t i = 0; i < rows.size; ++i) {
+      candidates_.push_back({rows.rows[i], rows.flag(i) == 0 ? partners_[i] : nullptr, rows.flag(i), true});
+    }
+  }
+
+  // What `settle_candidates` does, where a row that finds its key has matched.
+  void settle_in_bulk(const Arrivals& rows) {
+    Results& results = emitter_.results();
+    RowId* const lefts = results.rows[left].room(rows.size);
+    RowId* const rights = results.rows[right].room(rows.size);
+    const std::size_t gives_unmatched = rules_.type.unmatched[left] ? 1 : 0;
+    ReferenceRow none(no_row, true);
+    std::size_t given = 0;
+    std::size_t matched = 0;
+    std::size_t first_matches = 0;
+    for (std::size_t i = 0, count = rows.size; i < count; ++i) {
+      const std::size_t is_found = partners_[i] != nullptr ? 1 : 0;
+      ReferenceRow& partner = *std::array{&none, partners_[i]}[is_found];
+      lefts[given] = rows.rows[i];
+      rights[given] = partner.row();
+      given += is_found | gives_unmatched;
+      matched += is_found;
+      first_matches += partner.has_matched() ? 0 : 1;
+      partner.mark();
+    }
+    results.rows[left].set_end(lefts + given);
+    results.rows[right].set_end(rights + given);
+    ledger_[left].matched += matched;
+    ledger_[left].unmatched += rows.size - matched;
+    ledger_[right].matched += first_matches;
+    emitter_.flush_if_full();
   }
 
   void visit_table(VisitReference visit) override {
@@ -50,6 +80,7 @@ class LatestKernel final : public LookupKernel {
   std::size_t table_bytes() const override { return table_.allocated_bytes(); }
 
   KeyTable<ReferenceRow> table_;
+  Buffer<ReferenceRow*> partners_;
 };
 
 }  // namespace

@@ -45,8 +45,10 @@ void LookupKernel::advance(const std::array<InputState, 2>& inputs) {
 }
 
 void LookupKernel::answer(const Arrivals& rows) {
-  for (std::size_t first = 0; first < rows.size; first += limits::chunk_rows / 4) {
-    look_up(rows.part(first, std::min(limits::chunk_rows / 4, rows.size - first)));
+  constexpr std::size_t tile_rows =
+      256;  // The slots that they find are still in the first-level cache when marked.
+  for (std::size_t first = 0; first < rows.size; first += tile_rows) {
+    look_up(rows.part(first, std::min(tile_rows, rows.size - first)));
     settle_candidates();
   }
 }
@@ -62,6 +64,7 @@ const std::uint8_t* LookupKernel::test_candidates() {
 }
 
 void LookupKernel::settle_candidates() {
+  if (candidates_.empty()) return;
   const std::uint8_t* holds = has_condition_ ? test_candidates() : nullptr;
   for (const Candidate& candidate : candidates_) {
     ReferenceRow* partner = candidate.partner;

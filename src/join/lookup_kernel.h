@@ -53,7 +53,7 @@ class LookupKernel : public BasicKernel {
 
   /// A right row, or its delete.
   virtual void apply(const Arrivals& rows) = 0;
-  /// Adds at least one candidate for each left row, in order.
+  /// Settles the left rows in order, by itself or by adding at least one candidate for each.
   virtual void look_up(const Arrivals& rows) = 0;
   /// The rows of one key come in the order in which they arrived.
   virtual void visit_table(VisitReference visit) = 0;

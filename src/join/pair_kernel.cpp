@@ -2,7 +2,6 @@
 // that a later row could still match stay in their own.
 
 #include "join/families.h"
-#include "join/key_table.h"
 #include "join/row_ring.h"
 #include "join/two_sided_kernel.h"
 
@@ -147,28 +146,33 @@ class PairKernel final : public TwoSidedKernel {
     const TimeRule rule = time_rule_;
     const Extent ends = held.ends();
     const Position begin = rings_[side].head();
-    walks_.resize((2 * std::size_t{end - begin}) + prefetch_distance + 1);
+    walks_.resize((2 * std::size_t{end - begin}) + 1);
     Meeting* const walks = walks_.data();
 
+    // Each pass asks for what the next will read, and its own work hides the wait.
     std::size_t slots = 0;
     for (Position position = begin; position < end; ++position) {
       const Extent range = rule.partners(side, own[position].extent());
       const std::int64_t from = std::max(range.first, ends.first);
       const std::int64_t to = std::min(range.last, ends.last);
       const std::uint64_t hash = chains.hash(own[position].key);
-      walks[slots] = {position, chains.slot(hash, chains.stretch(from))};
-      slots += from <= to ? 1 : 0;
-      walks[slots] = {position, chains.slot(hash, chains.stretch(to))};
-      slots += static_cast<std::size_t>(from <= to) &
-               static_cast<std::size_t>(chains.stretch(from) != chains.stretch(to));
+      const std::uint32_t first = chains.slot(hash, chains.stretch(from));
+      const std::uint32_t second = chains.slot(hash, chains.stretch(to));
+      __builtin_prefetch(chains.heads + first);
+      __builtin_prefetch(chains.heads + second);
+      const std::size_t overlaps = from <= to ? 1 : 0;
+      walks[slots] = {position, first};
+      slots += overlaps;
+      walks[slots] = {position, second};
+      slots += overlaps & static_cast<std::size_t>(first != second);
     }
-    std::fill_n(walks + slots, prefetch_distance, Meeting{});
 
+    const RowRing::Entries entries = held.entries();
     const Position tail = held.tail();
     std::size_t count = 0;
     for (std::size_t i = 0; i < slots; ++i) {
-      __builtin_prefetch(chains.heads + walks[i + prefetch_distance].held);
       const Meeting first{walks[i].own, chains.heads[walks[i].held]};
+      __builtin_prefetch(&entries[std::max(first.held, tail)]);
       walks[count] = first;
       count += first.held >= tail ? 1 : 0;
     }
@@ -188,7 +192,6 @@ class PairKernel final : public TwoSidedKernel {
       Meeting* hit = hits_.room(count);
       std::size_t going_on = 0;
       for (std::size_t i = 0; i < count; ++i) {
-        __builtin_prefetch(&held[walks[i + prefetch_distance].held]);
         const Meeting meeting = walks[i];
         const Entry& row = own[meeting.own];
         Entry& partner = held[meeting.held];
@@ -205,6 +208,7 @@ class PairKernel final : public TwoSidedKernel {
           if (partner.has(RowRing::walked)) next = 0;
           partner.state |= RowRing::walked;
         }
+        __builtin_prefetch(&held[std::max(next, tail)]);
         walks[going_on] = {meeting.own, next};
         going_on += next >= tail ? 1 : 0;
       }

@@ -1,10 +1,10 @@
 #include "join/row_ring.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "base/error.h"
-#include "join/key_table.h"
 
 namespace tenon::join {
 namespace {
@@ -103,7 +103,7 @@ RowRing::Chains RowRing::chains() {
   }
   const Chains chains{heads_.data(), seed_, 64 - std::countr_zero(heads_.size()), stretch_bits_};
   const Entries all = entries();
-  std::array<std::uint32_t, 64> slots;
+  std::array<std::uint32_t, 256> slots;
   for (Position begin = std::max(linked_, tail_); begin < head_; begin += slots.size()) {
     const auto count = static_cast<Position>(std::min<std::size_t>(slots.size(), head_ - begin));
     for (Position i = 0; i < count; ++i) {

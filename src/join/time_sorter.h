@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <vector>
 
 #include "base/buffer.h"
 #include "join/time_sort.h"
@@ -53,11 +52,11 @@ class TimeSorter {
       for_each_page(level, level < top ? pages : page_of(limit, level), [&](std::size_t page) {
         Buffer<Item> items = take_page(level, page);
         give(items);
-        keep_spare(std::move(items));
       });
     }
     base_ = limit == end_of_time ? start_of_time : limit;
-    if (top < levels && levels_[top]) split(take_page(top, page_of(limit, top)), limit, give);
+    if (top < levels && has_page(top, page_of(limit, top)))
+      split(take_page(top, page_of(limit, top)), limit, give);
   }
 
   /// Calls `visit(item)`. Items of one time come in the order in which they were added. It must leave the
@@ -84,6 +83,8 @@ class TimeSorter {
   struct Level {
     std::array<Buffer<Item>, pages> items;
     std::array<std::uint64_t, pages / 64> is_used{};
+    /// A new page gets room for somewhat more than the last one had.
+    std::size_t usual_items = 0;
   };
 
   static std::uint64_t bits_of(Time time) {
@@ -94,6 +95,10 @@ class TimeSorter {
   }
   static std::size_t page_of(Time time, std::size_t level) { return (bits_of(time) >> (8 * level)) % pages; }
 
+  bool has_page(std::size_t level, std::size_t page) const {
+    return levels_[level] && !levels_[level]->items[page].empty();
+  }
+
   void place(const Item& item) {
     if (item.time < base_) [[unlikely]] {
       behind_.push_back(item);
@@ -101,7 +106,7 @@ class TimeSorter {
     }
     const std::size_t level = level_of(item.time);
     const std::size_t page = page_of(item.time, level);
-    if (!levels_[level] || levels_[level]->items[page].empty()) [[unlikely]] {
+    if (!has_page(level, page)) [[unlikely]] {
       open_page(level, page);
     }
     levels_[level]->items[page].push_back(item);
@@ -110,23 +115,15 @@ class TimeSorter {
   [[gnu::noinline]] void open_page(std::size_t level, std::size_t page) {
     if (!levels_[level]) levels_[level] = std::make_unique<Level>();
     levels_[level]->is_used[page / 64] |= std::uint64_t{1} << (page % 64);
-    if (spare_.empty()) return;
-    levels_[level]->items[page] = std::move(spare_.back());
-    spare_.pop_back();
+    levels_[level]->items[page].reserve(levels_[level]->usual_items);
   }
 
   Buffer<Item> take_page(std::size_t level, std::size_t page) {
     levels_[level]->is_used[page / 64] &= ~(std::uint64_t{1} << (page % 64));
+    constexpr std::size_t most_reserved_items = 2048;
+    const std::size_t items = levels_[level]->items[page].size();
+    levels_[level]->usual_items = std::min(items + (items / 4), most_reserved_items);
     return std::exchange(levels_[level]->items[page], {});
-  }
-
-  // Only a few, and none that is large: any page may get it next, even one that will hold a single item.
-  void keep_spare(Buffer<Item> items) {
-    constexpr std::size_t most_spares = 32;
-    constexpr std::size_t largest_spare_bytes = 1024;
-    if (spare_.size() == most_spares || items.allocated_bytes() > largest_spare_bytes) return;
-    items.clear();
-    spare_.push_back(std::move(items));
   }
 
   /// Calls `visit(page)` for each page before `end` that has items, in order.
@@ -152,7 +149,6 @@ class TimeSorter {
     }
     items.set_end(before);
     give(items);
-    keep_spare(std::move(items));
   }
 
   std::array<std::unique_ptr<Level>, levels> levels_;
@@ -160,7 +156,6 @@ class TimeSorter {
   Buffer<Item> behind_;
   Time base_ = start_of_time;
   std::size_t size_ = 0;
-  std::vector<Buffer<Item>> spare_;
   Buffer<Item> sorted_;
   Buffer<Item> taken_;
 };

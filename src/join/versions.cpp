@@ -47,19 +47,34 @@ void Versions::settle(Release release) {
   settled_ = versions_.size();
 }
 
+// Left rows come roughly in time order, so the search starts where the last one ended, in steps that double.
+std::size_t Versions::count_until(Time time) {
+  std::size_t low = std::min(last_count_, versions_.size());
+  std::size_t high = low;
+  for (std::size_t step = 1; low > 0 && versions_[low - 1].time > time; step *= 2) {
+    high = low - 1;
+    low -= std::min(step, low);
+  }
+  for (std::size_t step = 1; high < versions_.size() && versions_[high].time <= time; step *= 2) {
+    low = high + 1;
+    high = std::min(high + step, versions_.size());
+  }
+  const std::span<Version> between = all().subspan(low, high - low);
+  return last_count_ =
+             low + static_cast<std::size_t>(std::ranges::upper_bound(between, time, {}, &Version::time) -
+                                            between.begin());
+}
+
 Version* Versions::look_back(Time time) {
-  auto after = versions_.end();
-  if (!versions_.empty() && versions_.back().time > time)
-    after = std::ranges::upper_bound(versions_, time, {}, &Version::time);
-  while (after != versions_.begin() && after[-1].serves_from > time) --after;
-  return after == versions_.begin() ? nullptr : &after[-1];
+  std::size_t count = count_until(time);
+  while (count > 0 && versions_[count - 1].serves_from > time) --count;
+  return count == 0 ? nullptr : &versions_[count - 1];
 }
 
 Version* Versions::look_ahead(Time time, bool strict) {
-  auto next = strict ? std::ranges::upper_bound(versions_, time, {}, &Version::time)
-                     : std::ranges::lower_bound(versions_, time, {}, &Version::time);
-  next = std::ranges::find(next, versions_.end(), false, &Version::is_late);
-  return next == versions_.end() ? nullptr : &*next;
+  const std::span<Version> later = all().subspan(count_until(strict ? time : time - 1));
+  const auto next = std::ranges::find(later, false, &Version::is_late);
+  return next == later.end() ? nullptr : &*next;
 }
 
 Choice Versions::choose(const Asof& rules, Time time) {

@@ -62,12 +62,15 @@ class Versions {
   void keep_newest(std::size_t count, FunctionRef<bool(const Version&)> is_needed, Release release);
 
  private:
+  /// How many are at or before a time.
+  std::size_t count_until(Time time);
   Version* look_back(Time time);
   Version* look_ahead(Time time, bool strict);
 
   std::vector<Version> versions_;
   /// The first so many are in time order.
   std::size_t settled_ = 0;
+  std::size_t last_count_ = 0;
 };
 
 }  // namespace tenon::join

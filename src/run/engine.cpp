@@ -24,7 +24,7 @@ Report execute(const plan::Plan& plan, Connectors& connectors, const Settings& s
 
   Problems problems(plan, settings);
   Graph graph(plan, sinks, problems, shards_for(settings));
-  Reader reader;
+  Reader reader(settings.block_bytes);
   Sequencer sequencer(plan, graph, connectors, reader, problems, settings);
   Scheduler scheduler(graph, sequencer, reader, settings);
   scheduler.run();

@@ -5,12 +5,10 @@
 namespace tenon::run {
 namespace {
 
-// Partitions that are read side by side each hold a block or two. The first shows when a partition's turn
-// comes, which for most of a thousand daily files is a long way off.
-constexpr std::size_t side_by_side_bytes = std::size_t{64} << 20;
-constexpr std::size_t smallest_block_bytes = std::size_t{16} << 10;
-constexpr std::size_t first_look_bytes = std::size_t{2} << 10;
+// Of many partitions that are read side by side, a first look shows when the turn of each comes. For most of
+// a thousand daily files that is a long way off.
 constexpr std::size_t few_partitions = 16;
+constexpr std::size_t first_look_bytes = std::size_t{1} << 10;
 
 bool needs_watermark(const plan::Source& source, const Needs& needs) {
   return source.watermark && needs.has(needs.slots().stamp(source.watermark->column));
@@ -42,15 +40,10 @@ Feed::Feed(const plan::Plan& plan, std::size_t source, const Graph::Scan& scan, 
   if (source_.options) {
     std::vector<std::unique_ptr<Partition>> partitions = connectors.open_source(source_, maker_->wanted());
     const bool is_crowded = is_timed_ && partitions.size() > few_partitions;
-    const std::size_t share = is_crowded
-                                  ? std::max(side_by_side_bytes / partitions.size(), smallest_block_bytes)
-                                  : settings.block_bytes;
-    const std::size_t bytes = std::min(share, settings.block_bytes);
     for (std::unique_ptr<Partition>& partition : partitions) {
       size_hint_ += partition->size_hint();
       cursors_.push_back({problems.add_partition(source, partition.get()), clock});
-      reader.add(std::move(partition), *maker_, is_crowded ? std::min(first_look_bytes, bytes) : bytes,
-                 bytes);
+      reader.add(std::move(partition), *maker_, is_crowded ? first_look_bytes : settings.block_bytes);
     }
     if (source_.endless) size_hint_ = ~std::uint64_t{0};
   } else {
@@ -62,8 +55,7 @@ Feed::Feed(const plan::Plan& plan, std::size_t source, const Graph::Scan& scan, 
     }
     reader.add(std::move(pieces));
   }
-  for (Cursor& cursor : cursors_) open_.push_back(&cursor);
-  has_ended_ = open_.empty();
+  has_ended_ = cursors_.empty();
 }
 
 void Feed::follow(Feed& leader, Int128 reach_ns) {
@@ -77,52 +69,64 @@ Feed* Feed::leader_to_wait_for() {
   // A block may span a gap of any length, and all that the leader gives meanwhile has to be kept.
   constexpr std::size_t most_rows = 4 * limits::chunk_rows;
   if (!waiting_since_) waiting_since_ = leader_->rows_given();
-  if (leader_->pace_ns() <= in_ns(horizon()) + lag_ns_ && leader_->rows_given() - *waiting_since_ < most_rows)
+  if (leader_->pace_ns() <= in_ns(ready_.front().second->clock.watermark().time) + lag_ns_ &&
+      leader_->rows_given() - *waiting_since_ < most_rows)
     return leader_;
   waiting_since_.reset();
   return nullptr;
 }
 
 bool Feed::fill() {
-  bool is_full = true;
-  for (Cursor* cursor : open_) {
-    const bool has_row = fill(*cursor);
-    is_full &= has_row || cursor->is_exhausted;
-    if (!is_timed_ && !cursor->is_exhausted) break;
-  }
-  std::erase_if(open_, [](const Cursor* cursor) { return cursor->is_exhausted; });
-  has_ended_ |= open_.empty() && !is_live_;
-  return is_full;
-}
-
-bool Feed::fill(Cursor& cursor) {
-  while (!cursor.has_row()) {
+  while (true) {
+    while (unopened_ < cursors_.size() && (is_timed_ || (ready_.empty() && waiting_.empty())))
+      line_up(cursors_[unopened_++]);
+    if (waiting_.empty()) break;
+    Cursor& cursor = *waiting_.front();
     std::optional<Piece> piece = reader_.take(cursor.partition);
-    if (!piece) {
-      cursor.head = {};
-      cursor.before = {};
-      cursor.is_exhausted = reader_.is_exhausted(cursor.partition);
-      if (!cursor.is_exhausted)
-        reader_.request(cursor.partition, 1, open_.size() <= few_partitions || !is_timed_);
+    if (!piece && !reader_.is_exhausted(cursor.partition)) {
+      reader_.request(cursor.partition, 1, true);
       return false;
     }
+    waiting_.pop_front();
+    if (!piece) continue;
     take_in(cursor, std::move(*piece), true);
+    line_up(cursor);
   }
+  has_ended_ |= ready_.empty() && !is_live_;
   return true;
+}
+
+void Feed::line_up(Cursor& cursor) {
+  if (!cursor.has_row()) {
+    cursor.head = {};
+    cursor.before = {};
+    waiting_.push_back(&cursor);
+    reader_.request(cursor.partition, 1, false);
+    return;
+  }
+  Time watermark = cursor.before.empty() ? cursor.clock.watermark().time : cursor.before[cursor.next];
+  if (is_timed_ && cursors_.size() > 1 && !is_merged()) watermark = promise(cursor, cursor.next);
+  ready_.emplace_back(watermark, &cursor);
+  std::ranges::push_heap(ready_, std::greater());
+}
+
+Feed::Cursor& Feed::take_first() {
+  std::ranges::pop_heap(ready_, std::greater());
+  Cursor& cursor = *ready_.back().second;
+  ready_.pop_back();
+  return cursor;
 }
 
 void Feed::read_ahead() {
   if (threads_ == 1) return;
-  std::vector<Cursor*> soonest(std::min(open_.size(), threads_));
-  if (is_timed_) {
-    std::ranges::partial_sort_copy(open_, soonest, [](const Cursor* a, const Cursor* b) {
-      return a->clock.watermark().time < b->clock.watermark().time;
-    });
-  } else {
-    std::copy_n(open_.begin(), soonest.size(), soonest.begin());
-  }
-  for (const Cursor* cursor : soonest)
-    reader_.request(cursor->partition, cursor == soonest[0] ? threads_ : 1, false);
+  std::size_t partitions = 0;
+  const auto ask = [&](const Cursor& cursor) {
+    reader_.request(cursor.partition, partitions++ == 0 ? threads_ : 1, false);
+  };
+  if (!waiting_.empty()) ask(*waiting_.front());
+  // The top of a heap is not quite in order, which matters little here.
+  for (std::size_t i = 0; i < ready_.size() && partitions <= threads_; ++i) ask(*ready_[i].second);
+  for (std::size_t i = unopened_; i < cursors_.size() && partitions <= threads_; ++i) ask(cursors_[i]);
 }
 
 void Feed::take_in(Cursor& cursor, Piece piece, bool is_stored) {
@@ -183,27 +187,23 @@ Time Feed::promise(const Cursor& cursor, std::size_t row) const {
                             : std::clamp(times.values<Time>()[row], cursor.before[row], after);
 }
 
-// Where the watermark will stand when the first of the blocks in hand has gone.
-Time Feed::horizon() const {
-  Time least = end_of_time;
-  for (const Cursor* cursor : open_) least = std::min(least, cursor->clock.watermark().time);
-  return least;
-}
-
+// It goes as far as the watermark will stand when the first of the blocks in hand has gone.
 void Feed::choose_blocks() {
-  if (candidates().size() == 1) {
-    choose(*open_[0], open_[0]->head.rows);
-    return;
+  std::vector<Cursor*> taken;
+  Time horizon = end_of_time;
+  while (!ready_.empty() && ready_.front().first <= horizon) {
+    taken.push_back(&take_first());
+    horizon = std::min(horizon, taken.back()->clock.watermark().time);
   }
-  const Time until = horizon();
-  for (Cursor* cursor : open_) {
-    std::size_t end = cursor->next;
-    while (end < cursor->head.rows && promise(*cursor, end) <= until) ++end;
+  for (Cursor* cursor : taken) {
+    std::size_t end = cursor->clock.watermark().time == horizon ? cursor->head.rows : cursor->next;
+    while (end < cursor->head.rows && promise(*cursor, end) <= horizon) ++end;
     if (end > cursor->next) choose(*cursor, end);
+    line_up(*cursor);
   }
 }
 
-void Feed::choose(Cursor& cursor, std::size_t end) {
+void Feed::choose(Cursor& cursor, std::size_t end, std::optional<std::int64_t> turn) {
   if (!cursor.part) {
     cursor.part = chosen_->parts.size();
     chosen_from_.push_back(&cursor);
@@ -214,12 +214,16 @@ void Feed::choose(Cursor& cursor, std::size_t end) {
   chosen_->rows.set_end(out);
   rows_given_ += end - cursor.next;
   cursor.next = end;
+  if (!turn) return;
+  if (!chosen_->turns) chosen_->turns = make_column(Type::integer());
+  chosen_->turns->append_value(*turn);
 }
 
-void Feed::choose_row(Cursor& cursor, std::int64_t turn) {
-  choose(cursor, cursor.next + 1);
-  if (!chosen_->turns) chosen_->turns = make_column(Type::integer());
-  chosen_->turns->append_value(turn);
+bool Feed::choose_row(std::int64_t turn) {
+  Cursor& cursor = take_first();
+  choose(cursor, cursor.next + 1, turn);
+  line_up(cursor);
+  return waiting_.empty();
 }
 
 void Feed::choose_live(const plan::Change& change, std::size_t row) {
@@ -227,7 +231,7 @@ void Feed::choose_live(const plan::Change& change, std::size_t row) {
       change.deletes ? change : plan::Change{change.source, slice(change.rows, row, 1), {change.lines[row]}};
   Cursor& cursor = cursors_[0];
   take_in(cursor, maker_->from_change(part, cursor.partition), false);
-  while (cursor.has_row()) choose_row(cursor, 0);
+  while (cursor.has_row()) choose(cursor, cursor.next + 1, 0);
 }
 
 std::function<Batch()> Feed::take_chosen() {
@@ -243,19 +247,19 @@ std::function<Batch()> Feed::take_chosen() {
 }
 
 Watermark Feed::watermark() const {
-  if (!is_clocked_) return {};
+  if (!is_clocked_ || unopened_ < cursors_.size()) return {};
   // Only a live row is judged by the input's watermark, and then there is one partition, with no row in hand.
-  Watermark least = is_live_ && open_.empty() ? cursors_[0].clock.watermark() : Watermark{end_of_time};
-  const bool looks_ahead = cursors_.size() > 1 && !is_merged();
-  for (const Cursor* cursor : open_) {
-    const Time time = looks_ahead && cursor->has_row() ? promise(*cursor, cursor->next) : cursor->watermark();
-    least = earlier(least, {time, cursor->clock.watermark().mover});
+  if (is_live_ && !has_stored_rows()) return cursors_[0].clock.watermark();
+  Watermark least{ready_.empty() ? end_of_time : ready_.front().first};
+  for (const Cursor* cursor : waiting_) {
+    least = earlier(least, cursor->clock.watermark());
+    if (least.time == start_of_time) break;
   }
   return least;
 }
 
 Progress Feed::progress() const {
-  Progress progress{std::vector<Watermark>(source_.columns.size()), open_.empty(), has_ended_};
+  Progress progress{std::vector<Watermark>(source_.columns.size()), !has_stored_rows(), has_ended_};
   if (is_clocked_) progress.watermarks[source_.watermark->column] = watermark();
   return progress;
 }

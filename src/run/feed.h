@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -15,23 +16,6 @@ namespace tenon::run {
 /// One source as the sequencer sees it: where each partition stands, and the rows chosen for the next step.
 class Feed {
  public:
-  /// A partition, and the piece that its next rows come from.
-  struct Cursor {
-    std::size_t partition = 0;
-    PartitionClock clock;
-    Batch head;
-    std::size_t next = 0;
-    /// The watermark before each row of the head; only before the first, if the head goes whole.
-    Buffer<Time> before;
-    /// The head's number among the parts of the step that is being put together.
-    std::optional<std::size_t> part;
-    bool is_exhausted = false;
-
-    bool has_row() const { return next < head.rows; }
-    /// The watermark before its next row.
-    Time watermark() const { return has_row() && !before.empty() ? before[next] : clock.watermark().time; }
-  };
-
   Feed(const plan::Plan& plan, std::size_t source, const Graph::Scan& scan, Connectors& connectors,
        Reader& reader, Problems& problems, const Settings& settings);
 
@@ -46,7 +30,7 @@ class Feed {
   std::uint64_t size_hint() const { return size_hint_; }
   std::uint64_t rows_read() const { return rows_read_; }
   std::uint64_t rows_given() const { return rows_given_; }
-  bool has_stored_rows() const { return !open_.empty(); }
+  bool has_stored_rows() const { return !ready_.empty() || !waiting_.empty() || unopened_ < cursors_.size(); }
   bool has_ended() const { return has_ended_; }
 
   /// A time of its watermark column, in a unit that all sources share.
@@ -68,14 +52,13 @@ class Feed {
   bool fill();
   /// Asks for the blocks that will be wanted soon.
   void read_ahead();
-  /// The partitions that could give the next row, in their order.
-  std::span<Cursor* const> candidates() const {
-    return std::span(open_).first(is_timed_ ? open_.size() : std::min<std::size_t>(1, open_.size()));
-  }
 
-  /// Chooses as many rows as can go at once without one partition getting far ahead of the others.
+  /// Once it is filled: chooses as many rows as can go without one partition getting far ahead of the others.
   void choose_blocks();
-  void choose_row(Cursor& cursor, std::int64_t turn);
+  /// Once it is filled: the watermark of the partition whose row is next.
+  Int128 next_row_ns() const { return in_ns(ready_.front().first); }
+  /// Returns whether it is still filled.
+  bool choose_row(std::int64_t turn);
   /// A live change: one row of it, or all that a DELETE removes.
   void choose_live(const plan::Change& change, std::size_t row);
   void end() { has_ended_ = true; }
@@ -87,12 +70,26 @@ class Feed {
   Progress progress() const;
 
  private:
-  bool fill(Cursor& cursor);
+  /// A partition, and the piece that its next rows come from.
+  struct Cursor {
+    std::size_t partition = 0;
+    PartitionClock clock;
+    Batch head;
+    std::size_t next = 0;
+    /// The watermark before each row of the head; only before the first, if the head goes whole.
+    Buffer<Time> before;
+    /// The head's number among the parts of the step that is being put together.
+    std::optional<std::size_t> part;
+
+    bool has_row() const { return next < head.rows; }
+  };
+
   void take_in(Cursor& cursor, Piece piece, bool is_stored);
   void stamp(Cursor& cursor, bool is_stored);
-  void choose(Cursor& cursor, std::size_t end);
-  Time horizon() const;
   Time promise(const Cursor& cursor, std::size_t row) const;
+  void line_up(Cursor& cursor);
+  Cursor& take_first();
+  void choose(Cursor& cursor, std::size_t end, std::optional<std::int64_t> turn = std::nullopt);
 
   const plan::Source& source_;
   const Graph::Scan& scan_;
@@ -105,7 +102,12 @@ class Feed {
   std::int64_t tick_ns_ = 1;
   std::unique_ptr<PieceMaker> maker_;
   std::vector<Cursor> cursors_;
-  std::vector<Cursor*> open_;
+  /// The partitions that have a row: a heap by their watermark, then by their order.
+  std::vector<std::pair<Time, Cursor*>> ready_;
+  /// Those that wait for a block, which has been asked for.
+  std::deque<Cursor*> waiting_;
+  /// The first of those that have not been begun.
+  std::size_t unopened_ = 0;
   std::uint64_t size_hint_ = 0;
   std::uint64_t rows_read_ = 0;
   std::uint64_t rows_given_ = 0;

@@ -1,5 +1,6 @@
 #include "run/keys.h"
 
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -77,17 +78,83 @@ void KeyDictionary::encode_parts(std::span<const ColumnPtr> parts, KeyWords& key
   }
 }
 
-std::pair<KeyDictionary::Entry*, bool> KeyDictionary::Shard::insert(std::string_view key,
-                                                                    std::uint64_t hash) {
-  for (;; ++hash) {
-    const auto [entry, is_new] = entries.insert(hash);
+KeyDictionary::Shard::Header KeyDictionary::Shard::header_at(std::size_t offset) const {
+  Header header{};
+  std::memcpy(&header, log_.data() + offset, sizeof(header));
+  return header;
+}
+
+std::uint32_t KeyDictionary::Shard::number_of(std::string_view key, std::uint64_t hash) {
+  for (std::uint64_t probe = hash;; ++probe) {
+    const auto [offset, is_new] = offsets_.insert(probe);
     if (is_new) {
-      *entry = {bytes.size(), static_cast<std::uint32_t>(key.size()), 0};
-      bytes.append(key);
+      *offset = log_.size();
+      break;
     }
-    if (is_new || key == std::string_view(bytes.data() + entry->offset, entry->length))
-      return {entry, is_new};
+    const Header known = header_at(*offset);
+    if (key == std::string_view(log_.data() + *offset + sizeof(Header), known.length)) return known.number;
   }
+  const Header header{hash, free_numbers_.empty() ? numbers_++ : free_numbers_.back(),
+                      static_cast<std::uint32_t>(key.size())};
+  if (!free_numbers_.empty()) free_numbers_.pop_back();
+  char* out = log_.room(sizeof(header) + key.size());
+  std::memcpy(out, &header, sizeof(header));
+  copy_padded(out + sizeof(header), key.data(), key.size());
+  log_.set_end(out + sizeof(header) + key.size());
+  return header.number;
+}
+
+void KeyDictionary::Shard::number(std::span<const KeyWords::LongKey> own, join::Key tag, KeyWords& keys) {
+  constexpr std::size_t tile_keys = 128;
+  std::array<std::uint64_t, tile_keys> hashes;
+  std::array<std::size_t*, tile_keys> found;
+  for (std::size_t first = 0; first < own.size(); first += tile_keys) {
+    const auto tile = own.subspan(first, std::min(tile_keys, own.size() - first));
+    // This only brings the slots and the known keys into the cache, all at once.
+    std::ranges::transform(tile, hashes.begin(), &KeyWords::LongKey::hash);
+    offsets_.find_all({hashes.data(), tile.size()}, found.data());
+    for (std::size_t i = 0; i < tile.size(); ++i) {
+      if (found[i] == nullptr) continue;
+      __builtin_prefetch(log_.data() + *found[i]);
+      __builtin_prefetch(log_.data() + *found[i] + sizeof(Header) + tile[i].length - 1);
+    }
+    for (const KeyWords::LongKey& key : tile) {
+      keys.words[key.row] = tag | number_of({keys.bytes.data() + key.offset, key.length}, key.hash);
+    }
+  }
+}
+
+void KeyDictionary::Shard::drop_unheld(std::span<const std::uint8_t> is_held) {
+  struct Kept {
+    std::uint64_t hash;
+    std::size_t offset;
+  };
+  Buffer<Kept> kept;
+  std::size_t end = 0;
+  for (std::size_t offset = 0; offset < log_.size();) {
+    const Header header = header_at(offset);
+    const std::size_t bytes = sizeof(header) + header.length;
+    if (is_held[header.number] != 0) {
+      std::memmove(log_.data() + end, log_.data() + offset, bytes);
+      kept.push_back({header.hash, end});
+      end += bytes;
+    } else {
+      free_numbers_.push_back(header.number);
+    }
+    offset += bytes;
+  }
+  log_.resize(end);
+  offsets_.clear();
+  for (std::size_t i = 0; i < kept.size(); ++i) {
+    if (i + join::prefetch_distance < kept.size()) offsets_.prefetch(kept[i + join::prefetch_distance].hash);
+    std::uint64_t probe = kept[i].hash;
+    while (offsets_.find(probe) != nullptr) ++probe;
+    *offsets_.insert(probe).first = kept[i].offset;
+  }
+}
+
+std::size_t KeyDictionary::Shard::allocated_bytes() const {
+  return offsets_.allocated_bytes() + log_.allocated_bytes() + free_numbers_.allocated_bytes();
 }
 
 void KeyDictionary::number(KeyWords& keys, ParallelFor parallel_for) {
@@ -96,7 +163,6 @@ void KeyDictionary::number(KeyWords& keys, ParallelFor parallel_for) {
 }
 
 void KeyDictionary::number_shard(KeyWords& keys, std::size_t index) {
-  Shard& shard = shards_[index];
   Buffer<KeyWords::LongKey> own;
   KeyWords::LongKey* end = own.room(keys.long_keys.size() + 1);
   for (const KeyWords::LongKey& key : keys.long_keys) {
@@ -104,28 +170,12 @@ void KeyDictionary::number_shard(KeyWords& keys, std::size_t index) {
     end += ((key.hash >> 32) * shards_.size()) >> 32 == index ? 1 : 0;
   }
   own.set_end(end);
-
-  constexpr std::size_t ahead = join::prefetch_distance;
-  for (std::size_t i = 0; i < own.size(); ++i) {
-    if (i + (2 * ahead) < own.size()) shard.entries.prefetch(own[i + (2 * ahead)].hash);
-    if (const Entry* soon = i + ahead < own.size() ? shard.entries.find(own[i + ahead].hash) : nullptr) {
-      __builtin_prefetch(shard.bytes.data() + soon->offset);
-    }
-    const auto [entry, is_new] =
-        shard.insert({keys.bytes.data() + own[i].offset, own[i].length}, own[i].hash);
-    if (is_new && shard.free_numbers.empty()) {
-      entry->number = shard.numbers++;
-    } else if (is_new) {
-      entry->number = shard.free_numbers.back();
-      shard.free_numbers.pop_back();
-    }
-    keys.words[own[i].row] = long_key_bit | (join::Key{index} << 32) | entry->number;
-  }
+  shards_[index].number(own, long_key_bit | (join::Key{index} << 32), keys);
 }
 
 std::size_t KeyDictionary::size() const {
   std::size_t keys = 0;
-  for (const Shard& shard : shards_) keys += shard.entries.size();
+  for (const Shard& shard : shards_) keys += shard.size();
   return keys;
 }
 
@@ -137,7 +187,7 @@ void KeyDictionary::collect(VisitKeys visit) {
   if (size() == 0) return;
   std::vector<Buffer<std::uint8_t>> is_held;
   is_held.reserve(shards_.size());
-  for (const Shard& shard : shards_) is_held.emplace_back(shard.numbers, 0);
+  for (const Shard& shard : shards_) is_held.emplace_back(shard.numbers(), 0);
   visit([&](join::Key word) {
     if (word >= long_key_bit) is_held[(word ^ long_key_bit) >> 32][static_cast<std::uint32_t>(word)] = 1;
   });
@@ -146,32 +196,14 @@ void KeyDictionary::collect(VisitKeys visit) {
   for (std::size_t index = 0; index < shards_.size(); ++index) {
     Shard& shard = shards_[index];
     const auto held = static_cast<std::size_t>(std::ranges::count(is_held[index], 1));
-    if (held * 4 < shard.entries.size() * 3) drop_unheld(shard, is_held[index], held);
-    surviving_keys_ += shard.entries.size();
+    if (held * 4 < shard.size() * 3) shard.drop_unheld(is_held[index]);
+    surviving_keys_ += shard.size();
   }
-}
-
-void KeyDictionary::drop_unheld(Shard& shard, std::span<const std::uint8_t> is_held, std::size_t held) const {
-  Shard kept{.entries = join::KeyTable<Entry>(2 * held),
-             .free_numbers = std::move(shard.free_numbers),
-             .numbers = shard.numbers};
-  shard.entries.for_each([&](join::Key /*hash*/, const Entry& entry) {
-    if (is_held[entry.number] == 0) {
-      kept.free_numbers.push_back(entry.number);
-      return;
-    }
-    const std::string_view key(shard.bytes.data() + entry.offset, entry.length);
-    kept.insert(key, hash_bytes(key, seed_)).first->number = entry.number;
-  });
-  shard = std::move(kept);
 }
 
 std::size_t KeyDictionary::allocated_bytes() const {
   std::size_t bytes = 0;
-  for (const Shard& shard : shards_) {
-    bytes += shard.entries.allocated_bytes() + shard.bytes.allocated_bytes() +
-             shard.free_numbers.allocated_bytes();
-  }
+  for (const Shard& shard : shards_) bytes += shard.allocated_bytes();
   return bytes;
 }
 

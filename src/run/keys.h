@@ -47,26 +47,39 @@ class KeyDictionary {
   std::size_t allocated_bytes() const;
 
  private:
-  struct Entry {
-    std::uint64_t offset;
-    std::uint32_t length;
-    std::uint32_t number;
-  };
-  struct alignas(64) Shard {
-    /// By hash; of two keys with one hash, the later takes the next.
-    join::KeyTable<Entry> entries;
-    Buffer<char> bytes;
-    Buffer<std::uint32_t> free_numbers;
-    std::uint32_t numbers = 0;
+  /// The long keys of one range of the hash.
+  class alignas(64) Shard {
+   public:
+    std::size_t size() const { return offsets_.size(); }
+    /// Every number that it has given out is below this.
+    std::size_t numbers() const { return numbers_; }
+    std::size_t allocated_bytes() const;
 
-    /// The key's entry, and whether it is new and lacks its number.
-    std::pair<Entry*, bool> insert(std::string_view key, std::uint64_t hash);
+    /// Writes `tag` and the number of each of these keys as its word.
+    void number(std::span<const KeyWords::LongKey> own, join::Key tag, KeyWords& keys);
+    void drop_unheld(std::span<const std::uint8_t> is_held);
+
+   private:
+    /// It stands before a key's bytes.
+    struct Header {
+      std::uint64_t hash;
+      std::uint32_t number;
+      std::uint32_t length;
+    };
+
+    Header header_at(std::size_t offset) const;
+    std::uint32_t number_of(std::string_view key, std::uint64_t hash);
+
+    /// Where each key is in the log, by hash. Of two keys with one hash, the later takes the next.
+    join::KeyTable<std::size_t> offsets_;
+    Buffer<char> log_;
+    Buffer<std::uint32_t> free_numbers_;
+    std::uint32_t numbers_ = 0;
   };
 
   void encode_texts(const Column& texts, KeyWords& keys) const;
   void encode_parts(std::span<const ColumnPtr> parts, KeyWords& keys) const;
   void number_shard(KeyWords& keys, std::size_t index);
-  void drop_unheld(Shard& shard, std::span<const std::uint8_t> is_held, std::size_t held) const;
   std::size_t size() const;
 
   bool nulls_match_;

@@ -4,9 +4,8 @@
 
 namespace tenon::run {
 
-void Reader::add(std::unique_ptr<Partition> partition, const PieceMaker& maker, std::size_t first_bytes,
-                 std::size_t most_bytes) {
-  lanes_.push_back({std::move(partition), &maker, first_bytes, most_bytes});
+void Reader::add(std::unique_ptr<Partition> partition, const PieceMaker& maker, std::size_t first_bytes) {
+  lanes_.push_back({std::move(partition), &maker, first_bytes});
 }
 
 void Reader::add(std::vector<Piece> pieces) {
@@ -54,8 +53,14 @@ std::optional<Reader::Fetch> Reader::claim() {
   if (--lane.requested > 0) queue_.push_back(partition);
   lane.is_being_read = true;
   lane.pieces.emplace_back();
-  const std::size_t bytes = std::exchange(lane.next_bytes, std::min(lane.most_bytes, 8 * lane.next_bytes));
-  return Fetch{partition, bytes, lane.taken + lane.pieces.size() - 1, nullptr};
+  const std::uint64_t number = lane.taken + lane.pieces.size() - 1;
+  under_way_ += number == 1 ? 1 : 0;
+  // Partitions that are read side by side each hold a block or two.
+  constexpr std::size_t side_by_side_bytes = std::size_t{16} << 20;
+  constexpr std::size_t least_share_bytes = std::size_t{16} << 10;
+  const std::size_t bytes =
+      number == 0 ? lane.first_bytes : std::max(side_by_side_bytes / under_way_, least_share_bytes);
+  return Fetch{partition, std::min(bytes, block_bytes_), number, nullptr};
 }
 
 void Reader::read(Fetch& fetch) {
@@ -70,6 +75,7 @@ void Reader::read(Fetch& fetch) {
   lane.is_being_read = false;
   if (fetch.block) return;
   lane.has_ended = true;
+  under_way_ -= fetch.number > 0 ? 1 : 0;
   if (std::exchange(lane.requested, 0) > 0) queue_.erase(std::ranges::find(queue_, fetch.partition));
   if (failure) {
     lane.pieces.back() = Piece{.failure = failure};

@@ -23,9 +23,10 @@ class Reader {
     std::unique_ptr<Block> block;
   };
 
+  explicit Reader(std::size_t block_bytes) : block_bytes_(block_bytes) {}
+
   /// Before the run. The numbers are those of Problems. A script's rows have no partition, only pieces.
-  void add(std::unique_ptr<Partition> partition, const PieceMaker& maker, std::size_t first_bytes,
-           std::size_t most_bytes);
+  void add(std::unique_ptr<Partition> partition, const PieceMaker& maker, std::size_t first_bytes);
   void add(std::vector<Piece> pieces);
 
   /// Asks for blocks until so many are on their way or waiting to be taken. An urgent request goes first.
@@ -46,8 +47,7 @@ class Reader {
   struct Lane {
     std::unique_ptr<Partition> partition;
     const PieceMaker* maker = nullptr;
-    std::size_t next_bytes = 0;
-    std::size_t most_bytes = 0;
+    std::size_t first_bytes = 0;
     std::size_t requested = 0;
     bool is_being_read = false;
     bool has_ended = false;
@@ -56,7 +56,10 @@ class Reader {
     std::uint64_t taken = 0;
   };
 
+  const std::size_t block_bytes_;
   std::mutex mutex_;
+  /// The partitions that are past their first block, and have not ended.
+  std::size_t under_way_ = 0;
   std::deque<Lane> lanes_;
   /// The partitions that have requests.
   std::deque<std::size_t> queue_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <tuple>
 
 namespace tenon::run {
 namespace {
@@ -106,26 +105,12 @@ bool Sequencer::choose_stored(const Unit& unit) {
 // The next row comes from the partition with the lowest watermark. Ties go to the input that has given fewer
 // rows, then to the one named first, then to its first partition.
 void Sequencer::merge(const Unit& unit) {
-  using Place = std::pair<Time, Feed::Cursor*>;
-  std::vector<std::vector<Place>> heaps(unit.size());
-  for (std::size_t i = 0; i < unit.size(); ++i) {
-    for (Feed::Cursor* cursor : unit[i]->candidates()) heaps[i].emplace_back(cursor->watermark(), cursor);
-    std::ranges::make_heap(heaps[i], std::greater());
-  }
-  const auto rank = [&](std::size_t i) {
-    return std::tuple(heaps[i].empty(), heaps[i].empty() ? 0 : unit[i]->in_ns(heaps[i][0].first),
-                      unit[i]->rows_given());
-  };
+  Unit open;
+  std::ranges::copy_if(unit, std::back_inserter(open), &Feed::has_stored_rows);
+  const auto rank = [](const Feed* feed) { return std::pair(feed->next_row_ns(), feed->rows_given()); };
   for (std::int64_t turn = 0; turn < static_cast<std::int64_t>(limits::chunk_rows); ++turn) {
-    std::size_t next = 0;
-    for (std::size_t i = 1; i < unit.size(); ++i) next = rank(i) < rank(next) ? i : next;
-    std::vector<Place>& heap = heaps[next];
-    std::ranges::pop_heap(heap, std::greater());
-    Feed::Cursor& cursor = *heap.back().second;
-    unit[next]->choose_row(cursor, turn);
-    if (!cursor.has_row()) return;  // Only its next block can tell whether it has ended.
-    heap.back().first = cursor.watermark();
-    std::ranges::push_heap(heap, std::greater());
+    // Only a partition's next block can tell whether it has ended.
+    if (!(*std::ranges::min_element(open, {}, rank))->choose_row(turn)) return;
   }
 }
 
