@@ -13,6 +13,7 @@ enum class FoldOp : std::uint8_t {
   remove_partial,  ///< Only under FoldMethod::slide.
   answer,          ///< Gives the target's value as the next result.
   answer_and_clear,
+  answer_first,  ///< `answer_and_clear` for each of the first slots. The source is their number.
   clear,
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cassert>
 #include <memory>
 #include <vector>
@@ -11,11 +12,20 @@ namespace tenon::expr {
 /// The rules of one aggregate. Its State starts empty, and never sees a NULL. A State that owns memory has
 /// `heap_bytes()`, and a `clear()` that may keep it. Under FoldMethod::slide there are also `remove` and
 /// `unmerge`.
+///
+/// It gives an answer by `answer(state, answers)`, unless it is a WordFold.
 template <class F>
-concept Fold = requires(F fold, typename F::State state, const Column* values, FoldAnswers answers) {
+concept Fold = requires(F fold, typename F::State state, const Column* values) {
   fold.add(state, values, std::size_t{}, Time{});
   fold.merge(state, state);
-  fold.answer(state, answers);
+};
+
+/// One whose answer is a word or NULL, and can't fail. Many such answers are written without a jump, so
+/// `value` is also asked of a state that has none.
+template <class F>
+concept WordFold = requires(F fold, typename F::State state) {
+  fold.has_value(state);
+  requires sizeof(fold.value(state)) == sizeof(std::uint64_t);
 };
 
 template <Fold F>
@@ -25,14 +35,28 @@ class FoldAccumulators final : public Accumulators {
 
   void run(const FoldWork& work, FoldAnswers answers) override {
     if (states_.size() < work.slots) states_.resize(work.slots);
-    const bool has_nulls = work.values != nullptr && work.values->may_have_nulls();
-    for (const FoldStep& step : work.steps) {
-      const bool reads_row = step.op == FoldOp::add_row || step.op == FoldOp::remove_row;
-      if (has_nulls && reads_row && work.values->is_null(step.source)) continue;
-      State& target = states_[step.target];
-      if constexpr (owns_memory) heap_bytes_ -= target.heap_bytes();
-      apply(step, target, work, answers);
-      if constexpr (owns_memory) heap_bytes_ += target.heap_bytes();
+    const Column* values = work.values;
+    const bool has_nulls = values != nullptr && values->may_have_nulls();
+    State* states = states_.data();
+    for (const FoldStep step : work.steps) {
+      State& target = states[step.target];
+      if (step.op == FoldOp::add_row) {
+        if (has_nulls && values->is_null(step.source)) continue;
+        const Time time = work.times == nullptr ? 0 : work.times[step.source];
+        change(target, [&] { fold_.add(target, values, step.source, time); });
+      } else if (step.op == FoldOp::add_partial) {
+        change(target, [&] { fold_.merge(target, states[step.source]); });
+      } else if (step.op == FoldOp::answer_first) {
+        answer_and_clear({states, step.source}, answers);
+      } else if (step.op == FoldOp::answer_and_clear) {
+        answer_and_clear({&target, 1}, answers);
+      } else if (step.op == FoldOp::answer) {
+        answer({&target, 1}, answers);
+      } else if (step.op == FoldOp::clear) {
+        change(target, [&] { renew(target); });
+      } else {
+        change(target, [&] { remove(step, target, work); });
+      }
     }
   }
 
@@ -43,21 +67,49 @@ class FoldAccumulators final : public Accumulators {
 
   static constexpr bool owns_memory = requires(State state) { state.heap_bytes(); };
 
-  void apply(const FoldStep& step, State& target, const FoldWork& work, FoldAnswers answers) {
-    if (step.op == FoldOp::add_row) {
-      fold_.add(target, work.values, step.source, work.times == nullptr ? 0 : work.times[step.source]);
-    } else if (step.op == FoldOp::answer_and_clear || step.op == FoldOp::answer) {
-      fold_.answer(target, answers);
-      if (step.op == FoldOp::answer_and_clear) empty(target);
-    } else if (step.op == FoldOp::add_partial) {
-      fold_.merge(target, states_[step.source]);
-    } else if (step.op == FoldOp::clear) {
-      // Assigning an empty string would keep the old one's memory.
-      std::destroy_at(&target);
-      std::construct_at(&target);
+  template <class Change>
+  void change(State& state, Change apply) {
+    if constexpr (owns_memory) heap_bytes_ -= state.heap_bytes();
+    apply();
+    if constexpr (owns_memory) heap_bytes_ += state.heap_bytes();
+  }
+
+  void answer(std::span<State> states, FoldAnswers answers) {
+    if constexpr (WordFold<F>) {
+      append_words(states, answers.column);
     } else {
-      remove(step, target, work);
+      for (State& state : states) fold_.answer(state, answers);
     }
+  }
+
+  void answer_and_clear(std::span<State> states, FoldAnswers answers) {
+    answer(states, answers);
+    for (State& state : states) change(state, [&] { empty(state); });
+  }
+
+  void append_words(std::span<const State> states, Column& out) const {
+    std::size_t row = out.size;
+    auto* words = out.resize<std::uint64_t>(row + states.size());
+    const F fold = fold_;
+    while (!states.empty()) {
+      const std::size_t count = std::min(states.size(), 64 - (row % 64));
+      std::uint64_t nulls = 0;
+      for (const State& state : states.first(count)) {
+        const std::uint64_t is_null = fold.has_value(state) ? 0 : 1;
+        nulls |= is_null << (row % 64);
+        words[row++] = std::bit_cast<std::uint64_t>(fold.value(state)) & (is_null - 1);
+      }
+      states = states.subspan(count);
+      if (nulls == 0) continue;
+      out.validity.resize((row + 63) / 64, ~std::uint64_t{0});
+      out.validity.back() &= ~nulls;
+    }
+  }
+
+  // Assigning an empty string would keep the old one's memory.
+  static void renew(State& state) {
+    std::destroy_at(&state);
+    std::construct_at(&state);
   }
 
   static void empty(State& state) {
@@ -71,7 +123,7 @@ class FoldAccumulators final : public Accumulators {
   void remove(const FoldStep& step, State& target, const FoldWork& work) {
     if constexpr (requires { fold_.unmerge(target, target); }) {
       if (step.op == FoldOp::remove_row) {
-        fold_.remove(target, work.values, step.source);
+        if (!work.values->is_null(step.source)) fold_.remove(target, work.values, step.source);
       } else {
         fold_.unmerge(target, states_[step.source]);
       }

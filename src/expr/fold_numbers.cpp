@@ -14,7 +14,8 @@ struct Count {
 
   static void add(State& count, const Column* /*values*/, std::size_t /*row*/, Time /*time*/) { ++count; }
   static void merge(State& count, State more) { count += more; }
-  static void answer(State count, FoldAnswers answers) { answers.column.append_value(count); }
+  static bool has_value(State /*count*/) { return true; }
+  static State value(State count) { return count; }
 };
 
 struct CountIf : Count {
@@ -110,12 +111,9 @@ struct RealSum {
     state.total += more.total;
     state.count += more.count;
   }
-  void answer(const State& state, FoldAnswers answers) const {
-    if (state.count == 0) {
-      answers.column.append_null();
-    } else {
-      answers.column.append_value(averages ? state.total / static_cast<double>(state.count) : state.total);
-    }
+  static bool has_value(const State& state) { return state.count != 0; }
+  double value(const State& state) const {
+    return averages ? state.total / static_cast<double>(state.count) : state.total;
   }
 
   bool averages = false;
@@ -149,13 +147,11 @@ struct Variance {
     state.count += more.count;
   }
 
-  void answer(const State& state, FoldAnswers answers) const {
-    const double freedom = state.count - (of_sample ? 1 : 0);
-    if (freedom <= 0) {
-      answers.column.append_null();
-    } else {
-      answers.column.append_value(takes_root ? std::sqrt(state.squares / freedom) : state.squares / freedom);
-    }
+  double freedom(const State& state) const { return state.count - (of_sample ? 1 : 0); }
+  bool has_value(const State& state) const { return freedom(state) > 0; }
+  double value(const State& state) const {
+    const double variance = state.squares / std::max(freedom(state), 1.0);
+    return takes_root ? std::sqrt(variance) : variance;
   }
 
   bool of_sample = false;

@@ -53,6 +53,39 @@ struct Choice {
   AggregateKind kind;
 };
 
+/// `min` and `max` of words. Which value wins can't be predicted, so nothing jumps on it.
+template <bool is_real>
+struct Extreme {
+  struct State {
+    /// It orders as the values do for `max`, and the other way round for `min`.
+    std::int64_t best = INT64_MIN;
+    std::int64_t count = 0;
+  };
+
+  void add(State& state, const Column* values, std::size_t row, Time /*time*/) const {
+    const std::int64_t word = values->values<std::int64_t>()[row];
+    merge(state, {(is_real ? ordered_bits(std::bit_cast<double>(word)) : word) ^ flip, 1});
+  }
+  static void merge(State& state, const State& more) {
+    state = {std::max(state.best, more.best), state.count + more.count};
+  }
+  static bool has_value(const State& state) { return state.count != 0; }
+  std::int64_t value(const State& state) const {
+    const std::int64_t word = (state.best ^ flip) & -static_cast<std::int64_t>(has_value(state));
+    return is_real ? std::bit_cast<std::int64_t>(from_ordered_bits(word)) : word;
+  }
+
+  std::int64_t flip;
+};
+
+std::unique_ptr<Accumulators> make_extreme(const Aggregate& aggregate) {
+  const Type& type = aggregate.argument->type;
+  const std::int64_t flip =
+      (aggregate.kind == AggregateKind::min ? -1 : 0) ^ (type.is_uint64() ? INT64_MIN : 0);
+  return type.kind() == Kind::real ? accumulators_of(Extreme<true>{flip})
+                                   : accumulators_of(Extreme<false>{flip});
+}
+
 // The value halfway between the two middle ones, where the type has such a thing, and else the lower.
 void append_middle(const Type& type, std::int64_t low, std::int64_t high, Column& out) {
   if (type.kind() == Kind::real) {
@@ -206,6 +239,8 @@ std::unique_ptr<Accumulators> accumulators_over(Cells cells, const Aggregate& ag
 std::unique_ptr<Accumulators> make_value_accumulators(const Aggregate& aggregate) {
   switch (aggregate.argument->type.layout()) {
     case Layout::word:
+      if (aggregate.kind == AggregateKind::min || aggregate.kind == AggregateKind::max)
+        return make_extreme(aggregate);
       return accumulators_over(WordCells{.are_compared = !depends_on_arrival(aggregate)}, aggregate);
     case Layout::wide: return accumulators_over(WideCells(), aggregate);
     default: return accumulators_over(ByteCells(), aggregate);

@@ -5,38 +5,26 @@
 // rows of a pass are answered side by side, in loops that select and do not jump.
 namespace tenon::join {
 
-// Flattened, or g++ drops the call that only prefetches.
-[[gnu::flatten]] void AggregateShard::answer_all(std::span<const Row> rows, DeliverAggregates deliver) {
-  std::array<const Row*, rows_per_pass> short_rows;
-  std::array<Place, rows_per_pass> places;
-  std::array<const Row*, rows_per_pass> long_rows;
-  std::array<LongKeys::Number, rows_per_pass> long_keys;
-  std::size_t shorts = 0;
-  std::size_t longs = 0;
-  // More rows than this can have one time, and then the table has left the cache since they were held.
-  if (rows.size() == rows_per_pass) {
-    for (const Row& row : rows) keys_.prefetch(row.key);
-  }
-  for (const Row& row : rows) {
-    if (!rules_.gives_results(row.branch)) continue;
-    const Place* found = keys_.find(row.key);
-    const Place place = found == nullptr ? Place{} : *found;
-    if (place.links == in_series) {
-      long_rows[longs] = &row;
-      long_keys[longs++] = place.index;
-    } else {
-      short_rows[shorts] = &row;
-      places[shorts++] = place;
-    }
-  }
-
+void AggregateShard::answer_all(std::span<const Row> rows, DeliverAggregates deliver) {
   if (tickets_.size() + rows.size() > limits::chunk_rows) flush(deliver);
-  answer_from_links(std::span(short_rows).first(shorts), places);
-  long_keys_.prefetch(std::span(long_keys).first(longs));
-  for (std::size_t i = 0; i < longs; ++i) {
-    answer_from_series(*long_rows[i], long_keys_.series(long_keys[i]));
+  std::optional<std::span<const Sighting>> sightings;
+  while (!sightings) {
+    divide(rows, /*wants_first=*/true, /*wants_others=*/!rules_.single_sided);
+    sightings = follow_chains(pass_.short_rows);
+  }
+  if (!pass_.short_rows.empty()) answer_from_links(pass_.short_rows, *sightings);
+
+  long_keys_.prefetch(pass_.long_keys);
+  for (std::size_t i = 0; i < pass_.long_rows.size(); ++i) {
+    answer_from_series(*pass_.long_rows[i], long_keys_.series(pass_.long_keys[i]));
     if (is_full()) flush(deliver);
   }
+}
+
+void AggregateShard::add_result(const Row& row) {
+  tickets_.push_back(row.ticket);
+  keys_.push_back(row.key);
+  times_.push_back(row.time);
 }
 
 void AggregateShard::answer_alone(const Row& row) {
@@ -48,11 +36,11 @@ void AggregateShard::answer_alone(const Row& row) {
       track.steps.push_back({FoldOp::answer_and_clear, FoldTape::scratch});
     }
   }
-  tickets_.push_back(row.ticket);
+  add_result(row);
 }
 
-void AggregateShard::answer_from_links(std::span<const Row* const> rows, std::span<const Place> places) {
-  const std::span<const Sighting> sightings = follow_chains(rows, places);
+void AggregateShard::answer_from_links(std::span<const Row* const> rows,
+                                       std::span<const Sighting> sightings) {
   std::array<bool, rows_per_pass> is_matched{};
   for (const auto [link, result] : sightings) {
     is_matched[result] |= link->branch != rows[result]->branch;
@@ -63,47 +51,57 @@ void AggregateShard::answer_from_links(std::span<const Row* const> rows, std::sp
   for (std::size_t branch = 0; branch < tapes_.size(); ++branch) write_steps(branch, rows, sightings);
   for (std::size_t result = 0; result < rows.size(); ++result) {
     settle(rows[result]->branch, {.handle = rows[result]->row, .unseen = 1}, is_matched[result]);
-    tickets_.push_back(rows[result]->ticket);
+    add_result(*rows[result]);
   }
 }
 
 // Each round takes one link of every chain, so their cache misses overlap. It fills its room from the end,
 // which puts the oldest links first.
-std::span<const AggregateShard::Sighting> AggregateShard::follow_chains(std::span<const Row* const> rows,
-                                                                        std::span<const Place> places) {
-  struct Cursor {
-    Position position;
+std::optional<std::span<const AggregateShard::Sighting>> AggregateShard::follow_chains(
+    std::span<const Row* const> rows) {
+  struct Probe {
+    Key key;
     Time start;
     Time end;
+  };
+  struct Cursor {
+    ShortKeys::Position position;
     std::uint32_t result;
   };
+  std::array<Probe, rows_per_pass> probes;
   std::array<Cursor, rows_per_pass> cursors;
-  std::size_t chains = 0;
+  const ShortKeys::Chains chains = short_keys_.chains();
+  const Slices slices = rules_.slices;
+  const Time length = rules_.length;
+  std::size_t open = 0;
   for (std::uint32_t result = 0; result < rows.size(); ++result) {
-    const Time end = rows[result]->time;
-    cursors[chains] = {places[result].index, rules_.slices.range_start(end, rules_.length), end, result};
-    chains += places[result].links != 0 ? 1 : 0;
+    const Row& row = *rows[result];
+    const ShortKeys::Position head = chains.head(row.key);
+    probes[result] = {row.key, slices.range_start(row.time, length), row.time};
+    cursors[open] = {head, result};
+    open += chains.holds(head) ? 1 : 0;
   }
 
   Buffer<Sighting>& room = sightings_[0];
   room.resize((rows_per_pass * most_links) + 1);
   Sighting* first = room.end();
-  const Position oldest = links_.first();
-  while (chains > 0) {
-    for (const Cursor& cursor : std::span(cursors).first(chains))
-      __builtin_prefetch(&links_[cursor.position]);
-    for (Cursor cursor : std::span(cursors).first(std::exchange(chains, 0))) {
-      Link& link = links_[cursor.position];
+  for (std::size_t round = 0; round < most_links && open > 0; ++round) {
+    for (const Cursor cursor : std::span(cursors).first(open)) __builtin_prefetch(&chains[cursor.position]);
+    for (const Cursor cursor : std::span(cursors).first(std::exchange(open, 0))) {
+      Link& link = chains[cursor.position];
+      const Probe& probe = probes[cursor.result];
       first[-1] = {&link, cursor.result};
-      first -= static_cast<int>(link.time >= cursor.start) & static_cast<int>(link.time <= cursor.end);
-      const bool goes_on = link.has_predecessor(cursor.position - oldest);
-      cursor.position -= link.distance;
-      cursors[chains] = cursor;
-      chains += goes_on ? 1 : 0;
+      first -= static_cast<int>(link.key == probe.key) & static_cast<int>(link.time >= probe.start) &
+               static_cast<int>(link.time <= probe.end);
+      cursors[open] = {link.next, cursor.result};
+      open += chains.holds(link.next) ? 1 : 0;
     }
   }
+  for (const Cursor cursor : std::span(cursors).first(open)) move_to_series(probes[cursor.result].key);
+  if (open > 0) return std::nullopt;
+
   const std::span<Sighting> sightings(first, room.end());
-  if (!has_disorder_) return sightings;
+  if (!short_keys_.has_disorder()) return sightings;
 
   Buffer<Sighting>& sorted = sightings_[1];
   sorted.resize(sightings.size());
@@ -130,14 +128,13 @@ void AggregateShard::write_steps(std::size_t branch, std::span<const Row* const>
   for (FoldTape::Track& track : tape.tracks()) {
     const Time length = track.measure.length;
     const bool sees_all = length == rules_.length;
-    FoldStep* step = track.steps.room(own.size() + rows.size());
+    FoldStep* step = track.steps.room(own.size() + 1);
     std::uint32_t number = first_number;
     for (const auto [link, result] : own) {
       *step = {FoldOp::add_row, result, number++};
       step += sees_all || link->time >= rules_.slices.range_start(rows[result]->time, length) ? 1 : 0;
     }
-    for (std::uint32_t result = 0; result < rows.size(); ++result)
-      *step++ = {FoldOp::answer_and_clear, result};
+    *step++ = {FoldOp::answer_first, 0, static_cast<std::uint32_t>(rows.size())};
     track.steps.set_end(step);
   }
 }
@@ -154,7 +151,7 @@ void AggregateShard::answer_from_series(const Row& row, std::span<Series> branch
     series.mark_seen(start, row.time, [&](const Series::Entry& entry) { settle(branch, entry, true); });
   }
   settle(row.branch, {.handle = row.row, .unseen = 1}, is_matched);
-  tickets_.push_back(row.ticket);
+  add_result(row);
 }
 
 }  // namespace tenon::join

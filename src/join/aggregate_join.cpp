@@ -94,12 +94,6 @@ std::vector<Counts> AggregateJoin::counts() const {
   return total;
 }
 
-std::size_t AggregateJoin::held_keys() const {
-  std::size_t keys = 0;
-  for (const AggregateShard& shard : shards_) keys += shard.keys();
-  return keys;
-}
-
 std::size_t AggregateJoin::held_entries() const {
   std::size_t entries = 0;
   for (const AggregateShard& shard : shards_) entries += shard.entries();

@@ -54,7 +54,6 @@ class AggregateJoin {
 
   /// For each branch.
   std::vector<Counts> counts() const;
-  std::size_t held_keys() const;
   /// Rows, and slices of rows.
   std::size_t held_entries() const;
   std::size_t allocated_bytes() const;

@@ -28,6 +28,9 @@ struct AggregateRules {
 struct AggregateResults {
   std::size_t shard = 0;
   std::span<const RowId> tickets;
+  /// Those of the tickets' rows.
+  std::span<const Key> keys;
+  std::span<const Time> times;
   /// For each branch.
   std::span<const FoldTape> tapes;
 };

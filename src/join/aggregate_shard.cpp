@@ -13,9 +13,17 @@ std::vector<FoldTape> tapes_for(const AggregateRules& rules) {
   return tapes;
 }
 
-}  // namespace
+ShortKeys::Link link_of(const AggregateShard::Row& row, bool is_unseen) {
+  using Link = ShortKeys::Link;
+  return {row.time,
+          row.key,
+          row.row,
+          0,
+          static_cast<std::uint16_t>(row.branch),
+          is_unseen ? Link::unseen : Link::counted};
+}
 
-// The loops that prefetch are flattened: g++ drops a call that does nothing else, unless it is inlined early.
+}  // namespace
 
 AggregateShard::AggregateShard(const AggregateRules& rules, std::size_t number, Observer* observer)
     : rules_(rules),
@@ -31,159 +39,125 @@ void AggregateShard::advance(Time limit, Time watermark, DeliverAggregates deliv
     answer_alone(row);
     if (tickets_.size() >= limits::chunk_rows) flush(deliver);
   }
-  for (std::span<const Row> rows = waiting_.take_before(limit); !rows.empty();) {
-    // Rows of one time see each other, so they go together.
-    std::size_t count = std::min(rows.size(), rows_per_pass * 3 / 4);
-    while (count < rows.size() && rows[count].time == rows[count - 1].time) ++count;
-    release(std::min(watermark, rows[0].time));
-    const auto pass_at = [&](std::size_t at) {
-      return rows.subspan(at, std::min(rows_per_pass, count - at));
-    };
-    for (std::size_t at = 0; at < count; at += rows_per_pass) hold_all(pass_at(at), rows.subspan(at));
-    for (std::size_t at = 0; at < count; at += rows_per_pass) answer_all(pass_at(at), deliver);
-    if (is_full()) flush(deliver);
-    rows = rows.subspan(count);
-  }
+  waiting_.take_before(limit, [&](std::span<const Row> rows) {
+    // A page may have a single row, so small ones are put together.
+    if (due_.empty() && rows.size() >= rows_per_pass) {
+      take_turns(rows, deliver);
+      return;
+    }
+    due_.append(rows);
+    if (due_.size() < rows_per_pass) return;
+    take_turns(due_, deliver);
+    due_.clear();
+  });
+  take_turns(due_, deliver);
+  due_.clear();
   release(watermark);
   flush(deliver);
 }
 
-bool AggregateShard::is_seen_by_others(std::size_t branch) const {
-  return branch != 0 || !rules_.single_sided || !tapes_[0].tracks().empty();
-}
-
-[[gnu::flatten]] void AggregateShard::hold_all(std::span<const Row> rows, std::span<const Row> upcoming) {
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (i + (2 * prefetch_distance) < upcoming.size())
-      keys_.prefetch(upcoming[i + (2 * prefetch_distance)].key);
-    const Row& row = rows[i];
-    if (!is_seen_by_others(row.branch)) continue;
-    hold({row.time, row.key, row.row, 0, static_cast<std::uint16_t>(row.branch), true,
-          rules_.gives_results(row.branch) ? Link::counted : Link::unseen});
-  }
-  finish_holding();
-}
-
-void AggregateShard::hold(const Link& link) {
-  Place& place = *keys_.insert(link.key).first;
-  if (place.links == in_series) {
-    pending_keys_.push_back(place.index);
-    pending_rows_.push_back(link);
-    return;
-  }
-  // Whether the key is new can't be predicted, so nothing branches on it.
-  const Position position = links_.end();
-  const Position distance = (position - place.index) * static_cast<Position>(place.links != 0);
-  Link& added = links_.push(link);
-  added.is_newest = true;
-  added.distance = static_cast<std::uint32_t>(distance);
-  __builtin_prefetch(&links_[position - distance]);
-  succeeded_.push_back(position - distance);
-  succeeded_.set_end(succeeded_.end() - static_cast<std::size_t>(distance == 0));
-  place = {position, place.links + 1U};
-  has_disorder_ |= link.time < latest_link_;
-  latest_link_ = link.time;
-  if (place.links <= most_links) [[likely]] {
-    return;
-  }
-  Chain chain;
-  place.links = walk(place, chain).size();
-  if (place.links > most_links * 2 / 3) move_to_series(link.key, place);
-}
-
-void AggregateShard::finish_holding() {
-  for (const Position position : succeeded_) links_[position].is_newest = false;
-  succeeded_.clear();
-  long_keys_.prefetch(pending_keys_);
-  for (std::size_t i = 0; i < pending_keys_.size(); ++i) {
-    long_keys_.insert(pending_keys_[i], pending_rows_[i].branch, pending_rows_[i].entry());
-  }
-  pending_keys_.clear();
-  pending_rows_.clear();
-}
-
-std::span<AggregateShard::Link*> AggregateShard::walk(Place place, Chain& chain) {
-  if (place.links == 0) return {};
-  Position position = place.index;
-  for (std::size_t count = 1;; ++count) {
-    Link* link = chain[count - 1] = &links_[position];
-    if (!link->has_predecessor(position - links_.first())) return {chain.data(), count};
-    position -= link->distance;
+void AggregateShard::take_turns(std::span<const Row> rows, DeliverAggregates deliver) {
+  while (!rows.empty()) {
+    // Rows of one time see each other, so they go together.
+    std::size_t count = std::min(rows.size(), rows_per_pass * 3 / 4);
+    while (count < rows.size() && rows[count].time == rows[count - 1].time) ++count;
+    release(std::min(watermark_, rows[0].time));
+    const auto pass_at = [&](std::size_t at) {
+      return rows.subspan(at, std::min(rows_per_pass, count - at));
+    };
+    for (std::size_t at = 0; at < count; at += rows_per_pass) hold_all(pass_at(at));
+    for (std::size_t at = 0; at < count; at += rows_per_pass) answer_all(pass_at(at), deliver);
+    if (is_full()) flush(deliver);
+    rows = rows.subspan(count);
   }
 }
 
-[[gnu::noinline]] void AggregateShard::move_to_series(Key key, Place& place) {
-  const LongKeys::Number number = long_keys_.add(key);
-  Chain chain;
-  const std::span links = walk(place, chain);
-  for (std::size_t i = links.size(); i-- > 0;) {
-    Link& link = *links[i];
-    long_keys_.insert(number, link.branch, link.entry());
-    link.status = Link::moved;
-    link.is_newest = false;
+void AggregateShard::divide(std::span<const Row> rows, bool wants_first, bool wants_others) {
+  pass_.short_rows.clear();
+  pass_.long_rows.clear();
+  pass_.long_keys.clear();
+  const std::array<std::size_t, 2> is_wanted{wants_first, wants_others};
+  const Row** end = pass_.short_rows.room(rows.size());
+  for (const Row& row : rows) {
+    *end = &row;
+    end += is_wanted[row.branch != 0 ? 1 : 0];
   }
-  place = {number, in_series};
+  pass_.short_rows.set_end(end);
+  if (long_keys_.size() == 0) return;
+
+  const auto finder = long_keys_.finder();
+  for (const Row* row : pass_.short_rows) finder.prefetch(row->key);
+  end = pass_.short_rows.begin();
+  for (const Row* row : pass_.short_rows) {
+    if (const LongKeys::Number* number = finder.find(row->key)) {
+      pass_.long_rows.push_back(row);
+      pass_.long_keys.push_back(*number);
+    } else {
+      *end++ = row;
+    }
+  }
+  pass_.short_rows.set_end(end);
+}
+
+void AggregateShard::hold_all(std::span<const Row> rows) {
+  const bool is_first_seen = !rules_.single_sided || !tapes_[0].tracks().empty();
+  divide(rows, is_first_seen, /*wants_others=*/true);
+  const auto is_unseen = [single_sided = rules_.single_sided](const Row& row) {
+    return single_sided && row.branch != 0;
+  };
+
+  const ShortKeys::Chains chains = short_keys_.chains();
+  std::array<Link, rows_per_pass> links;
+  Link* end = links.data();
+  for (const Row* row : pass_.short_rows) {
+    __builtin_prefetch(&chains.head(row->key));
+    *end++ = link_of(*row, is_unseen(*row));
+  }
+  short_keys_.add({links.data(), end});
+
+  long_keys_.prefetch(pass_.long_keys);
+  for (std::size_t i = 0; i < pass_.long_rows.size(); ++i) {
+    const Row& row = *pass_.long_rows[i];
+    long_keys_.insert(pass_.long_keys[i], row.branch, link_of(row, is_unseen(row)).entry());
+  }
+
+  // Only a series folds its rows into slices, so a key can't wait for a result to find that it is long.
+  if (!rules_.single_sided || !rules_.slices.size) return;
+  for (const Row* row : pass_.short_rows) {
+    if (short_keys_.is_longer(row->key, most_links)) move_to_series(row->key);
+  }
+}
+
+void AggregateShard::move_to_series(Key key) {
+  short_keys_.take_chain(key, [&](const Link& link) {
+    long_keys_.insert(long_keys_.find_or_add(link.key), link.branch, link.entry());
+  });
 }
 
 bool AggregateShard::is_full() const { return std::ranges::any_of(tapes_, &FoldTape::is_full); }
 
 void AggregateShard::flush(DeliverAggregates deliver) {
-  deliver({number_, tickets_, tapes_});
+  deliver({number_, tickets_, keys_, times_, tapes_});
   tickets_.clear();
+  keys_.clear();
+  times_.clear();
   for (FoldTape& tape : tapes_) tape.rewind();
 }
 
 // No row before the floor is still to have its turn.
 void AggregateShard::release(Time floor) {
-  const Time start = rules_.slices.range_start(floor, rules_.length);
-  release_links(start);
-  if (has_disorder_ && links_.end() >= next_sweep_) sweep_links(start);
-  long_keys_.release(
-      floor, [&](std::size_t branch, const Series::Entry& entry) { settle(branch, entry, false); },
-      [&](Key key) { keys_.erase(key); });
-}
-
-[[gnu::flatten]] void AggregateShard::release_links(Time start) {
-  std::array<Key, rows_per_pass> dead;
-  auto position = links_.first();
-  for (std::size_t count = dead.size(); count == dead.size();) {
-    count = 0;
-    for (; count < dead.size() && position < links_.end() && links_[position].time < start; ++position) {
-      const Link& link = links_[position];
-      if (link.status == Link::unseen) settle(link.branch, link.entry(), false);
-      dead[count] = link.key;
-      count += link.is_newest ? 1 : 0;
-    }
-    for (const Key key : std::span(dead).first(count)) keys_.prefetch(key);
-    for (const Key key : std::span(dead).first(count)) keys_.erase(key);
-  }
-  links_.pop_before(position);
-}
-
-// Live rows join the queue as they come, so one that is far ahead would keep all behind it. When most are
-// dead, the others queue again.
-void AggregateShard::sweep_links(Time start) {
-  std::size_t alive = 0;
-  for (auto at = links_.first(); at < links_.end(); ++at) alive += links_[at].time >= start ? 1 : 0;
-  if (2 * alive < links_.size()) {
-    Buffer<Link> survivors;
-    for (auto at = links_.first(); at < links_.end(); ++at) {
-      Link& link = links_[at];
-      if (link.time >= start && link.status != Link::moved) {
-        survivors.push_back(link);
-        link.status = Link::moved;
-      }
-    }
-    release_links(end_of_time);
-    for (const Link& link : survivors) hold(link);
-    finish_holding();
-  }
-  next_sweep_ = links_.end() + links_.size() + 1;
+  short_keys_.release(rules_.slices.range_start(floor, rules_.length),
+                      [&](const Link& link) { settle(link.branch, link.entry(), false); });
+  long_keys_.release(floor,
+                     [&](std::size_t branch, const Series::Entry& entry) { settle(branch, entry, false); });
 }
 
 void AggregateShard::visit_keys(FunctionRef<void(Key)> visit) {
   waiting_.for_each([&](const Row& row) { visit(row.key); });
-  keys_.for_each([&](Key key, Place /*place*/) { visit(key); });
+  short_keys_.for_each([&](const Link& link) { visit(link.key); });
+  long_keys_.visit([&](Key key, std::size_t /*branch*/, std::span<Series::Entry> entries) {
+    if (!entries.empty()) visit(key);
+  });
 }
 
 void AggregateShard::visit_rows(std::size_t branch, FunctionRef<void(RowId&)> visit) {
@@ -194,16 +168,16 @@ void AggregateShard::visit_rows(std::size_t branch, FunctionRef<void(RowId&)> vi
   std::ranges::for_each(alone_, visit_own);
   // The branches' links are mixed at random, so they are picked out without a jump.
   std::array<Link*, rows_per_pass> own;
-  for (auto at = links_.first(); at < links_.end();) {
-    std::size_t count = 0;
-    for (; at < links_.end() && count < own.size(); ++at) {
-      Link& link = links_[at];
-      own[count] = &link;
-      count += static_cast<std::size_t>(link.branch == branch) &
-               static_cast<std::size_t>(link.status != Link::moved);
-    }
-    for (Link* link : std::span(own).first(count)) visit(link->row);
-  }
+  std::size_t count = 0;
+  const auto visit_picked = [&] {
+    for (Link* link : std::span(own).first(std::exchange(count, 0))) visit(link->row);
+  };
+  short_keys_.for_each([&](Link& link) {
+    own[count] = &link;
+    count += link.branch == branch ? 1 : 0;
+    if (count == own.size()) visit_picked();
+  });
+  visit_picked();
   long_keys_.visit([&](Key /*key*/, std::size_t own_branch, std::span<Series::Entry> entries) {
     if (own_branch != branch) return;
     for (Series::Entry& entry : entries) {
@@ -226,10 +200,7 @@ void AggregateShard::export_state(FunctionRef<void(const AggregateRecord&)> visi
     visit({entry.is_partial() ? slice : held, branch, key, entry.time, entry.handle, no_row, entry.rows(),
            entry.unseen});
   };
-  for (auto at = links_.first(); at < links_.end(); ++at) {
-    const Link& link = links_[at];
-    if (link.status != Link::moved) visit_held(link.key, link.branch, link.entry());
-  }
+  short_keys_.for_each([&](const Link& link) { visit_held(link.key, link.branch, link.entry()); });
   long_keys_.visit([&](Key key, std::size_t branch, std::span<Series::Entry> entries) {
     for (const Series::Entry& entry : entries) visit_held(key, branch, entry);
   });
@@ -244,23 +215,28 @@ std::uint32_t AggregateShard::import_record(const AggregateRecord& record) {
   switch (record.stage) {
     case waiting: add(row); return 0;
     case alone: add_alone(row); return 0;
-    case held:
-      hold({row.time, row.key, row.row, 0, static_cast<std::uint16_t>(row.branch), true,
-            record.unseen > 0 ? Link::unseen : Link::counted});
-      finish_holding();
-      return 0;
+    case held: import_held(row, record.unseen > 0); return 0;
     case slice: break;
   }
-  Place& place = *keys_.insert(record.key).first;
-  if (place.links != in_series) move_to_series(record.key, place);
+  move_to_series(record.key);
   const std::uint32_t slot = tapes_[record.branch].take_slot();
-  long_keys_.insert(place.index, record.branch, {record.time, slot, record.rows, record.unseen});
+  long_keys_.insert(long_keys_.find_or_add(record.key), record.branch,
+                    {record.time, slot, record.rows, record.unseen});
   return slot;
 }
 
+void AggregateShard::import_held(const Row& row, bool is_unseen) {
+  const Link link = link_of(row, is_unseen);
+  if (const LongKeys::Number* number = long_keys_.finder().find(row.key)) {
+    long_keys_.insert(*number, row.branch, link.entry());
+  } else {
+    short_keys_.add({&link, 1});
+  }
+}
+
 std::size_t AggregateShard::allocated_bytes() const {
-  std::size_t bytes = waiting_.allocated_bytes() + alone_.allocated_bytes() + keys_.allocated_bytes() +
-                      links_.allocated_bytes() + long_keys_.allocated_bytes();
+  std::size_t bytes = waiting_.allocated_bytes() + alone_.allocated_bytes() + short_keys_.allocated_bytes() +
+                      long_keys_.allocated_bytes();
   for (const FoldTape& tape : tapes_) bytes += tape.allocated_bytes();
   return bytes;
 }

@@ -1,22 +1,21 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "join/aggregate_rules.h"
-#include "join/fifo.h"
-#include "join/key_table.h"
 #include "join/ledger.h"
 #include "join/long_keys.h"
+#include "join/short_keys.h"
 #include "join/time_sorter.h"
 
 namespace tenon::join {
 
 /// The keys of an aggregate join that fall in one range of the hash.
 ///
-/// Rows wait in a sorter, and take their turns in time order. Most keys have few rows: those stand in one
-/// queue for all keys, each linked to the one before it, and a result walks the links. A key that gets many
-/// moves into a Series for each branch, and stays there until it dies.
+/// Rows wait in a sorter, and take their turns in time order. Most keys have few rows, and a result walks
+/// them in ShortKeys. A key whose chain gets long moves to LongKeys, and stays there until it dies.
 class alignas(64) AggregateShard {
  public:
   struct Row {
@@ -46,37 +45,13 @@ class alignas(64) AggregateShard {
   std::uint32_t import_record(const AggregateRecord& record);
 
   std::span<const Counts> counts() const { return ledger_.counts(); }
-  std::size_t keys() const { return keys_.size(); }
   std::size_t entries() const {
-    return waiting_.size() + alone_.size() + links_.size() + long_keys_.entries();
+    return waiting_.size() + alone_.size() + short_keys_.size() + long_keys_.entries();
   }
   std::size_t allocated_bytes() const;
 
  private:
-  /// A row of a key that has few.
-  struct Link {
-    Time time;
-    Key key;
-    RowId row;
-    /// How far back in the queue the key's row before it stands; 0 if there was none.
-    std::uint32_t distance;
-    std::uint16_t branch;
-    /// Whether the key dies with it.
-    bool is_newest;
-    enum Status : std::uint8_t { counted, unseen, moved } status;
-
-    bool has_predecessor(std::uint64_t links_before) const {
-      return distance - std::uint64_t{1} < links_before;
-    }
-    Series::Entry entry() const { return {time, row, 0, status == unseen ? 1U : 0U}; }
-  };
-
-  struct Place {
-    /// The position of the key's newest link, or its number among the long keys.
-    std::uint64_t index : 56;
-    /// No fewer than the key has, or `in_series`.
-    std::uint64_t links : 8;
-  };
+  using Link = ShortKeys::Link;
 
   /// A link that a result sees. The results of one pass are numbered as their scratch slots are.
   struct Sighting {
@@ -86,31 +61,36 @@ class alignas(64) AggregateShard {
     Time time() const { return link->time; }
   };
 
-  /// The rows that go through each pass together: their part of the table must stay in the nearest cache.
+  /// The rows that go through each pass together: what they touch must stay in the cache.
   static constexpr std::size_t rows_per_pass = FoldTape::scratch_slots;
-  static constexpr std::size_t most_links = 12;
-  static constexpr std::uint8_t in_series = 0xFF;
-  using Position = Fifo<Link>::Position;
-  using Chain = std::array<Link*, most_links + 1>;
+  /// Up to here, walking a chain is cheaper than keeping a Series.
+  static constexpr std::size_t most_links = 24;
 
-  bool is_seen_by_others(std::size_t branch) const;
-  /// `upcoming` starts with the rows.
-  void hold_all(std::span<const Row> rows, std::span<const Row> upcoming);
-  /// What would miss the cache is left for `finish_holding`.
-  void hold(const Link& link);
-  void finish_holding();
-  /// Gives the key's links, the newest first.
-  std::span<Link*> walk(Place place, Chain& chain);
-  void move_to_series(Key key, Place& place);
+  /// The rows of a pass, by where their keys are.
+  struct Pass {
+    Buffer<const Row*> short_rows;
+    Buffer<const Row*> long_rows;
+    Buffer<LongKeys::Number> long_keys;
+  };
+
+  /// The rows are in time order, and are all that are due of their times.
+  void take_turns(std::span<const Row> rows, DeliverAggregates deliver);
+  /// Fills `pass_`, without the first branch's rows or the others' if they are not wanted.
+  void divide(std::span<const Row> rows, bool wants_first, bool wants_others);
+  void hold_all(std::span<const Row> rows);
+  /// With it go the other keys of its chain.
+  void move_to_series(Key key);
+  void import_held(const Row& row, bool is_unseen);
 
   // These are in aggregate_answers.cpp.
   void answer_all(std::span<const Row> rows, DeliverAggregates deliver);
   void answer_alone(const Row& row);
-  void answer_from_links(std::span<const Row* const> rows, std::span<const Place> places);
-  /// Gives each result's links in time order.
-  std::span<const Sighting> follow_chains(std::span<const Row* const> rows, std::span<const Place> places);
+  void answer_from_links(std::span<const Row* const> rows, std::span<const Sighting> sightings);
+  /// Gives each result's links in time order; or nothing, if it has had to move long chains to series.
+  std::optional<std::span<const Sighting>> follow_chains(std::span<const Row* const> rows);
   void write_steps(std::size_t branch, std::span<const Row* const> rows, std::span<const Sighting> sightings);
   void answer_from_series(const Row& row, std::span<Series> branches);
+  void add_result(const Row& row);
 
   void settle(std::size_t branch, const Series::Entry& entry, bool is_matched) {
     if (ledger_.observer() != nullptr && !entry.is_partial()) [[unlikely]] {
@@ -126,31 +106,25 @@ class alignas(64) AggregateShard {
   bool is_full() const;
 
   void release(Time floor);
-  void release_links(Time start);
-  void sweep_links(Time start);
 
   const AggregateRules& rules_;
   std::size_t number_;
   Ledger ledger_;
   std::vector<FoldTape> tapes_;
+  /// The results that have not been delivered.
   Buffer<RowId> tickets_;
+  Buffer<Key> keys_;
+  Buffer<Time> times_;
   Time watermark_ = start_of_time;
 
   TimeSorter<Row> waiting_;
   Buffer<Row> alone_;
-  KeyTable<Place> keys_;
-
-  Fifo<Link> links_;
-  Time latest_link_ = start_of_time;
-  bool has_disorder_ = false;
-  Position next_sweep_ = 0;
+  ShortKeys short_keys_;
   LongKeys long_keys_;
 
-  /// For `finish_holding`: the links that are no longer their keys' newest, and the rows of long keys.
-  Buffer<Position> succeeded_;
-  Buffer<LongKeys::Number> pending_keys_;
-  Buffer<Link> pending_rows_;
-  /// Room for the passes that answer from links.
+  /// Room for the passes.
+  Buffer<Row> due_;
+  Pass pass_;
   std::array<Buffer<Sighting>, 2> sightings_;
 };
 

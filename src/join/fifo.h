@@ -21,11 +21,23 @@ class Fifo {
 
   Item& operator[](Position position) { return items_[index_of(position)]; }
 
-  Item& push(const Item& item) {
-    if (size() == items_.size()) [[unlikely]] {
-      grow();
+  /// The items, counted from the first, by value. It lasts until items come or go.
+  struct View {
+    Item* items = nullptr;
+    std::size_t first = 0;
+    std::size_t capacity = 0;
+
+    Item& operator[](std::size_t offset) const {
+      const std::size_t index = first + offset;
+      return items[index - (capacity & -static_cast<std::size_t>(index >= capacity))];
     }
-    return (*this)[end_++] = item;
+  };
+  View view() { return {items_.data(), first_ - origin_, items_.size()}; }
+
+  /// Adds items, which the caller then writes.
+  void extend(std::size_t count) {
+    while (size() + count > items_.size()) grow();
+    end_ += count;
   }
 
   void pop_before(Position position) {

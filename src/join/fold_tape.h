@@ -36,7 +36,7 @@ struct Slices {
 class FoldTape {
  public:
   /// The first slots are those in which answers are put together. They are empty between answers.
-  static constexpr std::uint32_t scratch_slots = 128;
+  static constexpr std::uint32_t scratch_slots = 256;
   static constexpr std::uint32_t scratch = 0;
 
   FoldTape(std::span<const Measure> measures, Slices slices) : slices_(slices) {

@@ -37,8 +37,7 @@ Grouping::Pane& Grouping::pane_of(WindowRange windows) {
   return *pane;
 }
 
-// Flattened, or g++ drops the call that only prefetches.
-[[gnu::flatten]] std::span<const FoldStep> Grouping::add(const Rows& rows) {
+std::span<const FoldStep> Grouping::add(const Rows& rows) {
   const auto windows_of = [&](std::size_t row) {
     return rows.windows == nullptr ? WindowRange{0, 0} : rows.windows[row];
   };

@@ -12,16 +12,18 @@ constexpr Time tidyings_per_length = 4;
 
 }  // namespace
 
-LongKeys::Number LongKeys::add(Key key) {
+LongKeys::Number LongKeys::find_or_add(Key key) {
+  const auto [number, is_new] = numbers_.insert(key);
+  if (!is_new) return *number;
   if (free_numbers_.empty()) {
     free_numbers_.push_back(records_.size());
     records_.emplace_back();
     series_.resize(records_.size() * tapes_.size());
   }
-  const Number number = free_numbers_.back();
+  *number = free_numbers_.back();
   free_numbers_.pop_back();
-  records_[number].key = key;
-  return number;
+  records_[*number].key = key;
+  return *number;
 }
 
 void LongKeys::insert(Number key, std::size_t branch, const Series::Entry& entry) {
@@ -53,7 +55,7 @@ void LongKeys::prefetch(std::span<const Number> keys) {
   }
 }
 
-void LongKeys::release(Time floor, VisitEntry on_drop, FunctionRef<void(Key)> on_death) {
+void LongKeys::release(Time floor, VisitEntry on_drop) {
   std::array<Number, 64> keys;
   for (std::span<const Reminder> due = reminders_.take_before(floor); !due.empty();) {
     const std::span some = due.first(std::min(due.size(), keys.size()));
@@ -66,7 +68,7 @@ void LongKeys::release(Time floor, VisitEntry on_drop, FunctionRef<void(Key)> on
       records_[key].due = end_of_time;
       remind(key, tidy(key, floor, on_drop));
       if (records_[key].due != end_of_time) continue;
-      on_death(records_[key].key);
+      numbers_.erase(records_[key].key);
       free_numbers_.push_back(key);
     }
   }
@@ -108,7 +110,7 @@ std::size_t LongKeys::allocated_bytes() const {
   std::size_t entries = 2 * entries_;
   for (const FoldTape& tape : tapes_) entries += tape.slots();
   return (records_.capacity() * sizeof(Record)) + (series_.capacity() * sizeof(Series)) +
-         reminders_.allocated_bytes() + (entries * sizeof(Series::Entry));
+         numbers_.allocated_bytes() + reminders_.allocated_bytes() + (entries * sizeof(Series::Entry));
 }
 
 }  // namespace tenon::join

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "join/aggregate_rules.h"
+#include "join/key_table.h"
 #include "join/series.h"
 #include "join/time_sorter.h"
 
@@ -20,8 +21,11 @@ class LongKeys {
   LongKeys(const AggregateRules& rules, std::span<FoldTape> tapes, bool folds)
       : rules_(rules), tapes_(tapes), folds_(folds) {}
 
-  /// The key lives until the entries that it is now given have gone.
-  Number add(Key key);
+  std::size_t size() const { return numbers_.size(); }
+  KeyTable<Number>::Finder finder() { return numbers_.finder(); }
+
+  /// A new key lives until the entries that it is now given have gone.
+  Number find_or_add(Key key);
   void insert(Number key, std::size_t branch, const Series::Entry& entry);
 
   /// For each branch.
@@ -30,7 +34,7 @@ class LongKeys {
   void prefetch(std::span<const Number> keys);
 
   /// Drops and folds entries. No row before the floor is still to have its turn.
-  void release(Time floor, VisitEntry on_drop, FunctionRef<void(Key)> on_death);
+  void release(Time floor, VisitEntry on_drop);
 
   void visit(FunctionRef<void(Key, std::size_t branch, std::span<Series::Entry>)> visit);
 
@@ -56,6 +60,7 @@ class LongKeys {
   const AggregateRules& rules_;
   std::span<FoldTape> tapes_;
   bool folds_;
+  KeyTable<Number> numbers_;
   std::vector<Record> records_;
   std::vector<Series> series_;
   Buffer<Number> free_numbers_;

@@ -7,6 +7,7 @@
 #include "run/held_watermarks.h"
 #include "run/keyed_input.h"
 #include "run/steps.h"
+#include "run/tickets.h"
 
 namespace tenon::run {
 namespace {
@@ -76,6 +77,13 @@ join::AggregateRules rules_of(const plan::AggregateJoin& join, const std::vector
   return rules;
 }
 
+Needs with_origin_if_needed(Needs needs, const std::vector<Branch>& branches) {
+  for (const Branch& branch : branches) {
+    if (branch.aggregator.can_overflow()) needs.add_origin();
+  }
+  return needs;
+}
+
 ColumnPtr repeated_text(std::string_view text, std::size_t rows) {
   auto column = make_column(Type::string());
   for (std::size_t row = 0; row < rows; ++row) column->append_text(text);
@@ -87,16 +95,12 @@ class AggregateJoinStep final : public Operator {
   AggregateJoinStep(const plan::AggregateJoin& join, const Context& context)
       : join_(join),
         columns_(join),
-        needs_(context.needs),
         problems_(context.problems),
         dictionary_(any_nulls_match(join.branches[0].key), context.shards),
         branches_(make_branches(join, dictionary_, context)),
         kernel_(rules_of(join, branches_), shards_for(context), nullptr),
-        tickets_(context.slots().count()) {
-    if (std::ranges::any_of(branches_,
-                            [](const Branch& branch) { return branch.aggregator.can_overflow(); })) {
-      needs_.add_origin();
-    }
+        needs_(with_origin_if_needed(context.needs, branches_)),
+        tickets_(context.node.schema, columns_.event_time, needs_) {
     if (join.single_sided) held_.emplace(branches_[0].input.time(), needs(0));
   }
 
@@ -137,7 +141,7 @@ class AggregateJoinStep final : public Operator {
         {count, {arguments.begin(), arguments.end()}}, [&](auto visit) { kernel_.visit_rows(input, visit); });
     Buffer<RowAddress> tickets;
     if (kernel_.rules().gives_results(input))
-      tickets = addresses_from(tickets_.append(own_columns(input, rows)), count);
+      tickets = tickets_.keep(own_columns(input, rows), rows.keys.words);
 
     join::Arrivals arrivals = rows.arrivals();
     arrivals.rows = values.data();
@@ -214,7 +218,7 @@ class AggregateJoinStep final : public Operator {
   }
 
   void advance(std::span<const join::InputState> states, Outlet& outlet) {
-    const RowStore::View tickets = tickets_.view();
+    const Tickets::View tickets = tickets_.view();
     std::vector<HeldValues::View> values;
     for (const Branch& branch : branches_) values.push_back(branch.values.view());
     const auto deliver = [&](const join::AggregateResults& results) {
@@ -224,7 +228,7 @@ class AggregateJoinStep final : public Operator {
         branches_[i].aggregator.run(results.shard, tape, values[i].gather(tape.rows()), answers);
       }
       emitted_ += results.tickets.size();
-      emit_answers(std::move(answers), tickets, results.tickets, problems_, outlet);
+      emit_answers(std::move(answers), tickets.redeem(results), problems_, outlet);
     };
     kernel_.advance(
         states,
@@ -233,7 +237,7 @@ class AggregateJoinStep final : public Operator {
   }
 
   void collect() {
-    if (tickets_.wants_collection()) tickets_.collect([&](auto visit) { kernel_.visit_tickets(visit); });
+    tickets_.collect_if_due([&](auto visit) { kernel_.visit_tickets(visit); });
     for (std::size_t i = 0; i < branches_.size(); ++i) {
       branches_[i].values.collect_if_due([&](auto visit) { kernel_.visit_rows(i, visit); });
     }
@@ -242,13 +246,13 @@ class AggregateJoinStep final : public Operator {
 
   const plan::AggregateJoin& join_;
   ResultColumns columns_;
-  Needs needs_;
   Problems& problems_;
   KeyDictionary dictionary_;
   std::vector<Branch> branches_;
   join::AggregateJoin kernel_;
+  Needs needs_;
   /// The `own_columns` of the rows that wait for their results.
-  RowStore tickets_;
+  Tickets tickets_;
   /// The join's watermark, and the one that it has passed on.
   Watermark watermark_;
   Watermark passed_;

@@ -93,11 +93,11 @@ std::size_t Aggregator::allocated_bytes() const {
   return bytes;
 }
 
-void emit_answers(AggregateAnswers answers, const RowStore::View& store, std::span<const RowAddress> rows,
-                  Problems& problems, Outlet& outlet) {
-  if (rows.empty()) return;
-  outlet.emit([answers = std::move(answers), store, rows = std::vector(rows.begin(), rows.end()), &problems] {
-    Batch batch = store.gather(rows);
+void emit_answers(AggregateAnswers answers, std::function<Batch()> others, Problems& problems,
+                  Outlet& outlet) {
+  if (answers.batch.rows == 0) return;
+  outlet.emit([answers = std::move(answers), others = std::move(others), &problems] {
+    Batch batch = others();
     for (std::size_t slot = 0; slot < batch.columns.size(); ++slot) {
       if (answers.batch.columns[slot]) batch.columns[slot] = answers.batch.columns[slot];
     }

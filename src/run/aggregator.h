@@ -1,11 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "data/row_store.h"
 #include "expr/accumulators.h"
 #include "join/fold_tape.h"
 #include "run/operator.h"
@@ -59,8 +59,8 @@ class Aggregator {
   std::vector<join::Measure> measures_;
 };
 
-/// Gives the answers, each with the other columns of its row in the store. Those that failed are reported.
-void emit_answers(AggregateAnswers answers, const RowStore::View& store, std::span<const RowAddress> rows,
-                  Problems& problems, Outlet& outlet);
+/// Gives the answers, with the other columns of their rows. Those that failed are reported.
+void emit_answers(AggregateAnswers answers, std::function<Batch()> others, Problems& problems,
+                  Outlet& outlet);
 
 }  // namespace tenon::run

@@ -1,6 +1,7 @@
 #include <atomic>
 
 #include "base/limits.h"
+#include "data/row_store.h"
 #include "join/grouping.h"
 #include "run/aggregator.h"
 #include "run/held_watermarks.h"
@@ -198,7 +199,12 @@ class GroupStep final : public Operator {
       }
       groups.close_before(first_open_, [&](const join::Grouping::Results& results) {
         emitted_ += results.rows.size();
-        emit_answers(answers_of(shard, results), keys, results.rows, problems_, outlet);
+        emit_answers(
+            answers_of(shard, results),
+            [keys, rows = std::vector(results.rows.begin(), results.rows.end())] {
+              return keys.gather(rows);
+            },
+            problems_, outlet);
       });
     });
     saved_.clear();

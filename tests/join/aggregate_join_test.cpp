@@ -3,8 +3,10 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <set>
 
 #include "join/row_lists.h"
+#include "join/short_keys.h"
 
 namespace tenon::join {
 namespace {
@@ -12,6 +14,12 @@ namespace {
 constexpr auto serially = [](std::size_t count, FunctionRef<void(std::size_t)> task) {
   for (std::size_t i = 0; i < count; ++i) task(i);
 };
+
+std::set<Key> keys_of(AggregateJoin& join) {
+  std::set<Key> keys;
+  join.visit_keys([&](Key key) { keys.insert(key); });
+  return keys;
+}
 
 struct Row {
   std::size_t branch = 0;
@@ -58,6 +66,10 @@ class Checker final : Observer {
         EXPECT_TRUE(rows_[ticket].is_alone() || rows_[ticket].time >= promised);
         EXPECT_FALSE(std::exchange(rows_[ticket].is_answered, true));
       }
+      for (std::size_t i = 0; i < results.tickets.size(); ++i) {
+        EXPECT_EQ(results.keys[i], rows_[results.tickets[i]].key);
+        EXPECT_EQ(results.times[i], rows_[results.tickets[i]].time);
+      }
       check(results);
     });
     if (std::ranges::none_of(inputs,
@@ -100,7 +112,8 @@ class Checker final : Observer {
       EXPECT_EQ(row.decisions, std::vector<Reason>(observes_ ? 1 : 0, reason));
     }
     EXPECT_EQ(join_->counts(), expected);
-    EXPECT_EQ(join_->held_keys() + join_->held_entries(), 0U);
+    EXPECT_EQ(join_->held_entries(), 0U);
+    EXPECT_TRUE(keys_of(*join_).empty());
     for (const auto& shard : lists_) {
       for (const auto& branch : shard) EXPECT_TRUE(std::ranges::all_of(branch, &RowLists::is_empty));
     }
@@ -200,6 +213,12 @@ void check_random_join(unsigned seed) {
   const Time disorder = 1 + below(25);
   const Time delay = below(30);
   const Time rows_per_step = 1 + below(20);
+  // Some joins get keys that share a chain.
+  const bool collide = below(3) == 0;
+  std::vector<Key> words{0};
+  for (Key word = 1; std::ssize(words) < keys; ++word) {
+    if (!collide || ShortKeys::hash(word) >> 52 == ShortKeys::hash(0) >> 52) words.push_back(word);
+  }
   std::vector<InputState> inputs(rules.branches(), {start_of_time, true, false});
   Time now = -100;
   for (int row = 0; row < 250 && !testing::Test::HasFailure(); ++row) {
@@ -207,7 +226,7 @@ void check_random_join(unsigned seed) {
     const auto branch = static_cast<std::size_t>(below(std::ssize(inputs)));
     const Time time = now - below(disorder) + (below(200) == 0 ? 1000 : 0);
     const std::uint8_t flags = below(30) == 0 ? 1 + below(3) : 0;
-    checker.add({branch, static_cast<Key>(below(keys)), time, flags});
+    checker.add({branch, words[below(keys)], time, flags});
     inputs[branch].watermark = std::max(inputs[branch].watermark, time - delay);
     if (below(rows_per_step) != 0) continue;
     for (InputState& input : inputs) input.caught_up = below(4) != 0;
@@ -288,7 +307,7 @@ TEST(AggregateJoin, AKeyDiesWithItsLastRow) {
   for (int row = 0; row < 50; ++row) meter.add(1, 2, 105);
   for (const auto& [watermark, keys] : {std::pair(110, 2U), {111, 1U}, {115, 1U}, {116, 0U}}) {
     meter.advance(watermark);
-    EXPECT_EQ(meter.join.held_keys(), keys) << "at " << watermark;
+    EXPECT_EQ(keys_of(meter.join).size(), keys) << "at " << watermark;
   }
   EXPECT_EQ(meter.join.held_entries(), 0U);
 }
@@ -309,7 +328,7 @@ TEST(AggregateJoin, VisitsWhatItHolds) {
   Meter meter(rules);
   meter.add(0, 1, 80);
   meter.add(0, 2, 95);
-  for (int row = 0; row < 20; ++row) meter.add(1, 3, 96);
+  for (int row = 0; row < 40; ++row) meter.add(1, 3, 96);
   meter.add(0, 4, 100);
   meter.advance(100);
 
@@ -319,14 +338,13 @@ TEST(AggregateJoin, VisitsWhatItHolds) {
     std::ranges::sort(seen);
     return std::exchange(seen, {});
   };
-  meter.join.visit_keys(note);
-  EXPECT_EQ(taken(), (std::vector<Key>{2, 3, 4}));
+  EXPECT_EQ(keys_of(meter.join), (std::set<Key>{2, 3, 4}));
   meter.join.visit_tickets(note);
-  EXPECT_EQ(taken(), std::vector<RowId>{23});
+  EXPECT_EQ(taken(), std::vector<RowId>{43});
   meter.join.visit_rows(0, note);
-  EXPECT_EQ(taken(), (std::vector<RowId>{2, 23}));
+  EXPECT_EQ(taken(), (std::vector<RowId>{2, 43}));
   meter.join.visit_rows(1, note);
-  EXPECT_EQ(taken().size(), 20U);
+  EXPECT_EQ(taken().size(), 40U);
 }
 
 }  // namespace

@@ -18,6 +18,10 @@ class RowLists {
   std::vector<List> run(std::span<const FoldStep> steps, std::span<const RowId> rows) {
     std::vector<List> answers;
     for (const FoldStep& step : steps) {
+      if (step.op == FoldOp::answer_first) {
+        for (std::uint32_t i = 0; i < step.source; ++i) answers.push_back(std::exchange(slot(i), {}));
+        continue;
+      }
       List source;
       if (step.op == FoldOp::add_row || step.op == FoldOp::remove_row) source = {rows[step.source]};
       if (step.op == FoldOp::add_partial || step.op == FoldOp::remove_partial) source = slot(step.source);
