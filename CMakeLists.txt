@@ -28,6 +28,8 @@ tenon_layer(cli USES tenon_sql tenon_connect PRIVATE CLI11::CLI11 nlohmann_json:
 target_compile_definitions(tenon_cli PRIVATE TENON_VERSION="${PROJECT_VERSION}")
 # Optimising CLI11 would take a tenth of the build, to save microseconds.
 set_source_files_properties(src/cli/arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# The lanes of a vector are signed, and their sums are meant to wrap.
+set_source_files_properties(src/format/bulk_parse.cpp src/format/bulk_print.cpp PROPERTIES COMPILE_OPTIONS -fwrapv)
 
 add_executable(tenon src/cli/main.cpp)
 target_link_libraries(tenon PRIVATE tenon_cli)

@@ -236,14 +236,10 @@ class Timestamps {
     const auto ones = static_cast<unsigned char>(start[18] - '0');
     if (start[16] != ':' || tens > 5 || ones > 9) return false;
     std::int64_t seconds = minute_seconds_ + (tens * 10) + ones;
-    if (text.back() == 'Z') {
-      text.remove_suffix(1);
-    } else if (text.size() >= whole_bytes + 6 && text[text.size() - 3] == ':') {
-      if (!apply_offset(text.data() + text.size() - 6, seconds)) return false;
-      text.remove_suffix(6);
-    } else if (!is_utc_) {
-      seconds = zone_.to_utc(seconds);
-    }
+    const std::size_t offset = offset_bytes(text);
+    text.remove_suffix(offset);
+    if (offset > 1 && !apply_offset(text.data() + text.size(), seconds)) return false;
+    if (offset == 0 && !is_utc_) seconds = zone_.to_utc(seconds);
     ticks = seconds * static_cast<std::int64_t>(powers_of_ten[tick_digits_]);
     if (text.size() == whole_bytes) return true;
 
@@ -262,6 +258,16 @@ class Timestamps {
     ticks += static_cast<std::int64_t>(fraction * powers_of_ten[tick_digits_ - count]);
     return true;
   }
+
+  /// The size of the `Z` or `+02:00` that a timestamp seems to end in.
+  static std::size_t offset_bytes(std::string_view text) {
+    if (text.back() == 'Z') return 1;
+    return text.size() >= whole_bytes + 6 && text[text.size() - 3] == ':' ? 6 : 0;
+  }
+
+  bool is_utc() const { return is_utc_; }
+  bool is_in_ns() const { return tick_digits_ == 9; }
+  std::size_t precision() const { return precision_; }
 
  private:
   static constexpr std::size_t whole_bytes = 19;

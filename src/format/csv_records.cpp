@@ -25,6 +25,8 @@ class CsvRecords final : public Records {
 
   void bind(const Request& request) override {
     sources_.clear();
+    absent_.clear();
+    stray_.reset();
     if (layout_.names.empty()) return;
     std::unordered_map<std::string, std::size_t> places;
     for (std::size_t i = 0; i < width(); ++i) places.emplace(lower_case(layout_.names[i]), i);
@@ -34,16 +36,21 @@ class CsvRecords final : public Records {
       if (is_positional_ && !request.inferred) {
         if (column >= width()) fail_for_missing(name);
         sources_.push_back({column, column});
-      } else {
-        const auto found = places.find(lower_case(name));
-        if (found == places.end()) fail_for_missing(name);
+      } else if (const auto found = places.find(lower_case(name)); found != places.end()) {
         sources_.push_back({column, found->second});
+      } else {
+        if (!request.inferred) fail_for_missing(name);
+        absent_.push_back(column);
       }
     }
+    for (const Field& column : request.columns) places.erase(lower_case(column.name));
+    for (const auto& [name, field] : places) stray_ = std::min(field, stray_.value_or(field));
   }
 
   void decode(const Chunk& chunk, RowsBuilder& rows) const override {
     const CsvFields fields(chunk.view(), dialect());
+    for (const std::size_t column : absent_) rows.note_absent(column);
+    if (stray_ && rows.seeks_stray()) rows.note_stray(chunk.first_line, layout_.names[*stray_]);
     const bool is_suspect = fields.may_have_broken_fields() || !(chunk.known_ascii || is_utf8(chunk.view()));
     if (!is_suspect && fields.is_grid(width(), layout_.skips_empty_rows)) {
       decode_grid(chunk, fields, rows);
@@ -208,6 +215,9 @@ class CsvRecords final : public Records {
   /// Whether declared columns take the fields in order.
   bool is_positional_;
   std::vector<Source> sources_;
+  /// The wanted columns that the header lacks, and its first field that is no column.
+  std::vector<std::size_t> absent_;
+  std::optional<std::size_t> stray_;
 };
 
 }  // namespace

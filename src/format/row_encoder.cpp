@@ -8,6 +8,7 @@
 
 #include "data/text.h"
 #include "data/text_print.h"
+#include "format/bulk_print.h"
 
 namespace tenon::format {
 namespace {
@@ -55,8 +56,25 @@ char* close_quote(char* out, bool quoted) {
   return out + static_cast<std::size_t>(quoted);
 }
 
+// Whether padded text has a byte that `is_special` flags.
+template <class IsSpecial>
+bool has_any(std::string_view text, IsSpecial is_special) {
+  Flags found{};
+  std::size_t at = 0;
+  for (; at + vector_bytes < text.size(); at += vector_bytes) found |= is_special(load(text.data() + at));
+  return !text.empty() && any(found | (is_special(load(text.data() + at)) & first_flags(text.size() - at)));
+}
+
+char* print_padded(char* out, std::string_view text) {
+  store(out, load(text.data()));
+  for (std::size_t at = vector_bytes; at < text.size(); at += vector_bytes)
+    store(out + at, load(text.data() + at));
+  return out + text.size();
+}
+
+constexpr auto needs_escape = [](Bytes bytes) { return (bytes < 0x20) | (bytes == '"') | (bytes == '\\'); };
+
 char* print_json_text(char* out, std::string_view text) {
-  const auto needs_escape = [](Bytes bytes) { return (bytes < 0x20) | (bytes == '"') | (bytes == '\\'); };
   return copy_and_test(out, text, needs_escape) ? print_json_escaped(out, text) : out + text.size();
 }
 
@@ -88,11 +106,13 @@ class CsvTextPrinter {
       : separators_{all(separator), all(separator == '\t' ? '\t' : ','), all(separator == '\t' ? '\t' : ';'),
                     all(separator == '\t' ? '\t' : '|')} {}
 
+  /// Whether no part of the text needs quotes, unless it is empty.
+  bool is_plain(std::string_view text) const {
+    return !has_any(text, [this](Bytes bytes) { return special_bytes(bytes) | (bytes == ' '); });
+  }
+
   char* operator()(char* out, std::string_view text) const {
-    const auto is_special = [this](Bytes bytes) {
-      return (bytes < 0x20) | (bytes == '"') | (bytes == separators_[0]) | (bytes == separators_[1]) |
-             (bytes == separators_[2]) | (bytes == separators_[3]);
-    };
+    const auto is_special = [this](Bytes bytes) { return special_bytes(bytes); };
     if (text.empty() || copy_and_test(out, text, is_special) || text.front() == ' ' || text.back() == ' ') {
       return print_quoted(out, text);
     }
@@ -100,6 +120,11 @@ class CsvTextPrinter {
   }
 
  private:
+  Flags special_bytes(Bytes bytes) const {
+    return (bytes < 0x20) | (bytes == '"') | (bytes == separators_[0]) | (bytes == separators_[1]) |
+           (bytes == separators_[2]) | (bytes == separators_[3]);
+  }
+
   static Bytes all(char c) { return Bytes{} + static_cast<std::uint8_t>(c); }
 
   std::array<Bytes, 4> separators_;
@@ -154,6 +179,16 @@ class RowEncoder::Tile {
     for (; rows != 0; rows &= rows - 1) visit(static_cast<unsigned>(std::countr_zero(rows)));
   }
 
+  /// The compiler makes vector code only of a loop whose count it knows.
+  template <class Visit>
+  [[gnu::always_inline]] void for_all_rows(Visit visit) const {
+    if (const std::size_t rows = rows_; rows == max_rows) {
+      for (std::size_t row = 0; row < max_rows; ++row) visit(row);
+    } else {
+      for (std::size_t row = 0; row < rows; ++row) visit(row);
+    }
+  }
+
   bool is_json() const { return encoder_.options_.format == OutputFormat::jsonl; }
 
   void lay_out_slots() {
@@ -161,14 +196,16 @@ class RowEncoder::Tile {
     for (const ColumnPtr& column : columns_) {
       if (column->type.kind() != Kind::string) continue;
       const std::uint32_t* offsets = column->offsets.data() + first_;
-      for (std::size_t row = 1; row <= rows_; ++row) text_before[row] += offsets[row] - offsets[0];
+      for_all_rows([&](std::size_t row) { text_before[row + 1] += offsets[row + 1] - offsets[0]; });
     }
-    const std::size_t growth = is_json() ? json_escape_bytes : 2;
-    const auto slot = [&](std::size_t row) {
-      return (row * encoder_.fixed_bytes_) + (growth * text_before[row]);
-    };
-    slots_.reserve(slot(rows_) + max_usual_line_bytes);
-    for (std::size_t row = 0; row < rows_; ++row) starts_[row] = ends_[row] = slots_.data() + slot(row);
+    const std::size_t growth_bits = std::bit_width((is_json() ? json_escape_bytes : 2) - 1);
+    const std::size_t fixed_bytes = encoder_.fixed_bytes_;
+    slots_.reserve((rows_ * fixed_bytes) + (text_before[rows_] << growth_bits) + bulk::join_padding);
+    char* fixed_start = slots_.data();
+    for_all_rows([&](std::size_t row) {
+      starts_[row] = ends_[row] = fixed_start + (text_before[row] << growth_bits);
+      fixed_start += fixed_bytes;
+    });
   }
 
   void add_column(std::size_t index) {
@@ -179,13 +216,15 @@ class RowEncoder::Tile {
     if (first_ / max_rows < column.validity.size()) present &= column.validity[first_ / max_rows];
     add_literal(frame.null, all & ~present);
     if (present == 0) return;
+    if (frame.before.size > vector_bytes) add_literal(frame.before, present);
     if (column.type.kind() != Kind::string) {
       add_scalars(column, frame, present);
     } else if (!is_json()) {
-      add_texts(column, frame, present, CsvTextPrinter(encoder_.options_.separator));
-    } else if (batch_.columns[index]->type.is_nested()) {
-      add_texts(column, frame, present,
-                [](char* out, std::string_view json) { return print_text(out, json); });
+      add_csv_texts(column, frame, present);
+    } else if (batch_.columns[index]->type.is_nested() || !has_any(all_text(column), needs_escape)) {
+      add_texts(column, frame, present, [quoted = frame.quoted](char* out, std::string_view text) {
+        return close_quote(print_padded(out, text), quoted);
+      });
     } else {
       add_texts(column, frame, present, [](char* out, std::string_view text) {
         return close_quote(print_json_text(out, text), true);
@@ -193,9 +232,44 @@ class RowEncoder::Tile {
     }
   }
 
+  /// The strings of all the lines. One look at them mostly shows that each can be copied as it is.
+  std::string_view all_text(const Column& column) const {
+    return {column.data.data() + column.offsets[first_],
+            column.offsets[first_ + rows_] - column.offsets[first_]};
+  }
+
+  void add_csv_texts(const Column& column, const Frame& frame, std::uint64_t present) {
+    const CsvTextPrinter printer(encoder_.options_.separator);
+    if (printer.is_plain(all_text(column))) {
+      add_texts(column, frame, present, [](char* out, std::string_view text) {
+        return text.empty() ? print_quoted(out, text) : print_padded(out, text);
+      });
+    } else {
+      add_texts(column, frame, present, printer);
+    }
+  }
+
+  /// What is still to stand before each value: a long text has been added by now.
+  static std::string_view lead(const Frame& frame) {
+    return {frame.before.padded.data(), frame.before.size > vector_bytes ? 0 : frame.before.size};
+  }
+
+  /// Returns the rows that have got their value.
+  std::uint64_t add_in_bulk(const Column& column, const Frame& frame, std::uint64_t present) {
+    const Type& type = column.type;
+    const bulk::Lines lines{.ends = ends_.data(), .count = rows_, .rows = present, .lead = lead(frame)};
+    if (type.kind() == Kind::real) return bulk::print_reals(column.values<double>() + first_, lines);
+    if (type.is_timestamp())
+      return bulk::print_timestamps(column.values<Time>() + first_, type, frame.quoted, lines);
+    if (type.kind() != Kind::integer || type.is_uint64()) return 0;
+    return bulk::print_integers(column.values<std::int64_t>() + first_, lines);
+  }
+
   void add_scalars(const Column& column, const Frame& frame, std::uint64_t present) {
     const Type& type = column.type;
     const bool quoted = frame.quoted;
+    present &= ~add_in_bulk(column, frame, present);
+    if (present == 0) return;
     if (type.kind() == Kind::integer && !type.is_uint64()) {
       add_values<std::int64_t>(column, frame, present,
                                [](char* out, std::int64_t value) { return print_integer(out, value); });
@@ -237,9 +311,8 @@ class RowEncoder::Tile {
   // All that the loop needs is in locals, as a store of text may alias anything else.
   template <class Print>
   [[gnu::flatten, gnu::noinline]] void add(const Frame& frame, std::uint64_t present, Print print) {
-    const Bytes before = load(frame.before.padded.data());
-    const std::size_t before_bytes = frame.before.size > vector_bytes ? 0 : frame.before.size;
-    if (frame.before.size > vector_bytes) add_literal(frame.before, present);
+    const Bytes before = load(lead(frame).data());
+    const std::size_t before_bytes = lead(frame).size();
     const auto add_value = [&](std::size_t row) {
       char* const out = ends_[row];
       store(out, before);
@@ -266,35 +339,21 @@ class RowEncoder::Tile {
 
   void join_up(Buffer<char>& out) const {
     const std::size_t rows = rows_;
-    const Bytes line_end = load(encoder_.line_end_.padded.data());
-    const std::size_t line_end_bytes = encoder_.line_end_.size;
+    const std::string_view line_end(encoder_.line_end_.padded.data(), encoder_.line_end_.size);
     const auto length = [this](std::size_t row) {
       return static_cast<std::size_t>(ends_[row] - starts_[row]);
     };
-    std::size_t bytes = rows * line_end_bytes;
-    for (std::size_t row = 0; row < rows; ++row) bytes += length(row);
+    std::size_t bytes = rows * line_end.size();
+    for_all_rows([&](std::size_t row) { bytes += length(row); });
     // The first lines tell how much the rest will need, which saves growing the buffer.
     if (first_ == 0)
       out.room(std::min(bytes / rows, max_guessed_line_bytes) * (batch_.rows + (batch_.rows / 8)));
-    // Every line is copied as if it were somewhat longer than the average, so the number of steps is
-    // foreseen.
-    const std::size_t usual = std::min((bytes / rows) + vector_bytes, max_usual_line_bytes);
-    char* at = out.room(bytes + max_usual_line_bytes);
-    for (std::size_t row = 0; row < rows; ++row) {
-      const char* const line = starts_[row];
-      const std::size_t size = length(row);
-      std::size_t done = 0;
-      for (; done < usual; done += step_bytes) std::memcpy(at + done, line + done, step_bytes);
-      if (done < size) std::memcpy(at + done, line + done, size - done);
-      store(at + size, line_end);
-      at += size + line_end_bytes;
-    }
-    out.set_end(at);
+    const std::size_t usual = (bytes / rows) + (bytes / rows / 8) + 4;
+    out.set_end(bulk::join_lines({starts_.data(), rows}, ends_.data(), usual, line_end,
+                                 out.room(bytes + bulk::join_padding)));
   }
 
   static constexpr std::uint64_t all_rows = ~std::uint64_t{0};
-  static constexpr std::size_t step_bytes = 48;
-  static constexpr std::size_t max_usual_line_bytes = 4 * step_bytes;
   static constexpr std::size_t max_guessed_line_bytes = 1024;
 
   const RowEncoder& encoder_;

@@ -6,6 +6,7 @@
 
 #include "base/names.h"
 #include "data/text_parse_quick.h"
+#include "format/bulk_parse.h"
 #include "format/column_decoder.h"
 #include "format/inference.h"
 
@@ -13,7 +14,7 @@ namespace tenon::format {
 namespace {
 
 /// Each type has a short cut, which is inlined into its loop and takes only values that no type would damage,
-/// and a full reading of all that the short cut declines.
+/// and a full reading of all that the short cut declines. The commonest types first try many cells at once.
 class ScalarDecoder final : public ColumnDecoder {
  public:
   ScalarDecoder(Column& column, const Origin& origin)
@@ -44,10 +45,17 @@ class ScalarDecoder final : public ColumnDecoder {
   }
 
   template <class T, class ShortCut>
-  [[gnu::noinline]] void fill(auto cells, std::vector<Misfit>& misfits, ShortCut short_cut) {
+  void fill(auto cells, std::vector<Misfit>& misfits, ShortCut short_cut) {
+    fill<T>(cells, misfits, [&](T* /*values*/) { bulk::decline(0, cells.size(), rest_); }, short_cut);
+  }
+
+  template <class T, class InBulk, class ShortCut>
+  [[gnu::noinline]] void fill(auto cells, std::vector<Misfit>& misfits, InBulk in_bulk, ShortCut short_cut) {
     const std::size_t first = column_.size;
     T* const values = column_.resize<T>(first + cells.size()) + first;
-    for (std::size_t i = 0; i < cells.size(); ++i) {
+    rest_.clear();
+    in_bulk(values);
+    for (const std::size_t i : rest_) {
       if (short_cut(cells[i], values[i])) [[likely]] {
         continue;
       }
@@ -67,6 +75,7 @@ class ScalarDecoder final : public ColumnDecoder {
 
   /// An inferred column of numbers is too narrow for JSON's `"12"`, which is text.
   bool is_refused(Cell cell) const { return cell.form == Form::string && origin_.inferred; }
+  Form refused_form() const { return origin_.inferred ? Form::string : Form::null; }
 
   void decode_booleans(auto cells, std::vector<Misfit>& misfits) {
     fill<std::uint8_t>(cells, misfits, [this](Cell cell, std::uint8_t& value) {
@@ -82,7 +91,9 @@ class ScalarDecoder final : public ColumnDecoder {
     const ValueRange range = value_range(type_);
     const auto least = static_cast<std::int64_t>(range.least);
     const auto greatest = static_cast<std::int64_t>(std::min<Int128>(range.greatest, end_of_time));
-    fill<std::int64_t>(cells, misfits, [=, this](Cell cell, std::int64_t& value) {
+    const bulk::NumberRules rules{.refused = refused_form(), .least = least, .greatest = greatest};
+    const auto in_bulk = [&](std::int64_t* values) { bulk::read_integers(cells, rules, values, rest_); };
+    fill<std::int64_t>(cells, misfits, in_bulk, [=, this](Cell cell, std::int64_t& value) {
       return quick::integer(cell.text(), value) && value >= least && value <= greatest && !is_refused(cell);
     });
   }
@@ -100,7 +111,9 @@ class ScalarDecoder final : public ColumnDecoder {
   }
 
   void decode_reals(auto cells, std::vector<Misfit>& misfits) {
-    fill<double>(cells, misfits, [this, mark = usual_mark()](Cell cell, double& value) {
+    const bulk::NumberRules rules{.refused = refused_form(), .mark = usual_mark()};
+    const auto in_bulk = [&](double* values) { bulk::read_reals(cells, rules, values, rest_); };
+    fill<double>(cells, misfits, in_bulk, [this, mark = rules.mark](Cell cell, double& value) {
       quick::Fixed number;
       if (is_refused(cell)) return false;
       if (cell.size <= 16 && quick::fixed(cell.text(), mark, number) && quick::real(number, value))
@@ -133,7 +146,8 @@ class ScalarDecoder final : public ColumnDecoder {
 
   void decode_timestamps(auto cells, std::vector<Misfit>& misfits) {
     quick::Timestamps iso(type_, zone_, !origin_.inferred);
-    fill<std::int64_t>(cells, misfits, [this, iso](Cell cell, std::int64_t& value) mutable {
+    const auto in_bulk = [&](std::int64_t* values) { bulk::read_timestamps(cells, iso, values, rest_); };
+    fill<std::int64_t>(cells, misfits, in_bulk, [this, iso](Cell cell, std::int64_t& value) mutable {
       return iso({cell.start[4] == '-' ? cell.start : year_first(cell.start, cell.size), cell.size}, value) ||
              read_unix_time(cell.text(), value);
     });
@@ -296,6 +310,8 @@ class ScalarDecoder final : public ColumnDecoder {
   std::optional<NumberStyle> style_;
   std::optional<DateOrder> order_;
   std::string storage_;
+  /// The cells that are still to be read one by one.
+  bulk::Places rest_;
   std::array<char, reordered_bytes + 16> reordered_{};
 };
 

@@ -67,7 +67,12 @@ inline std::string declaration_of(const Schema& columns) {
 inline Schema infer(const Input& input) {
   Reader reader = reader_of(input);
   Reader* const only = &reader;
-  return infer_columns({&only, 1});
+  Schema columns = infer_columns({&only, 1});
+  // As a query does that has no other use for a column with no values.
+  for (Field& column : columns) {
+    if (column.type.kind() == Kind::null) column.type = Type::string();
+  }
+  return columns;
 }
 
 /// A line for each row, `2: 1|Tea|NULL`, or for a bad one, `3! message`.
