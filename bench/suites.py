@@ -11,6 +11,7 @@ from engines import Job, Run, RunError, Setup
 from model import Workload
 
 GROWTH = 10
+MANY_THREADS = 16
 STARTUP_ROWS = 10
 STARTUP_RUNS = 50
 
@@ -35,7 +36,7 @@ class Figure:
     peak_mib: float | None = None
     rows_read: int | None = None
     result_rows: int = 0
-    stage_shares: dict[str, float] = field(default_factory=dict)
+    stage_seconds: dict[str, float] = field(default_factory=dict)
     serial_stages: list[str] = field(default_factory=list)
     problem: str | None = None
     """Why the run failed, or that its answer is not DuckDB's."""
@@ -45,8 +46,7 @@ class Figure:
         self.peak_mib = max((run.peak_mib for run in runs if run.peak_mib), default=None)
         if report := min(runs, key=lambda run: abs(run.seconds - self.seconds)).report:
             self.rows_read = sum(counts["read"] for counts in report["inputs"].values())
-            total = sum(stage["seconds"] for stage in report["stages"]) or 1
-            self.stage_shares = {stage["name"]: stage["seconds"] / total for stage in report["stages"]}
+            self.stage_seconds = {stage["name"]: stage["seconds"] for stage in report["stages"]}
             self.serial_stages = [stage["name"] for stage in report["stages"] if stage["serial"]]
 
 
@@ -115,15 +115,20 @@ def growth(workload: Workload, options: Options) -> list[Figure]:
 
 def threads(workload: Workload, options: Options) -> list[Figure]:
     job = Job(workload, options.rows, options.setup)
-    one, many = measure(job, [("tenon", 1), ("tenon", max(2, options.threads))], options.runs)
+    counts = [1, max(2, options.threads), MANY_THREADS]
+    one, all_cores, many = measure(job, [("tenon", count) for count in counts], options.runs)
     show(one, "1 thread")
-    show(many, f"{many.threads} threads: {one.seconds / (many.seconds or 1):.2f}x the speed")
+    show(all_cores, f"{all_cores.threads} threads: {one.seconds / (all_cores.seconds or 1):.2f}x the speed")
+    # Stages overlap, so with enough cores a run takes as long as its longest serial stage.
+    longest = max((many.stage_seconds[name] for name in many.serial_stages), default=0) or 1
+    show(many, f"{many.threads} threads: serial stages allow {one.seconds / longest:.1f}x")
+    total = sum(many.stage_seconds.values()) or 1
     shares = [
-        f"{name} {share:.0%}" + " (serial)" * (name in many.serial_stages)
-        for name, share in many.stage_shares.items()
+        f"{name} {seconds / total:.0%}" + " (serial)" * (name in many.serial_stages)
+        for name, seconds in many.stage_seconds.items()
     ]
-    print(f"{'':28} thread time: {', '.join(shares)}", flush=True)
-    return [one, many]
+    print(f"{'':28} processor time: {', '.join(shares)}", flush=True)
+    return [one, all_cores, many]
 
 
 def startup(workload: Workload, options: Options) -> list[Figure]:

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
+#include <ctime>
 #include <deque>
 #include <string>
 #include <utility>
@@ -10,7 +10,7 @@
 
 namespace tenon::run {
 
-/// Adds up the thread time of each kind of work, for the report.
+/// Adds up the processor time of each kind of work, for the report. Waiting, for a core or a pipe, is none.
 class StageTimes {
  public:
   struct Account {
@@ -30,10 +30,12 @@ class StageTimes {
    private:
     static Account* switch_to(Account* account) {
       thread_local Account* current = nullptr;
-      thread_local std::chrono::steady_clock::time_point since;
-      const auto now = std::chrono::steady_clock::now();
-      if (current != nullptr) current->ns += std::chrono::nanoseconds(now - since).count();
-      since = now;
+      thread_local std::int64_t since_ns = 0;
+      timespec used{};
+      clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+      const std::int64_t now_ns = (used.tv_sec * ns_per_second) + used.tv_nsec;
+      if (current != nullptr) current->ns += now_ns - since_ns;
+      since_ns = now_ns;
       return std::exchange(current, account);
     }
 
