@@ -26,20 +26,22 @@ Usage:
 
 Options of run:
   -c, --command SQL      the script itself, in place of a file
-  -o, --output FILE      where a bare SELECT goes; the format follows the extension:
-                         .csv, .tsv or .jsonl, perhaps with .gz or .zst
-  --format FORMAT        table, csv, tsv or jsonl (default: table on a terminal, else csv)
+  -o, --output FILE      where a bare SELECT goes: a .csv, .tsv or .jsonl file,
+                         perhaps with .gz or .zst
+  --format FORMAT        table, csv, tsv or jsonl
+                         (default: table on a terminal, else csv)
   --report FILE          write the ledger as JSON
-  --ledger               show the ledger even if standard error is not a terminal
-  --dead-letter FILE     write bad, late and duplicate rows as JSON Lines, and go on
+  --ledger               show the ledger even when not on a terminal
+  --dead-letter FILE     write bad, late and duplicate rows there, and go on
   --on-error fail|skip   what a bad row does (default: fail)
-  --set NAME=VALUE       fill ${NAME} in the script's options; the environment does too
+  --set NAME=VALUE       fill ${NAME} in options; the environment does too
   --threads N            (default: all cores)
-  --memory SIZE          what joins, groups and sorts may keep, such as 512MB or 4GiB
+  --memory SIZE          what joins, groups and sorts may keep, such as 512MB
                          (default: half of the memory)
 
 Example:
-  tenon run -c "SELECT o.id, p.paid FROM 'orders.csv' o LEFT JOIN 'payments.csv' p ON o.id = p.order_id"
+  tenon run -c "SELECT o.id, p.paid FROM 'orders.csv' o
+                LEFT JOIN 'payments.csv' p ON o.id = p.order_id"
 
 Exit status: 0 done, 1 the run failed, 2 the command or the script is wrong.
 )";

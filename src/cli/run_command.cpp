@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
+#include <mutex>
 #include <set>
 
 #include "base/limits.h"
@@ -15,6 +16,7 @@
 #include "cli/messages.h"
 #include "cli/report_json.h"
 #include "connect/file_connectors.h"
+#include "connect/file_input.h"
 #include "connect/file_options.h"
 #include "connect/paths.h"
 #include "run/engine.h"
@@ -93,20 +95,27 @@ class Job {
   explicit Job(const RunArguments& arguments)
       : arguments_(arguments),
         script_(load_script(arguments)),
-        connectors_({.script_path = script_.path, .results = result_options(arguments)}),
+        connectors_({.script_path = script_.path,
+                     .results = result_options(arguments),
+                     .on_warning = [this](const std::string& warning) { tell_once("warning", warning); }}),
         environment_{.script_name = script_.name,
                      .variable = [this](const std::string& name) { return variable(name); },
                      .has_dead_letter_output = arguments.dead_letter.has_value()} {}
 
   void run() {
+    plan::Plan plan = compile();
     while (true) {
-      const plan::Plan plan = sql::compile(script_.text, connectors_, environment_);
       try {
         conclude(attempt(plan));
         return;
       } catch (const plan::InferredTooNarrow& narrow) {
         if (!connectors_.can_run_again() || has_tried(narrow.wider)) throw;
         environment_.retypes.push_back(narrow.wider);
+        plan = compile_again(narrow);
+      } catch (const connect::MoreColumns& more) {
+        if (!connectors_.can_run_again()) throw;
+        connectors_.infer_from_all_rows();
+        plan = compile_again(more);
       } catch (const OutputClosed&) {
         // Whoever closed the pipe has what they wanted from it, but may be counting on the other sinks.
         if (plan.sinks.size() == 1) throw;
@@ -117,6 +126,17 @@ class Job {
   }
 
  private:
+  plan::Plan compile() { return sql::compile(script_.text, connectors_, environment_); }
+
+  // The script was sound, so the fault is in the data, and the user needs its place.
+  plan::Plan compile_again(const Error& cause) {
+    try {
+      return compile();
+    } catch (const sql::ScriptError& error) {
+      throw Error(fmt::format("{}\nThe script can't read it as it is:\n{}", cause.what(), error.what()));
+    }
+  }
+
   std::optional<std::string> variable(const std::string& name) const {
     if (const auto given = arguments_.variables.find(name); given != arguments_.variables.end())
       return given->second;
@@ -133,6 +153,7 @@ class Job {
   // A second attempt meets the same rows again.
   void tell_once(std::string_view label, const std::string& message) {
     constexpr std::size_t most_remembered = 10'000;
+    const std::scoped_lock lock(telling_);
     if (told_.contains(message)) return;
     if (told_.size() < most_remembered) told_.insert(message);
     tell(label, message);
@@ -195,6 +216,7 @@ class Job {
   const Script script_;
   connect::FileConnectors connectors_;
   sql::Environment environment_;
+  std::mutex telling_;
   std::set<std::string> told_;
 };
 

@@ -35,7 +35,8 @@ FileInput& FileConnectors::input_with(const plan::Options& options) {
   for (const auto& [known_options, input] : inputs_) {
     if (known_options == options) return *input;
   }
-  auto input = std::make_unique<FileInput>(folder_, options);
+  auto input = std::make_unique<FileInput>(
+      folder_, options, InputHooks{[this] { return can_run_again(); }, settings_.on_warning});
   check_pipes_differ(*input, *input);
   for (const auto& known : inputs_) check_pipes_differ(*input, *known.second);
   return *inputs_.emplace_back(options, std::move(input)).second;
@@ -44,6 +45,20 @@ FileInput& FileConnectors::input_with(const plan::Options& options) {
 plan::InputDescription FileConnectors::describe_input(const plan::Options& options, const Schema& declared) {
   FileInput& input = input_with(options);
   return {.columns = input.describe(declared), .endless = input.has_pipe()};
+}
+
+bool FileConnectors::look_further() {
+  bool has_changed = false;
+  for (const auto& known : inputs_) has_changed |= known.second->look_further();
+  return has_changed;
+}
+
+void FileConnectors::expect_all_columns(const plan::Options& options) {
+  input_with(options).expect_all_columns();
+}
+
+void FileConnectors::infer_from_all_rows() {
+  for (const auto& known : inputs_) known.second->infer_from_all_rows();
 }
 
 void FileConnectors::check_sink(const plan::Options& options) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -22,12 +23,16 @@ class FileConnectors final : public plan::Catalog, public run::Connectors {
     std::string script_path;
     /// The options of the bare SELECT's sink. Its path is relative to the current folder.
     plan::Options results = {{"path", {"-"}}};
+    /// Any thread may call it.
+    std::function<void(const std::string& message)> on_warning = [](const std::string&) {};
   };
 
   explicit FileConnectors(Settings settings);
   ~FileConnectors() override;
 
   plan::InputDescription describe_input(const plan::Options& options, const Schema& declared) override;
+  bool look_further() override;
+  void expect_all_columns(const plan::Options& options) override;
   void check_sink(const plan::Options& options) override;
 
   /// Called before each attempt to run, with the paths of the outputs that are not sinks, such as the report.
@@ -42,6 +47,9 @@ class FileConnectors final : public plan::Catalog, public run::Connectors {
 
   /// Whether no result has left the process, and every input can be read again.
   bool can_run_again() const { return !delivery_.endless && !delivery_.irrevocable; }
+
+  /// After MoreColumns, and before the job is planned again.
+  void infer_from_all_rows();
 
  private:
   FileInput& input_with(const plan::Options& options);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "base/names.h"
 #include "format/text_stream.h"
 #include "plan/catalog.h"
 
@@ -13,6 +14,11 @@ namespace {
 
 /// The files whose headers are looked at before the run. A fault in a later one stops the run at that file.
 constexpr std::size_t sampled_files = 16;
+
+/// How far to look for a column that the script names and the first rows lack. A slip of the pen waits for
+/// it.
+constexpr std::uint64_t further_bytes = std::uint64_t{32} << 20;
+constexpr std::uint64_t all_bytes = ~std::uint64_t{0};
 
 // JSON starts with an object, or a list of them; anything else is taken for CSV.
 FileFormat format_of_content(Lookahead& bytes) {
@@ -35,13 +41,14 @@ ColumnPtr repeated_text(std::string_view text, std::size_t rows) {
 
 /// Where the columns of a source come from.
 struct ColumnMap {
-  ColumnMap(const plan::Source& source, const run::Wanted& wanted)
-      : source_name(source.name), width(source.columns.size()) {
+  ColumnMap(FileInput& from, const plan::Source& source, const run::Wanted& wanted)
+      : input(from), source_name(source.name), width(source.columns.size()) {
     request.records = wanted.records;
     for (std::size_t i = 0; i < width; ++i) {
       const plan::SourceColumn& column = source.columns[i];
       if (column.from == plan::SourceColumn::From::filename && wanted.columns[i]) filename = i;
       if (column.from != plan::SourceColumn::From::record) continue;
+      if (!column.inferred) request.settled.push_back(slots.size());
       request.columns.push_back(column.field);
       request.wanted.push_back(wanted.columns[i]);
       request.inferred = request.inferred || column.inferred;
@@ -49,6 +56,7 @@ struct ColumnMap {
     }
   }
 
+  FileInput& input;
   std::string source_name;
   std::size_t width;
   format::Request request;
@@ -64,6 +72,7 @@ class FileBlock final : public run::Block {
 
   run::Decoded decode() override {
     format::Rows rows = decode_rows();
+    map_.input.check_columns(reader_.name(), rows);
     run::Decoded decoded{.batch = {rows.batch.rows, std::vector<ColumnPtr>(map_.width)},
                          .lines = std::move(rows.lines),
                          .records = std::move(rows.records)};
@@ -127,7 +136,8 @@ class FilePartition final : public run::Partition {
 
 }  // namespace
 
-FileInput::FileInput(const std::string& folder, const plan::Options& options) : options_(options) {
+FileInput::FileInput(const std::string& folder, const plan::Options& options, InputHooks hooks)
+    : options_(options), hooks_(std::move(hooks)) {
   try {
     for (const std::string& pattern : options_.paths) {
       std::ranges::move(find_files(folder, pattern), std::back_inserter(files_));
@@ -178,12 +188,64 @@ Schema FileInput::describe(const Schema& declared) {
   }
   if (declared.empty()) return *(inferred_ = format::infer_columns(readers));
   for (format::Reader* reader : readers) reader->check_columns(declared);
+  if (!stored.empty()) warn_of_near_misses(stored.front(), declared);
   return declared;
+}
+
+// JSON may lack any key, so a slip in a declared name would only show as a column of NULLs.
+void FileInput::warn_of_near_misses(format::Reader& reader, const Schema& declared) const {
+  std::vector<std::string> keys = reader.first_keys();
+  Schema unseen = declared;
+  for (const std::string& key : keys)
+    std::erase_if(unseen, [&](const Field& column) { return same_name(column.name, key); });
+  std::erase_if(keys, [&](const std::string& key) { return find_field(declared, key).has_value(); });
+  for (const Field& column : unseen) {
+    if (const std::string hint = did_you_mean(column.name, keys); !hint.empty()) {
+      hooks_.warn(fmt::format("the first rows of {} have no key \"{}\".{}", reader.name(),
+                              printable(column.name), hint));
+    }
+  }
+}
+
+void FileInput::survey(std::uint64_t bytes) {
+  surveyed_bytes_ = bytes;
+  inferred_ = format::survey_columns(
+      files_.size(), [&](std::size_t i) { return open_file(files_[i]).reader; }, bytes);
+}
+
+bool FileInput::look_further() {
+  if (!inferred_ || has_pipe() || surveyed_bytes_ >= further_bytes) return false;
+  const Schema before = *inferred_;
+  try {
+    survey(further_bytes);
+  } catch (const Error&) {
+    // The script's own fault is the one to tell of first.
+    return false;
+  }
+  return inferred_ != before;
+}
+
+void FileInput::infer_from_all_rows() {
+  if (has_stray_.exchange(false)) survey(all_bytes);
+}
+
+void FileInput::check_columns(const std::string& file, const format::Rows& rows) {
+  if (!rows.absent.empty() && !has_told_absent_.exchange(true)) {
+    hooks_.warn(fmt::format("{} lacks the column \"{}\" of the input's other files, so it is NULL there",
+                            file, printable(rows.absent.front())));
+  }
+  if (!rows.stray || !expects_all_columns_ || has_stray_.exchange(true)) return;
+  const std::string message = fmt::format(
+      "{}:{}: the column \"{}\" is not among those inferred from the first rows, so * leaves it out. To "
+      "read it, declare the columns: CREATE STREAM name (...) WITH (...)",
+      file, rows.stray->line, printable(rows.stray->name));
+  if (surveyed_bytes_ != all_bytes && hooks_.can_run_again()) throw MoreColumns(message);
+  hooks_.warn(message);
 }
 
 std::vector<std::unique_ptr<run::Partition>> FileInput::open(const plan::Source& source,
                                                              const run::Wanted& wanted) {
-  const auto map = std::make_shared<const ColumnMap>(source, wanted);
+  const auto map = std::make_shared<const ColumnMap>(*this, source, wanted);
   std::vector<std::unique_ptr<run::Partition>> partitions;
   for (std::size_t i = 0; i < files_.size(); ++i) {
     const InputFile& file = files_[i];
@@ -194,6 +256,7 @@ std::vector<std::unique_ptr<run::Partition>> FileInput::open(const plan::Source&
         std::make_unique<FilePartition>(std::move(opened.reader), std::move(opened.interrupter), map, size));
   }
   pipes_taken_ = true;
+  has_stray_ = false;
   return partitions;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -13,18 +15,41 @@
 
 namespace tenon::connect {
 
+/// A query asked for all the columns of an input, and more have turned up than were inferred. After
+/// `infer_from_all_rows` the job can be planned again.
+class MoreColumns : public Error {
+ public:
+  using Error::Error;
+};
+
+/// What an input asks of the run that reads it. Any thread.
+struct InputHooks {
+  std::function<bool()> can_run_again;
+  std::function<void(const std::string& message)> warn;
+};
+
 /// The files and pipes that one `WITH (...)` names. They are found once, so planning and every attempt to run
 /// see the same ones.
 class FileInput {
  public:
   /// Reads no file yet.
-  FileInput(const std::string& folder, const plan::Options& options);
+  FileInput(const std::string& folder, const plan::Options& options, InputHooks hooks);
 
   const std::vector<InputFile>& files() const { return files_; }
   bool has_pipe() const;
 
   /// The declared columns, checked against the first files; or, with none declared, those that they show.
   Schema describe(const Schema& declared);
+
+  /// As plan::Catalog's.
+  bool look_further();
+  void expect_all_columns() { expects_all_columns_ = true; }
+
+  /// If this input has thrown MoreColumns.
+  void infer_from_all_rows();
+
+  /// Tells of the columns in which a file differs from those inferred, or throws MoreColumns. Any thread.
+  void check_columns(const std::string& file, const format::Rows& rows);
 
   /// With a pipe, only once.
   std::vector<std::unique_ptr<run::Partition>> open(const plan::Source& source, const run::Wanted& wanted);
@@ -38,14 +63,22 @@ class FileInput {
 
   Opened open_file(const InputFile& file) const;
   format::Reader& pipe_reader(std::size_t file);
+  void warn_of_near_misses(format::Reader& reader, const Schema& declared) const;
+  void survey(std::uint64_t bytes);
 
   InputOptions options_;
+  InputHooks hooks_;
   std::vector<InputFile> files_;
   /// The pipes that have been sampled, by their place in `files_`: their readers hold bytes still to be
   /// given.
   std::map<std::size_t, Opened> pipes_;
   bool pipes_taken_ = false;
   std::optional<Schema> inferred_;
+  /// The limit of the longest look that `inferred_` has had.
+  std::uint64_t surveyed_bytes_ = 0;
+  bool expects_all_columns_ = false;
+  std::atomic<bool> has_stray_ = false;
+  std::atomic<bool> has_told_absent_ = false;
 };
 
 }  // namespace tenon::connect

@@ -80,6 +80,10 @@ std::optional<Type> comparison_type(const Type& a, const Type& b) {
     advice = other != nullptr
                  ? fmt::format(" Write CAST({} AS {}).", printable(to_sql(*other)), shown(value.type))
                  : fmt::format(" Write CAST({} AS STRING).", printable(to_sql(value)));
+  } else if ((value.type.is_number() && other_type.is_timestamp()) ||
+             (value.type.is_timestamp() && other_type.is_number())) {
+    advice =
+        " For Unix time, declare the column as a TIMESTAMP, or use to_timestamp(seconds) or epoch_ms(ms).";
   }
   throw TypeError(fmt::format("Cannot compare {} with {}.{}", shown(value),
                               other != nullptr ? shown(*other) : shown(other_type), advice));

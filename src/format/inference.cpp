@@ -254,4 +254,12 @@ Schema Shape::fields(const ReadOptions& options) const {
   return schema;
 }
 
+Schema Shape::columns(const ReadOptions& options) const {
+  Schema schema = fields(options);
+  for (std::size_t i = 0; i < schema.size(); ++i) {
+    if (fields_[i].traits_ == 0) schema[i].type = Type{};
+  }
+  return schema;
+}
+
 }  // namespace tenon::format

@@ -49,10 +49,12 @@ class Shape {
   std::size_t field_count() const { return names_.size(); }
 
   Type type(const ReadOptions& options) const;
-  /// In the order in which they first came.
-  Schema fields(const ReadOptions& options) const;
+  /// A record's, in the order in which they first came. One that had no value has the type of NULL.
+  Schema columns(const ReadOptions& options) const;
 
  private:
+  Schema fields(const ReadOptions& options) const;
+
   Traits traits_ = 0;
   /// Empty, or an array's.
   std::vector<Shape> element_;

@@ -48,6 +48,17 @@ std::string what_is_wrong(std::string_view line, const ObjectSorter::Outcome& ou
                      depth > 0 ? ": JSON Lines has one whole object on each line" : "");
 }
 
+[[gnu::cold, gnu::noinline]] void note_stray(std::uint64_t line, std::string_view text, RowsBuilder& rows) {
+  Cell object;
+  scan_line(text, object);
+  Scratch scratch;
+  scratch.reset(text.size());
+  json::for_each_item(object, scratch, [&](Cell key, Cell value) {
+    if (rows.seeks_stray() && value.form != Form::null && !find_field(rows.request().columns, key.text()))
+      rows.note_stray(line, key.text());
+  });
+}
+
 class JsonRecords final : public Records {
  public:
   explicit JsonRecords(const ReadOptions& options) : dialect_{.lone_cr = options.lone_cr} {}
@@ -107,6 +118,8 @@ class JsonRecords final : public Records {
     const std::string_view text(start, end);
     if (outcome.end != nullptr && stop == end && outcome.repeated == nullptr && (all_utf8 || is_utf8(text))) {
       rows.add_record(line, text);
+      if (outcome.has_others && rows.seeks_stray()) [[unlikely]]
+        note_stray(line, {first, outcome.end}, rows);
     } else if (first != end) {
       sorter.forget(rows.tile_size());
       rows.reject(line, text, what_is_wrong(text, outcome));

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "base/limits.h"
@@ -40,7 +41,8 @@ class Reader::State {
   }
 
   /// Adds the first rows to the shape of the input's records. Throws an Error if none of them is good.
-  void sample(std::size_t bytes, Shape& shape) {
+  /// It then consumes about `further_bytes` of records that may each have columns of their own.
+  void sample(std::size_t bytes, Shape& shape, std::uint64_t further_bytes = 0) {
     open({});
     find_conventions();
     for (const std::string& column : records->header()) shape.field(column);
@@ -63,6 +65,12 @@ class Reader::State {
       chunk = cutter.peek(bytes, records->dialect());
       records->visit(chunk, add);
     } while (!has_rows && cutter.bytes_ahead() < bytes && cutter.read_more());
+    for (std::uint64_t seen = 0; seen < further_bytes && records->header().empty();) {
+      const Chunk further = cutter.next(bytes, records->dialect());
+      if (further.empty()) break;
+      records->visit(further, add);
+      seen += further.text.size();
+    }
     if (shape.field_count() > 0 || chunk.empty()) return;
     const Rows rows = decode(chunk, {});
     if (!rows.bad.empty())
@@ -90,6 +98,19 @@ void Reader::check_columns(const Schema& declared) {
   state_->open(declared);
   state_->records->bind({.columns = declared, .wanted = std::vector<bool>(declared.size(), true)});
   state_->is_bound = false;
+}
+
+std::vector<std::string> Reader::first_keys() {
+  constexpr std::size_t bytes = std::size_t{16} << 10;
+  if (state_->options.format == InputFormat::csv) return {};
+  state_->open({});
+  std::vector<std::string> keys;
+  state_->records->visit(state_->cutter.peek(bytes, state_->records->dialect()),
+                         [&](std::string_view key, Cell) {
+                           if (keys.size() < limits::columns && std::ranges::find(keys, key) == keys.end())
+                             keys.emplace_back(key);
+                         });
+  return keys;
 }
 
 void Reader::start(Request request) {
@@ -125,7 +146,19 @@ Schema infer_columns(std::span<Reader* const> readers) {
     throw Error(fmt::format("{} is empty, so its columns can't be inferred: declare them",
                             readers.empty() ? "the input" : readers[0]->name()));
   }
-  return shape.fields(readers[0]->state_->options);
+  return shape.columns(readers[0]->state_->options);
+}
+
+Schema survey_columns(std::size_t files, FunctionRef<Reader(std::size_t file)> open, std::uint64_t bytes) {
+  constexpr std::size_t least_sample_bytes = 4096;
+  Shape shape;
+  ReadOptions options;
+  for (std::size_t file = 0; file < files; ++file) {
+    const Reader reader = open(file);
+    reader.state_->sample(std::max(sample_bytes / files, least_sample_bytes), shape, bytes / files);
+    options = reader.state_->options;
+  }
+  return shape.columns(options);
 }
 
 }  // namespace tenon::format

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,6 +11,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/function_ref.h"
 #include "data/column.h"
 #include "format/read_options.h"
 
@@ -43,6 +46,12 @@ struct Request {
   bool inferred = false;
   /// Whether to keep each row's text.
   bool records = false;
+  /// The columns among inferred ones that have been given a type, and are read as if declared.
+  std::vector<std::size_t> settled;
+
+  bool is_inferred(std::size_t column) const {
+    return inferred && std::ranges::find(settled, column) == settled.end();
+  }
 };
 
 struct BadRow {
@@ -50,6 +59,11 @@ struct BadRow {
   /// The column, the value and what is wrong with it; not the place.
   std::string message;
   std::string text;
+};
+
+struct StrayColumn {
+  std::uint64_t line = 0;
+  std::string name;
 };
 
 struct Rows {
@@ -61,6 +75,10 @@ struct Rows {
   ColumnPtr records;
   /// In the order of their lines.
   std::vector<BadRow> bad;
+  /// If the columns were inferred, a name that is none of theirs and that the header or a good row has.
+  std::optional<StrayColumn> stray;
+  /// The wanted columns that were inferred from other files, and that this one's header lacks. They are NULL.
+  std::vector<std::string> absent;
 };
 
 /// A value does not fit an inferred column, or would be damaged by it. The message has the place, the column,
@@ -103,11 +121,14 @@ class Reader {
   /// nothing, so a pipe's reader can go on to `start`.
   void check_columns(const Schema& declared);
 
+  /// The keys in the first rows of JSON Lines; none for CSV. It consumes nothing, but may wait for a pipe.
+  std::vector<std::string> first_keys();
+
   /// Called before the first `next`. It reads nothing.
   void start(Request request);
 
   /// The next records, about `bytes` of them and at least one, or an empty chunk at the end. It waits only
-  /// while it has no whole record. Throws an Error, with the place, for a wanted column that the header
+  /// while it has no whole record. Throws an Error, with the place, for a declared column that the header
   /// lacks, a quote that is never closed, and a record past `limits::record_bytes`.
   Chunk next(std::size_t bytes);
 
@@ -122,14 +143,21 @@ class Reader {
 
  private:
   friend Schema infer_columns(std::span<Reader* const> readers);
+  friend Schema survey_columns(std::size_t files, FunctionRef<Reader(std::size_t file)> open,
+                               std::uint64_t bytes);
   class State;
   std::unique_ptr<State> state_;
 };
 
 /// The columns that the first rows of these files show: all the files of an input, or the first few. It looks
 /// at about `sample_bytes` in all, or at what has arrived in a pipe once it has a row. It consumes nothing,
-/// so a pipe's reader can go on to `start`. Throws an Error if all the files are empty.
+/// so a pipe's reader can go on to `start`. A column with no values has the type of NULL. Throws an Error if
+/// all the files are empty.
 Schema infer_columns(std::span<Reader* const> readers);
+
+/// The same from a longer look: at the first rows of every file, and at up to `bytes` in all of those that
+/// have no header to name their columns. It opens one file at a time.
+Schema survey_columns(std::size_t files, FunctionRef<Reader(std::size_t file)> open, std::uint64_t bytes);
 
 inline constexpr std::size_t sample_bytes = std::size_t{1} << 20;
 

@@ -91,7 +91,7 @@ void RowsBuilder::add_cells(std::size_t column, std::string_view name, PlainCell
 ColumnDecoder& RowsBuilder::decoder(std::size_t column, std::string_view name) {
   if (decoders_[column] == nullptr) {
     decoders_[column] =
-        make_decoder(*columns_[column], {options_, conventions_, chunk_, name, request_.inferred});
+        make_decoder(*columns_[column], {options_, conventions_, chunk_, name, request_.is_inferred(column)});
   }
   return *decoders_[column];
 }
@@ -107,7 +107,7 @@ void RowsBuilder::settle(std::size_t column, std::string_view name, std::span<co
     if (misfit.needs_option) {
       throw Error(fmt::format("{}:{}: {}", file_, lines_[misfit.cell], message(column, misfit)));
     }
-    if (request_.inferred) widen(column, name, misfit, cells);
+    if (request_.is_inferred(column)) widen(column, name, misfit, cells);
     if (std::exchange(is_spoiled_[misfit.cell], true)) continue;
     spoiled_.push_back(rows_.lines.size() + misfit.cell);
     reject(lines_[misfit.cell], text(misfit.cell), message(column, misfit));
@@ -127,6 +127,10 @@ void RowsBuilder::end_tile() {
 
 Rows RowsBuilder::finish() {
   rows_.batch = {.rows = rows_.lines.size(), .columns = {columns_.begin(), columns_.end()}};
+  for (const std::size_t column : absent_) {
+    rows_.batch.columns[column] = null_column(request_.columns[column].type, rows_.batch.rows);
+    rows_.absent.push_back(request_.columns[column].name);
+  }
   rows_.records = records_;
   std::ranges::sort(rows_.bad, {}, &BadRow::line);
   if (spoiled_.empty()) return std::move(rows_);

@@ -41,6 +41,11 @@ class RowsBuilder {
   void add_cells(std::size_t column, std::string_view name, std::span<Cell> cells);
   void add_cells(std::size_t column, std::string_view name, PlainCells cells);
 
+  /// As `Rows` has them.
+  bool seeks_stray() const { return request_.inferred && !rows_.stray; }
+  void note_stray(std::uint64_t line, std::string_view name) { rows_.stray = {line, std::string(name)}; }
+  void note_absent(std::size_t column) { absent_.push_back(column); }
+
   void end_tile();
   Rows finish();
 
@@ -73,6 +78,7 @@ class RowsBuilder {
   std::shared_ptr<Column> records_;
   /// The rows that hold a misfit, and are taken out at the end.
   std::vector<std::size_t> spoiled_;
+  std::vector<std::size_t> absent_;
 };
 
 /// What is wrong with a record that is not UTF-8.

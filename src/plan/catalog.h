@@ -9,7 +9,8 @@
 namespace tenon::plan {
 
 struct InputDescription {
-  /// The declared columns if there are any, else those that were inferred.
+  /// The declared columns if there are any, else those that were inferred. One that had no value to go by has
+  /// the type of NULL.
   Schema columns;
   bool endless = false;
 };
@@ -22,6 +23,12 @@ class Catalog {
   /// Checks an input's options, and that it has the declared columns. Throws an OptionError for a wrong
   /// option, a UsageError for a missing file or column, and an Error for data that can't be read.
   virtual InputDescription describe_input(const Options& options, const Schema& declared) = 0;
+
+  /// Looks at more of the inputs whose columns were inferred, once. True if they now have other columns.
+  virtual bool look_further() { return false; }
+
+  /// The script asks for all the columns of this input, and so also for those that its first rows lack.
+  virtual void expect_all_columns(const Options& /*options*/) {}
 
   /// Checks a sink's options, and creates nothing.
   virtual void check_sink(const Options& options) = 0;

@@ -7,6 +7,7 @@
 #include "sql/context.h"
 #include "sql/fault.h"
 #include "sql/group.h"
+#include "sql/retype.h"
 #include "sql/tokens.h"
 
 namespace tenon::sql {
@@ -133,6 +134,7 @@ Relation bind_view(Context& context, Definition& view, Settings* settings) {
 }
 
 Relation union_all(Graph& graph, std::span<const std::pair<Relation, Span>> inputs) {
+  retype_blank_in_union(graph, inputs);
   plan::Node all = {.step = plan::Union{}, .schema = common_schema(inputs)};
   for (const auto& [input, span] : inputs) {
     Symbols columns = visible(input.symbols);

@@ -56,6 +56,7 @@ class SelectBinder {
     Binder rows = binder_for(graph_, input);
     Binder results = with_aggregates(rows);
     list_ = bind_select_list(results, select.items, context_.script);
+    expect_all_columns(rows);
     rows.aliases = results.aliases = list_.aliases;
 
     node_ = input.node;
@@ -101,6 +102,16 @@ class SelectBinder {
     const Aggregated joined = join.finish(aggregates_);
     restate(joined);
     for (const auto& [condition, span] : conditions) filter_results(joined, condition, span);
+  }
+
+  /// A file's hidden column is still at hand exactly where stars have led from the file to here.
+  void expect_all_columns(const Binder& rows) const {
+    for (const Symbol& symbol : list_.hidden) {
+      for (const Origin& origin : origins_of(*symbol.value, rows.origins)) {
+        if (const auto& options = graph_.sources()[origin.source].options)
+          context_.catalog.expect_all_columns(*options);
+      }
+    }
   }
 
   Binder with_aggregates(Binder binder) {

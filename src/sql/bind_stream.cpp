@@ -107,19 +107,20 @@ class StreamBinder {
   }
 
   void add_hidden_column() {
-    const plan::SourceColumn column =
-        stream_.options ? plan::SourceColumn{.field = {"filename", Type::string()}, .from = From::filename}
-                        : plan::SourceColumn{.field = {std::string(insert_time_column), Type::timestamp(3)}};
+    if (stream_.options)
+      return add_column({.field = {"filename", Type::string()}, .from = From::filename}, true);
+    const plan::SourceColumn column = {.field = {std::string(insert_time_column), Type::timestamp(3)}};
     const auto own = std::ranges::find_if(source_.columns, [&](const plan::SourceColumn& other) {
       return same_name(other.field.name, column.field.name);
     });
     if (own == source_.columns.end()) return add_column(column, true);
-    if (!stream_.options && !own->field.type.is_timestamp()) {
+    if (!own->field.type.is_timestamp()) {
       fail(name_.span, fmt::format("{} must be a plain TIMESTAMP column.", insert_time_column));
     }
   }
 
-  /// Unix times look like numbers, and a blank column like text, until WATERMARK says what they are.
+  /// Unix times look like numbers, and a column with no values or one bad time like text, until WATERMARK
+  /// says what they are. It is then read as if declared, and no digit is cut.
   void read_watermark_column_as_time(const ast::Name& name) {
     const Symbol* symbol = find_symbol(symbols_, "", name);
     const bool is_replaced = std::ranges::any_of(
@@ -127,8 +128,9 @@ class StreamBinder {
     if (symbol == nullptr || is_replaced) return;
     const std::size_t position = symbol->value->column;
     plan::SourceColumn& column = source_.columns[position];
-    if (blank_.erase(position) == 0 && !(column.inferred && column.field.type.is_number())) return;
-    column = {.field = {column.field.name, Type::timestamp()}};
+    if (!column.inferred || !(column.field.type.is_number() || column.field.type.kind() == Kind::string))
+      return;
+    column = {.field = {column.field.name, Type::timestamp(blank_.erase(position) > 0 ? 6 : 9)}};
     symbols_[position].value = expr::column(position, column.field.type, column.field.name);
   }
 

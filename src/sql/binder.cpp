@@ -175,8 +175,8 @@ ExprPtr bind_call(const Binder& binder, const ast::Expression& call) {
   try {
     return expr::call(call.text, arguments);
   } catch (const UsageError& error) {
-    retype_blank_among(binder, arguments);
-    fail(call.span, error.what());
+    retype_blank_among(binder, call.text, arguments);
+    fail(call.span, error.what() + inferred_text_note(binder, call.text, arguments));
   }
 }
 

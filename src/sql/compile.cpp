@@ -26,6 +26,13 @@ class RememberingCatalog : public plan::Catalog {
     return answers_.back().input;
   }
 
+  bool look_further() override {
+    if (!catalog_.look_further()) return false;
+    answers_.clear();
+    return true;
+  }
+
+  void expect_all_columns(const plan::Options& options) override { catalog_.expect_all_columns(options); }
   void check_sink(const plan::Options& options) override { catalog_.check_sink(options); }
 
  private:
@@ -190,6 +197,11 @@ plan::Plan compile(std::string_view script, plan::Catalog& catalog, const Enviro
     } catch (const Rebind& rebind) {
       // A type only ever goes from blank to another, and from there to text, so this ends.
       attempt.retypes.push_back(rebind.retype);
+      continue;
+    }
+    // The script may name a column that the first rows lack.
+    if (syntax_faults.empty() && remembering.look_further()) {
+      attempt = environment;
       continue;
     }
     std::ranges::stable_sort(diagnostics, {}, [](const Diagnostic& fault) { return fault.span.begin; });

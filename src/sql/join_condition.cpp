@@ -177,7 +177,7 @@ Conjunct bind_conjunct(const Binder& pair, std::size_t left_width, const ast::Ex
 
 Conjunct compare_columns(const Binder& pair, std::string comparison, std::array<ExprPtr, 2> operands,
                          Span span) {
-  if (operands[0]->type != operands[1]->type) retype_blank_among(pair, operands);
+  if (operands[0]->type != operands[1]->type) retype_blank_among(pair, comparison, operands);
   if (comparison == "=") retype_for_equality(pair, operands[0], operands[1]);
   ExprPtr whole = at(span, [&] { return expr::call(comparison, {operands[0], operands[1]}); });
   return {span, std::move(whole), {true, true}, std::move(comparison), std::move(operands)};

@@ -94,11 +94,12 @@ void hide(std::string& message, std::string_view value, std::string_view name) {
 
 }  // namespace
 
-std::uint64_t OptionValue::as_count() const {
+std::uint64_t OptionValue::as_count(std::uint64_t least) const {
   std::uint64_t count = 0;
   const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error != std::errc() || stop != text.data() + text.size() || count == 0) {
-    fail(span, fmt::format("{} must be a whole number above zero.", name));
+  if (error != std::errc() || stop != text.data() + text.size() || count < least) {
+    fail(span,
+         fmt::format("{} must be a whole number of {} or more. For no limit, leave it out.", name, least));
   }
   return count;
 }
@@ -204,9 +205,9 @@ std::optional<OptionValue> StepOptions::take(std::string_view name) {
   return nearest;
 }
 
-std::optional<std::uint64_t> StepOptions::take_count(std::string_view name) {
+std::optional<std::uint64_t> StepOptions::take_count(std::string_view name, std::uint64_t least) {
   const std::optional<OptionValue> value = take(name);
-  return value ? std::optional(value->as_count()) : std::nullopt;
+  return value ? std::optional(value->as_count(least)) : std::nullopt;
 }
 
 join::OnLate StepOptions::take_on_late(bool can_match) {
@@ -230,7 +231,7 @@ join::Wait StepOptions::take_wait(join::Wait otherwise) {
 }
 
 join::OneToOne StepOptions::take_one_to_one() {
-  join::OneToOne rules = {.max_matched_keys = take_count("max_matched_keys")};
+  join::OneToOne rules = {.max_matched_keys = take_count("max_matched_keys", 0)};
   if (const std::optional<OptionValue> value = take("on_duplicate")) {
     rules.on_duplicate =
         static_cast<join::OnDuplicate>(value->as_choice({"drop", "dead_letter", "unmatched"}));

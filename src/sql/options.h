@@ -18,7 +18,7 @@ struct OptionValue {
   std::string text;
   Span span;
 
-  std::uint64_t as_count() const;
+  std::uint64_t as_count(std::uint64_t least) const;
   /// Not below zero.
   double as_number() const;
   /// Not below zero.
@@ -73,7 +73,7 @@ class StepOptions {
       : own_(own, settings), environment_(environment) {}
 
   std::optional<OptionValue> take(std::string_view name);
-  std::optional<std::uint64_t> take_count(std::string_view name);
+  std::optional<std::uint64_t> take_count(std::string_view name, std::uint64_t least = 1);
   join::OnLate take_on_late(bool can_match);
   join::Wait take_wait(join::Wait otherwise);
   join::OneToOne take_one_to_one();

@@ -139,7 +139,7 @@ TEST(Faults, Joins) {
 TEST(Faults, Options) {
   expect_faults({
       {"SELECT 1 FROM l JOIN r USING (k) WITH («max_capcity» = 1)", "max_capacity"},
-      {"SELECT 1 FROM l JOIN r USING (k) WITH («max_capacity = -1»)", "above zero"},
+      {"SELECT 1 FROM l JOIN r USING (k) WITH («max_capacity = -1»)", "1 or more"},
       {"SELECT 1 FROM l JOIN r USING (k) WITH («on_duplicate = 'drop'»)", "ONE TO ONE"},
       {"SELECT 1 FROM l JOIN r USING (k) WITH («on_late = 'drop'»)", "keyed join"},
       {"SELECT 1 FROM l JOIN r USING (k) SETTINGS «tolerance» = 1s", "ASOF"},

@@ -98,7 +98,7 @@ TEST(Scripts, ADeclarationMayAddToInferredColumns) {
 TEST(Scripts, AWatermarkReadsAnInferredNumberAsUnixTime) {
   const plan::Plan plan =
       plan_of("CREATE STREAM t (WATERMARK FOR unix AS unix) WITH (path = '-'); SELECT * FROM t");
-  EXPECT_EQ(plan.sources[0].columns[2].field.type, Type::timestamp());
+  EXPECT_EQ(plan.sources[0].columns[2].field.type, Type::timestamp(9));
 }
 
 TEST(Scripts, AnInferredKeyThatMeetsTextIsReadAsText) {
