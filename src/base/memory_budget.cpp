@@ -11,7 +11,8 @@ namespace {
 
 std::string size_text(std::uint64_t bytes) {
   const double kibibytes = static_cast<double>(bytes) / 1024;
-  return kibibytes < 1024 ? fmt::format("{:.1f} KiB", kibibytes) : fmt::format("{:.1f} MiB", kibibytes / 1024);
+  return kibibytes < 1024 ? fmt::format("{:.1f} KiB", kibibytes)
+                          : fmt::format("{:.1f} MiB", kibibytes / 1024);
 }
 
 }  // namespace
@@ -28,8 +29,8 @@ void MemoryBudget::update(Account account, std::uint64_t bytes) {
   entries_[account].bytes = bytes;
   if (total_bytes_ <= limit_bytes_) return;
   const Entry& largest = *std::ranges::max_element(entries_, {}, &Entry::bytes);
-  throw Error(fmt::format("the memory limit of {} is used up: {} keeps {}. {}",
-                          size_text(limit_bytes_), largest.name, size_text(largest.bytes), largest.advice));
+  throw Error(fmt::format("the memory limit of {} is used up: {} keeps {}. {}", size_text(limit_bytes_),
+                          largest.name, size_text(largest.bytes), largest.advice));
 }
 
 }  // namespace tenon

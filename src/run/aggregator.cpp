@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "data/gather.h"
+
 namespace tenon::run {
 namespace {
 
