@@ -34,8 +34,8 @@ python_environment() {
   cp "$requirements" "$folder/requirements.txt"
 }
 
-# build PRESET: configures and builds, with one job for each core.
+# build PRESET [TARGET]: configures and builds, with one job for each core.
 build() {
   cmake --preset "$1" --log-level=WARNING >&2
-  cmake --build --preset "$1" --parallel "$(nproc)" >&2
+  cmake --build --preset "$1" --target "${2:-all}" --parallel "$(nproc)" >&2
 }

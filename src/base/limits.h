@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 /// Every stated limit, and the size of every queue and buffer.
 namespace tenon::limits {
@@ -14,6 +15,13 @@ inline constexpr std::size_t windows_per_row = 100'000;
 inline constexpr std::size_t threads = 1024;
 /// The text, or the elements, of one column of one batch: offsets have 32 bits.
 inline constexpr std::size_t column_bytes = (std::size_t{1} << 31) - 1;
+
+/// Of a typed pipeline: the items that wait in a source, and the questions that a lookup has open.
+inline constexpr std::size_t source_capacity = std::size_t{1} << 24;
+inline constexpr std::size_t lookup_concurrency = std::size_t{1} << 16;
+
+/// How far the rows of an endless input may be out of order, if no one says.
+inline constexpr std::int64_t default_delay_ns = std::int64_t{300} * 1'000'000'000;
 
 /// What is read and decoded at once: small enough to stay in a core's cache.
 inline constexpr std::size_t block_bytes = std::size_t{256} << 10;

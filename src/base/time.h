@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <string>
 
 namespace tenon {
 
@@ -40,5 +41,11 @@ template <class Integer>
 constexpr Integer floor_div(Integer value, Integer divisor) {
   return (value / divisor) - (value % divisor < 0 ? 1 : 0);
 }
+
+/// A span in its shortest exact spelling, such as `90s` or `1500ms`.
+std::string span_text(Int128 span_ns);
+
+/// A positive span, rounded up to what a person would write.
+Int128 round_span_up(Int128 span_ns);
 
 }  // namespace tenon

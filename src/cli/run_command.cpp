@@ -7,20 +7,17 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
-#include <mutex>
-#include <set>
 
 #include "base/limits.h"
 #include "cli/ledger_text.h"
 #include "cli/machine.h"
 #include "cli/messages.h"
 #include "cli/report_json.h"
-#include "connect/file_connectors.h"
 #include "connect/file_input.h"
 #include "connect/file_options.h"
 #include "connect/paths.h"
+#include "job/job.h"
 #include "run/engine.h"
-#include "sql/compile.h"
 
 namespace tenon::cli {
 namespace {
@@ -90,73 +87,28 @@ void write_beside_results(const std::string& path, Write write) {
 }
 
 /// One script, from its text to its committed outputs.
-class Job {
+class Run {
  public:
-  explicit Job(const RunArguments& arguments)
-      : arguments_(arguments),
-        script_(load_script(arguments)),
-        connectors_({.script_path = script_.path,
-                     .results = result_options(arguments),
-                     .on_warning = [this](const std::string& warning) { tell_once("warning", warning); }}),
-        environment_{.script_name = script_.name,
-                     .variable = [this](const std::string& name) { return variable(name); },
-                     .has_dead_letter_output = arguments.dead_letter.has_value()} {}
+  explicit Run(const RunArguments& arguments) : Run(arguments, load_script(arguments)) {}
 
   void run() {
-    plan::Plan plan = compile();
-    while (true) {
-      try {
-        conclude(attempt(plan));
-        return;
-      } catch (const plan::InferredTooNarrow& narrow) {
-        if (!connectors_.can_run_again() || has_tried(narrow.wider)) throw;
-        environment_.retypes.push_back(narrow.wider);
-        plan = compile_again(narrow);
-      } catch (const connect::MoreColumns& more) {
-        if (!connectors_.can_run_again()) throw;
-        connectors_.infer_from_all_rows();
-        plan = compile_again(more);
-      } catch (const OutputClosed&) {
-        // Whoever closed the pipe has what they wanted from it, but may be counting on the other sinks.
-        if (plan.sinks.size() == 1) throw;
-        throw Error(
-            "one output was closed by its reader, so the run stopped before the others were complete");
-      }
-    }
+    conclude(job_.run([this](const plan::Plan& plan) { return attempt(plan); }));
   }
 
  private:
-  plan::Plan compile() { return sql::compile(script_.text, connectors_, environment_); }
-
-  // The script was sound, so the fault is in the data, and the user needs its place.
-  plan::Plan compile_again(const Error& cause) {
-    try {
-      return compile();
-    } catch (const sql::ScriptError& error) {
-      throw Error(fmt::format("{}\nThe script can't read it as it is:\n{}", cause.what(), error.what()));
-    }
-  }
+  Run(const RunArguments& arguments, Script script)
+      : arguments_(arguments),
+        job_(std::move(script.text),
+             {.script_name = script.name,
+              .variable = [this](const std::string& name) { return variable(name); },
+              .has_dead_letter_output = arguments.dead_letter.has_value()},
+             {.script_path = script.path, .results = result_options(arguments)}, tell) {}
 
   std::optional<std::string> variable(const std::string& name) const {
     if (const auto given = arguments_.variables.find(name); given != arguments_.variables.end())
       return given->second;
     const char* inherited = std::getenv(name.c_str());
     return inherited != nullptr ? std::optional<std::string>(inherited) : std::nullopt;
-  }
-
-  bool has_tried(const plan::Retype& retype) const {
-    return std::ranges::any_of(environment_.retypes, [&](const plan::Retype& tried) {
-      return tried.source == retype.source && tried.column == retype.column && tried.type == retype.type;
-    });
-  }
-
-  // A second attempt meets the same rows again.
-  void tell_once(std::string_view label, const std::string& message) {
-    constexpr std::size_t most_remembered = 10'000;
-    const std::scoped_lock lock(telling_);
-    if (told_.contains(message)) return;
-    if (told_.size() < most_remembered) told_.insert(message);
-    tell(label, message);
   }
 
   double seconds() const {
@@ -172,20 +124,20 @@ class Job {
     std::vector<std::string> others;
     if (arguments_.report) others.push_back(*arguments_.report);
     if (arguments_.dead_letter) others.push_back(*arguments_.dead_letter);
-    connectors_.begin_run(plan, others);
+    job_.connectors().begin_run(plan, others);
   }
 
   run::Report attempt(const plan::Plan& plan) {
     check_outputs(plan);
-    for (const std::string& notice : plan.notices) tell_once("note", notice);
-    const auto report_file = arguments_.report ? connectors_.open_output(*arguments_.report) : nullptr;
-    const auto letters = arguments_.dead_letter ? connectors_.open_output(*arguments_.dead_letter) : nullptr;
+    const auto report_file = arguments_.report ? job_.connectors().open_output(*arguments_.report) : nullptr;
+    const auto letters =
+        arguments_.dead_letter ? job_.connectors().open_output(*arguments_.dead_letter) : nullptr;
 
     run::Settings settings{
         .threads = arguments_.threads ? *arguments_.threads : usable_cores(),
         .memory_bytes = arguments_.memory_bytes ? *arguments_.memory_bytes : usable_memory_bytes() / 2,
         .skip_bad_rows = arguments_.skip_bad_rows};
-    settings.on_warning = [&](const std::string& warning) { tell_once("warning", warning); };
+    settings.on_warning = [&](const std::string& warning) { job_.warn(warning); };
     if (letters) {
       settings.on_dead_letter = [&](const run::DeadLetter& letter) {
         write_beside_results(*arguments_.dead_letter, [&] { letters->write(dead_letter_line(letter)); });
@@ -199,7 +151,7 @@ class Job {
         report_file->prepare();
       });
     };
-    run::Report report = run::execute(plan, connectors_, settings);
+    run::Report report = run::execute(plan, job_.connectors(), settings);
     if (letters) letters->commit();
     if (report_file) report_file->commit();
     return report;
@@ -213,15 +165,11 @@ class Job {
 
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   const RunArguments& arguments_;
-  const Script script_;
-  connect::FileConnectors connectors_;
-  sql::Environment environment_;
-  std::mutex telling_;
-  std::set<std::string> told_;
+  job::Job job_;
 };
 
 }  // namespace
 
-void run_command(const RunArguments& arguments) { Job(arguments).run(); }
+void run_command(const RunArguments& arguments) { Run(arguments).run(); }
 
 }  // namespace tenon::cli

@@ -73,7 +73,10 @@ void FileConnectors::check_sink(const plan::Options& options) {
 void FileConnectors::begin_run(const plan::Plan& plan, const std::vector<std::string>& other_outputs) {
   delivery_.endless = std::ranges::any_of(plan.sources, &plan::Source::endless);
   std::vector<Destination> destinations;
-  for (const plan::Sink& sink : plan.sinks) destinations.push_back(destination_of(sink));
+  for (const plan::Sink& sink : plan.sinks) {
+    if (sink.options || settings_.results) destinations.push_back(destination_of(sink));
+  }
+  const std::size_t sinks = destinations.size();
   if (std::ranges::count(destinations, standard_stream, &Destination::path) > 1) {
     throw UsageError("two results would be mixed on standard output; give one of them a file");
   }
@@ -81,7 +84,7 @@ void FileConnectors::begin_run(const plan::Plan& plan, const std::vector<std::st
   for (std::size_t i = 0; i < destinations.size(); ++i) {
     check_is_not_read(destinations[i]);
     for (std::size_t earlier = 0; earlier < i; ++earlier) {
-      const bool share_a_stream = destinations[i].way == Destination::Way::standard && i >= plan.sinks.size();
+      const bool share_a_stream = destinations[i].way == Destination::Way::standard && i >= sinks;
       if (share_a_stream || !destinations[i].collides_with(destinations[earlier])) continue;
       throw UsageError(fmt::format("two outputs, {} and {}, are the same file; give each its own",
                                    quoted_path(destinations[earlier].name),
@@ -108,8 +111,12 @@ void FileConnectors::check_is_not_read(const Destination& destination) const {
   }
 }
 
+const plan::Options& FileConnectors::options_of(const plan::Sink& sink) const {
+  return sink.options ? *sink.options : settings_.results.value();
+}
+
 Destination FileConnectors::destination_of(const plan::Sink& sink) const {
-  return {sink.options ? folder_ : "", OutputOptions(sink.options.value_or(settings_.results)).path};
+  return {sink.options ? folder_ : "", OutputOptions(options_of(sink)).path};
 }
 
 std::vector<std::unique_ptr<run::Partition>> FileConnectors::open_source(const plan::Source& source,
@@ -118,8 +125,7 @@ std::vector<std::unique_ptr<run::Partition>> FileConnectors::open_source(const p
 }
 
 std::unique_ptr<run::Sink> FileConnectors::open_sink(const plan::Sink& sink, const Schema& schema) {
-  return open_file_sink(OutputOptions(sink.options.value_or(settings_.results)), schema, destination_of(sink),
-                        delivery_);
+  return open_file_sink(OutputOptions(options_of(sink)), schema, destination_of(sink), delivery_);
 }
 
 std::unique_ptr<OutputFile> FileConnectors::open_output(const std::string& path) {

@@ -21,8 +21,9 @@ class FileConnectors final : public plan::Catalog, public run::Connectors {
   struct Settings {
     /// The script's file, if it has one. The script's paths are relative to its folder.
     std::string script_path;
-    /// The options of the bare SELECT's sink. Its path is relative to the current folder.
-    plan::Options results = {{"path", {"-"}}};
+    /// The options of the bare SELECT's sink. Its path is relative to the current folder. With none, the
+    /// front end opens that sink itself.
+    std::optional<plan::Options> results = plan::Options{{"path", {"-"}}};
     /// Any thread may call it.
     std::function<void(const std::string& message)> on_warning = [](const std::string&) {};
   };
@@ -47,12 +48,15 @@ class FileConnectors final : public plan::Catalog, public run::Connectors {
 
   /// Whether no result has left the process, and every input can be read again.
   bool can_run_again() const { return !delivery_.endless && !delivery_.irrevocable; }
+  /// The front end has handed on a result itself. Any thread.
+  void note_delivery() { delivery_.irrevocable = true; }
 
   /// After MoreColumns, and before the job is planned again.
   void infer_from_all_rows();
 
  private:
   FileInput& input_with(const plan::Options& options);
+  const plan::Options& options_of(const plan::Sink& sink) const;
   Destination destination_of(const plan::Sink& sink) const;
   void check_is_not_read(const Destination& destination) const;
 

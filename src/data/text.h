@@ -20,7 +20,4 @@ std::string value_text(const Column& column, std::size_t row);
 /// Appends the value as JSON.
 void append_json(const Column& column, std::size_t row, Buffer<char>& out);
 
-/// A span in its shortest exact spelling, such as `90s` or `1500ms`.
-std::string span_text(Int128 span_ns);
-
 }  // namespace tenon

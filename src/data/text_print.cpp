@@ -156,22 +156,6 @@ char* print_time(char* out, std::uint64_t ns_of_day) {
   return digits::print_seconds(print_minute(out, ns_of_day / ns_per_minute), ns_of_day % ns_per_minute);
 }
 
-char* print_span(char* out, Int128 span_ns) {
-  static constexpr std::array<std::pair<std::int64_t, std::string_view>, 7> units = {{
-      {ns_per_day, "d"},
-      {ns_per_hour, "h"},
-      {ns_per_minute, "m"},
-      {ns_per_second, "s"},
-      {ns_per_ms, "ms"},
-      {ns_per_us, "us"},
-      {1, "ns"},
-  }};
-  if (span_ns == 0) return print_text(out, "0s");
-  const auto& [length, name] =
-      *std::ranges::find_if(units, [&](const auto& unit) { return span_ns % unit.first == 0; });
-  return print_text(print_decimal(out, span_ns / length, 0), name);
-}
-
 TimestampPrinter::TimestampPrinter(const Type& type)
     : tick_ns_(static_cast<std::uint64_t>(type.tick_ns())),
       zone_bytes_(type.kind() == Kind::timestamptz ? 1 : 0) {}
@@ -208,7 +192,7 @@ char* print_scalar(char* out, const Column& column, std::size_t row) {
     case Kind::time: return print_time(out, column.values<std::uint64_t>()[row]);
     case Kind::timestamp:
     case Kind::timestamptz: return TimestampPrinter(type)(out, column.values<Time>()[row]);
-    case Kind::interval: return print_span(out, column.values<std::int64_t>()[row]);
+    case Kind::interval: return print_text(out, span_text(column.values<std::int64_t>()[row]));
     default: return out;
   }
 }
@@ -282,11 +266,6 @@ std::string value_text(const Column& column, std::size_t row) {
   }
   std::array<char, scalar_text_bytes> text{};
   return {text.data(), print_scalar(text.data(), column, row)};
-}
-
-std::string span_text(Int128 span_ns) {
-  std::array<char, scalar_text_bytes> text{};
-  return {text.data(), print_span(text.data(), span_ns)};
 }
 
 }  // namespace tenon

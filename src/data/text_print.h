@@ -139,9 +139,6 @@ char* print_date(char* out, std::int64_t days);
 /// `09:30:00`, then 3, 6 or 9 more digits if the value needs them.
 char* print_time(char* out, std::uint64_t ns_of_day);
 
-/// As `span_text`.
-char* print_span(char* out, Int128 span_ns);
-
 /// Prints the values of one timestamp type. It keeps the text up to the minute, which the next value is
 /// likely to share.
 class TimestampPrinter {

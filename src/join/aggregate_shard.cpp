@@ -154,6 +154,7 @@ void AggregateShard::release(Time floor) {
 
 void AggregateShard::visit_keys(FunctionRef<void(Key)> visit) {
   waiting_.for_each([&](const Row& row) { visit(row.key); });
+  for (const Row& row : alone_) visit(row.key);
   short_keys_.for_each([&](const Link& link) { visit(link.key); });
   long_keys_.visit([&](Key key, std::size_t /*branch*/, std::span<Series::Entry> entries) {
     if (!entries.empty()) visit(key);

@@ -93,7 +93,7 @@ void Grouping::close_pane(const Pane& pane, FunctionRef<void(const Results&)> de
     if (windows_per_row_ == 1) {
       for (FoldTape::Track& track : tape_.tracks()) track.steps.push_back({FoldOp::answer, member.slot});
       tape_.free_slot(member.slot);
-      end_answer(member.row, pane.windows.first, deliver);
+      end_answer(member.key, member.row, pane.windows.first, deliver);
       continue;
     }
     const auto [number, is_new] = slide_numbers_.insert(member.key);
@@ -113,7 +113,7 @@ void Grouping::answer_slides(std::int64_t window, FunctionRef<void(const Results
     Slide& slide = slides_[i];
     slide.panes.answer(shifted(window, windows_per_row_ - 1), window, tape_);
     slide.panes.drop_before(window + 1, tape_, [](const Series::Entry& /*pane*/) {});
-    end_answer(slide.row, window, deliver);
+    end_answer(slide.key, slide.row, window, deliver);
     if (!slide.panes.empty()) {
       ++i;
       continue;
@@ -125,14 +125,17 @@ void Grouping::answer_slides(std::int64_t window, FunctionRef<void(const Results
   }
 }
 
-void Grouping::end_answer(RowId row, std::int64_t window, FunctionRef<void(const Results&)> deliver) {
+void Grouping::end_answer(Key key, RowId row, std::int64_t window,
+                          FunctionRef<void(const Results&)> deliver) {
+  answered_keys_.push_back(key);
   answered_rows_.push_back(row);
   answered_windows_.push_back(window);
   if (answered_rows_.size() >= limits::chunk_rows || tape_.is_full()) flush(deliver);
 }
 
 void Grouping::flush(FunctionRef<void(const Results&)> deliver) {
-  deliver({answered_rows_, answered_windows_, tape_});
+  deliver({answered_keys_, answered_rows_, answered_windows_, tape_});
+  answered_keys_.clear();
   answered_rows_.clear();
   answered_windows_.clear();
   tape_.rewind();

@@ -27,7 +27,8 @@ class alignas(64) Grouping {
 
   /// The front end must run the tape at once. Each measure then has one answer for each group.
   struct Results {
-    /// For each group: a row that has its key, and its window.
+    /// For each group: its key, a row that has it, and its window.
+    std::span<const Key> keys;
     std::span<const RowId> rows;
     std::span<const std::int64_t> windows;
     const FoldTape& tape;
@@ -72,7 +73,7 @@ class alignas(64) Grouping {
   Pane& pane_of(WindowRange windows);
   void close_pane(const Pane& pane, FunctionRef<void(const Results&)> deliver);
   void answer_slides(std::int64_t window, FunctionRef<void(const Results&)> deliver);
-  void end_answer(RowId row, std::int64_t window, FunctionRef<void(const Results&)> deliver);
+  void end_answer(Key key, RowId row, std::int64_t window, FunctionRef<void(const Results&)> deliver);
   void flush(FunctionRef<void(const Results&)> deliver);
 
   std::int64_t windows_per_row_;
@@ -92,6 +93,7 @@ class alignas(64) Grouping {
 
   Buffer<std::uint32_t> own_rows_;
   Buffer<FoldStep> steps_;
+  Buffer<Key> answered_keys_;
   Buffer<RowId> answered_rows_;
   Buffer<std::int64_t> answered_windows_;
 };

@@ -7,6 +7,7 @@
 
 #include "base/time.h"
 #include "join/windows.h"
+#include "tenon/rules.h"
 
 // What a join is asked to do, as plain data. All spans are in the ticks of the join's times.
 namespace tenon::join {
@@ -42,10 +43,10 @@ constexpr std::string_view kind_name(Family family) {
   return names[static_cast<std::size_t>(family)];
 }
 
-enum class OnLate : std::uint8_t { unmatched, match, drop, fail };
-enum class OnDuplicate : std::uint8_t { drop, dead_letter, unmatched };
-enum class Wait : std::uint8_t { caught_up, watermark };
-enum class Direction : std::uint8_t { back, ahead, nearest };
+using tenon::Direction;
+using tenon::OnDuplicate;
+using tenon::OnLate;
+using tenon::Wait;
 
 /// The bounds of `right.time - left.time`, as they were written: an open bound leaves the deadline where it
 /// is.

@@ -45,6 +45,8 @@ struct Source {
   std::optional<std::int64_t> max_jump_ns;
   std::vector<std::size_t> primary_key;
   bool endless = false;
+  /// A program pushes its rows. It has no options, and no changes.
+  bool is_pushed = false;
 };
 
 /// One INSERT or DELETE of the script.

@@ -37,6 +37,7 @@ Report execute(const plan::Plan& plan, Connectors& connectors, const Settings& s
   }
   std::ranges::stable_sort(report.joins, {}, &JoinReport::number);
   scheduler.report(report);
+  if (report.was_stopped) return report;
 
   for (const auto& sink : sinks) sink->prepare();
   if (settings.before_commit) settings.before_commit(report);

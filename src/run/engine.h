@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <stop_token>
 #include <string>
 
 #include "base/limits.h"
 #include "plan/plan.h"
+#include "run/pushes.h"
 #include "run/report.h"
 #include "run/sink.h"
 
@@ -35,6 +37,10 @@ struct Settings {
   std::function<void(const std::string&)> on_warning;
   /// Called when every sink is prepared and none has committed. If it throws, none does.
   std::function<void(const Report&)> before_commit;
+  /// For a plan that has pushed sources.
+  Pushes* pushes = nullptr;
+  /// Ends the run early, with its report so far. No sink commits.
+  std::stop_token stop;
 
   // None of these changes an answer.
   std::size_t block_bytes = limits::block_bytes;

@@ -37,7 +37,7 @@ Feed::Feed(const plan::Plan& plan, std::size_t source, const Graph::Scan& scan, 
   }
   maker_ = std::make_unique<PieceMaker>(source_, std::move(needs), problems.keeps_records());
 
-  if (source_.options) {
+  if (source_.options || source_.is_pushed) {
     std::vector<std::unique_ptr<Partition>> partitions = connectors.open_source(source_, maker_->wanted());
     const bool is_crowded = is_timed_ && partitions.size() > few_partitions;
     for (std::unique_ptr<Partition>& partition : partitions) {
@@ -89,7 +89,7 @@ bool Feed::fill() {
     }
     waiting_.pop_front();
     if (!piece) continue;
-    take_in(cursor, std::move(*piece), true);
+    take_in(cursor, sift(cursor, std::move(*piece)), true);
     line_up(cursor);
   }
   has_ended_ |= ready_.empty() && !is_live_;
@@ -129,15 +129,19 @@ void Feed::read_ahead() {
   for (std::size_t i = unopened_; i < cursors_.size() && partitions <= threads_; ++i) ask(cursors_[i]);
 }
 
-void Feed::take_in(Cursor& cursor, Piece piece, bool is_stored) {
+Batch Feed::sift(const Cursor& cursor, Piece piece) {
   if (piece.failure) std::rethrow_exception(piece.failure);
-  const Slots slots = scan_.needs->slots();
-  const bool deletes = piece.batch.columns[slots.deletes()] != nullptr;
-  if (!deletes) rows_read_ += piece.batch.rows + piece.bad_records.size();
+  if (!piece.batch.columns[scan_.needs->slots().deletes()])
+    rows_read_ += piece.batch.rows + piece.bad_records.size();
   for (const BadRecord& record : piece.bad_records) problems_.bad_record(cursor.partition, record);
-  if (!piece.bad_rows.empty())
-    piece.batch = take(piece.batch, problems_.bad_rows(piece.batch, std::move(piece.bad_rows), false));
-  cursor.head = std::move(piece.batch);
+  if (piece.bad_rows.empty()) return std::move(piece.batch);
+  return take(piece.batch, problems_.bad_rows(piece.batch, std::move(piece.bad_rows), false));
+}
+
+void Feed::take_in(Cursor& cursor, Batch rows, bool is_stored) {
+  const Slots slots = scan_.needs->slots();
+  const bool deletes = rows.columns[slots.deletes()] != nullptr;
+  cursor.head = std::move(rows);
   cursor.next = deletes && !scan_.needs->has(slots.deletes()) ? cursor.head.rows : 0;
   cursor.before.clear();
   cursor.part.reset();
@@ -152,8 +156,9 @@ void Feed::stamp(Cursor& cursor, bool is_stored) {
   const bool stamps_all = scan_.group && is_clocked_ && is_stored;
   const Time first = cursor.clock.watermark().time;
   const bool is_chosen_whole = cursors_.size() == 1 && !scan_.group;
-  if (is_chosen_whole &&
-      cursor.clock.observe_if_punctual(times, [origins](std::size_t row) { return origins[row]; })) {
+  if (is_chosen_whole && !times.may_have_nulls() &&
+      cursor.clock.observe_if_punctual({times.values<Time>(), times.size},
+                                       [origins](std::size_t row) { return origins[row]; })) {
     cursor.before.push_back(first);
     return;
   }
@@ -230,8 +235,39 @@ void Feed::choose_live(const plan::Change& change, std::size_t row) {
   plan::Change part =
       change.deletes ? change : plan::Change{change.source, slice(change.rows, row, 1), {change.lines[row]}};
   Cursor& cursor = cursors_[0];
-  take_in(cursor, maker_->from_change(part, cursor.partition), false);
+  take_in(cursor, sift(cursor, maker_->from_change(part, cursor.partition)), false);
   while (cursor.has_row()) choose(cursor, cursor.next + 1, 0);
+}
+
+void Feed::take_pushed(Decoded rows) {
+  pushed_ = sift(cursors_[0], maker_->from_block(std::move(rows), cursors_[0].partition));
+  next_pushed_ = 0;
+}
+
+// A live row is judged by the watermark that the last step left. That is exact for a step's first row, and
+// makes no difference to a row that is not behind its own partition's.
+std::size_t Feed::punctual_pushed_rows() const {
+  const std::size_t left = pushed_.rows - next_pushed_;
+  if (!is_clocked_ || left == 0) return left;
+  if (scan_.group) return 1;
+  const Column& times = *pushed_.columns[source_.watermark->column];
+  PartitionClock clock = cursors_[0].clock;
+  std::size_t count = 0;
+  for (; count < left && !times.is_null(next_pushed_ + count); ++count) {
+    const Time time = times.values<Time>()[next_pushed_ + count];
+    if (count > 0 && time < clock.watermark().time) break;
+    clock.observe(time, 0);
+  }
+  return std::max<std::size_t>(count, 1);
+}
+
+bool Feed::choose_pushed() {
+  Cursor& cursor = cursors_[0];
+  const std::size_t count = punctual_pushed_rows();
+  take_in(cursor, count == pushed_.rows ? pushed_ : slice(pushed_, next_pushed_, count), false);
+  for (std::int64_t turn = 0; cursor.has_row(); ++turn) choose(cursor, cursor.next + 1, turn);
+  next_pushed_ += count;
+  return next_pushed_ < pushed_.rows;
 }
 
 std::function<Batch()> Feed::take_chosen() {

@@ -8,7 +8,6 @@
 
 #include "data/gather.h"
 #include "run/graph.h"
-#include "run/partition_clock.h"
 #include "run/reader.h"
 
 namespace tenon::run {
@@ -61,6 +60,9 @@ class Feed {
   bool choose_row(std::int64_t turn);
   /// A live change: one row of it, or all that a DELETE removes.
   void choose_live(const plan::Change& change, std::size_t row);
+  void take_pushed(Decoded rows);
+  /// As many of those as can go together. Returns whether any are left.
+  bool choose_pushed();
   void end() { has_ended_ = true; }
 
   /// Makes the rows that have been chosen, on any thread; null if there are none.
@@ -84,7 +86,10 @@ class Feed {
     bool has_row() const { return next < head.rows; }
   };
 
-  void take_in(Cursor& cursor, Piece piece, bool is_stored);
+  /// Counts the rows, and gives those that are good.
+  Batch sift(const Cursor& cursor, Piece piece);
+  void take_in(Cursor& cursor, Batch rows, bool is_stored);
+  std::size_t punctual_pushed_rows() const;
   void stamp(Cursor& cursor, bool is_stored);
   Time promise(const Cursor& cursor, std::size_t row) const;
   void line_up(Cursor& cursor);
@@ -112,6 +117,9 @@ class Feed {
   std::uint64_t rows_read_ = 0;
   std::uint64_t rows_given_ = 0;
   bool has_ended_ = false;
+
+  Batch pushed_;
+  std::size_t next_pushed_ = 0;
 
   bool is_leader_ = false;
   Feed* leader_ = nullptr;

@@ -107,6 +107,7 @@ Facts facts_of(const plan::Plan& plan, const plan::Node& node, const std::vector
 }  // namespace
 
 bool is_live(const plan::Plan& plan, std::size_t source) {
+  if (plan.sources[source].is_pushed) return true;
   return !plan.sources[source].options && !plan.changes.empty() && plan.changes.back().live;
 }
 

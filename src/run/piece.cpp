@@ -6,10 +6,8 @@
 #include "data/text.h"
 
 namespace tenon::run {
-namespace {
 
-// An inserted row has no text of its own, so its record is the row as JSON.
-ColumnPtr records_of(const plan::Source& source, const Batch& rows) {
+ColumnPtr records_as_json(const plan::Source& source, const Batch& rows) {
   Schema fields;
   for (const plan::SourceColumn& column : source.columns) fields.push_back(column.field);
   Column whole(Type::row(std::move(fields)));
@@ -20,8 +18,6 @@ ColumnPtr records_of(const plan::Source& source, const Batch& rows) {
   for (std::size_t row = 0; row < rows.rows; ++row) records->append_text(value_text(whole, row));
   return records;
 }
-
-}  // namespace
 
 PieceMaker::PieceMaker(const plan::Source& source, Needs needs, bool keeps_records)
     : source_(source), needs_(std::move(needs)), wanted_{std::vector<bool>(source.columns.size())} {
@@ -55,7 +51,7 @@ Piece PieceMaker::from_change(const plan::Change& change, std::size_t partition)
   Batch& batch = piece.batch;
   batch.columns.resize(slots.count());
   add_origins(batch, std::vector<std::uint64_t>(change.lines.begin(), change.lines.end()), partition);
-  if (wanted_.records) batch.columns[slots.record()] = records_of(source_, change.rows);
+  if (wanted_.records) batch.columns[slots.record()] = records_as_json(source_, change.rows);
   if (change.deletes) {
     auto deletes = make_column(Type::boolean());
     std::fill_n(deletes->resize<std::uint8_t>(batch.rows), batch.rows, 1);

@@ -40,4 +40,7 @@ class PieceMaker {
   Wanted wanted_;
 };
 
+/// A row that is inserted or pushed has no text of its own, so its record is the row as JSON.
+ColumnPtr records_as_json(const plan::Source& source, const Batch& rows);
+
 }  // namespace tenon::run

@@ -86,11 +86,8 @@ std::string Problems::explain(const LateRow& late, Origin origin) const {
   message += fmt::format(", where {} had moved it", printable(place_text(late.stamp.mover), longest_place));
   const plan::Source& moved = plan_.sources[partition_at(late.stamp.mover).source];
   if (!moved.watermark) return message;
-  // Rounded up to what a person would write.
   const Int128 missed_ns = (Int128{late.stamp.time} - late.in_time_until) * late.time_type.tick_ns();
-  const Int128 least_ns = moved.watermark->delay_ns + missed_ns;
-  const Int128 unit_ns = least_ns > 10 * ns_per_second ? ns_per_second : ns_per_ms;
-  const Int128 delay_ns = ((least_ns + unit_ns - 1) / unit_ns) * unit_ns;
+  const Int128 delay_ns = round_span_up(moved.watermark->delay_ns + missed_ns);
   const bool is_own = origin != 0 && &moved == &plan_.sources[partition_at(origin).source];
   return message + fmt::format(". A WATERMARK delay of {}{} would have saved it", span_text(delay_ns),
                                is_own ? "" : " on " + printable(moved.name));

@@ -59,6 +59,8 @@ struct Report {
   /// Results of a join or a group for which an expression failed, and which were skipped or dead-lettered.
   std::uint64_t rejected_results = 0;
   std::vector<StageReport> stages;
+  /// It was asked to stop before its inputs had ended.
+  bool was_stopped = false;
 };
 
 }  // namespace tenon::run

@@ -3,29 +3,18 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/time.h"
+#include "base/watermark.h"
 #include "data/column.h"
 #include "expr/expr.h"
 
 // What flows along a plan's edges: batches with hidden columns, and the progress that ends each step.
 namespace tenon::run {
 
-/// Where a row came from: its partition's number in the run, then its line. 0 is nowhere.
-using Origin = std::int64_t;
-
+/// An Origin has the number of the row's partition in the run, and then its line.
 inline constexpr int origin_line_bits = 40;
 constexpr Origin origin_at(std::size_t partition, std::uint64_t line) {
   return static_cast<Origin>(((partition + 1) << origin_line_bits) | line);
 }
-
-/// A watermark, or a row's stamp, with the row that moved it there.
-struct Watermark {
-  Time time = start_of_time;
-  Origin mover = 0;
-};
-
-constexpr Watermark earlier(Watermark a, Watermark b) { return b.time < a.time ? b : a; }
-constexpr Watermark later(Watermark a, Watermark b) { return b.time > a.time ? b : a; }
 
 /// What a column's watermark follows.
 enum class Clock : std::uint8_t {

@@ -16,6 +16,8 @@ Scheduler::Scheduler(Graph& graph, Sequencer& sequencer, Reader& reader, const S
       sequencer_(sequencer),
       reader_(reader),
       threads_(settings.threads),
+      pushes_(settings.pushes),
+      stop_(settings.stop),
       budget_(settings.memory_bytes),
       stages_(vertices_.size()) {
   for (const Feed& feed : sequencer.feeds()) {
@@ -62,6 +64,18 @@ void Scheduler::trace_outputs(Stage& stage, std::size_t vertex) {
 
 void Scheduler::run() {
   if (open_sinks_ == 0) return;
+  const std::stop_callback on_stop(stop_, [this] {
+    const Lock lock = monitor_.lock();
+    stop(nullptr);
+    monitor_.announce_change();
+  });
+  if (pushes_ != nullptr) {
+    pushes_->on_arrival([this] {
+      const Lock lock = monitor_.lock();
+      may_have_step_ = true;
+      monitor_.announce_change();
+    });
+  }
   {
     std::vector<std::jthread> workers;
     try {
@@ -71,7 +85,13 @@ void Scheduler::run() {
     }
     work();
   }
+  if (pushes_ != nullptr) pushes_->on_arrival(nullptr);
   if (failure_) std::rethrow_exception(failure_);
+}
+
+void Scheduler::report(Report& report) const {
+  times_.report(report);
+  report.was_stopped = open_sinks_ > 0;
 }
 
 void Scheduler::work() {

@@ -24,9 +24,10 @@ class Scheduler {
  public:
   Scheduler(Graph& graph, Sequencer& sequencer, Reader& reader, const Settings& settings);
 
-  /// Returns when every sink has had its last row. Throws the first failure of any worker.
+  /// Returns when every sink has had its last row, or it is asked to stop. Throws the first failure of any
+  /// worker.
   void run();
-  void report(Report& report) const { times_.report(report); }
+  void report(Report& report) const;
 
  private:
   using Lock = Monitor::Lock;
@@ -118,6 +119,8 @@ class Scheduler {
   Sequencer& sequencer_;
   Reader& reader_;
   const std::size_t threads_;
+  Pushes* const pushes_;
+  const std::stop_token stop_;
   MemoryBudget budget_;
   StageTimes times_;
   StageTimes::Account* decode_time_;

@@ -29,7 +29,7 @@ Int128 pace_ns(const std::vector<Feed*>& unit) {
 
 Sequencer::Sequencer(const plan::Plan& plan, const Graph& graph, Connectors& connectors, Reader& reader,
                      Problems& problems, const Settings& settings)
-    : plan_(plan), is_closed_(plan.sources.size()) {
+    : plan_(plan), pushes_(settings.pushes), is_closed_(plan.sources.size()) {
   std::vector<Unit> units;
   std::map<std::size_t, std::size_t> unit_of_group;
   for (std::size_t source = 0; source < plan.sources.size(); ++source) {
@@ -68,8 +68,8 @@ std::optional<Sequencer::Step> Sequencer::next() {
       for (Feed* feed : soon) feed->read_ahead();
     }
     if (!has_step) return std::nullopt;
-  } else {
-    choose_live();
+  } else if (!choose_change() && !end_script() && !choose_pushed()) {
+    return std::nullopt;
   }
   return finish_step();
 }
@@ -114,21 +114,42 @@ void Sequencer::merge(const Unit& unit) {
   }
 }
 
-void Sequencer::choose_live() {
+bool Sequencer::choose_change() {
   const std::vector<plan::Change>& changes = plan_.changes;
   while (next_change_ < changes.size() &&
          (!changes[next_change_].live || changes[next_change_].rows.rows == 0))
     ++next_change_;
-  if (next_change_ == changes.size()) {
-    for (Feed& feed : feeds_) feed.end();
-    return;
-  }
+  if (next_change_ == changes.size()) return false;
   const plan::Change& change = changes[next_change_];
   feeds_[change.source].choose_live(change, next_live_row_++);
   if (change.deletes || next_live_row_ == change.rows.rows) {
     ++next_change_;
     next_live_row_ = 0;
   }
+  return true;
+}
+
+bool Sequencer::end_script() {
+  if (std::exchange(has_script_ended_, true)) return false;
+  for (std::size_t source = 0; source < feeds_.size(); ++source) {
+    if (!plan_.sources[source].is_pushed) feeds_[source].end();
+  }
+  return true;
+}
+
+bool Sequencer::choose_pushed() {
+  if (pushed_into_ == nullptr) {
+    std::optional<Pushes::Arrival> arrival = pushes_->take();
+    if (!arrival) return false;
+    if (!arrival->rows) {
+      feeds_[arrival->source].end();
+      return true;
+    }
+    pushed_into_ = &feeds_[arrival->source];
+    pushed_into_->take_pushed(std::move(*arrival->rows));
+  }
+  if (!pushed_into_->choose_pushed()) pushed_into_ = nullptr;
+  return true;
 }
 
 Sequencer::Step Sequencer::finish_step() {

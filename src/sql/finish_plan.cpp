@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/limits.h"
 #include "base/names.h"
 #include "data/text.h"
 #include "sql/fault.h"
@@ -10,8 +11,6 @@
 
 namespace tenon::sql {
 namespace {
-
-constexpr std::int64_t default_delay_ns = 5 * ns_per_minute;
 
 class Finisher {
  public:
@@ -121,11 +120,12 @@ class Finisher {
 
   void give_default_delay(plan::Source& source, std::size_t column) {
     if (!source.endless || source.watermark) return;
-    source.watermark = {column, default_delay_ns};
+    source.watermark = {column, limits::default_delay_ns};
     plan_.notices.push_back(fmt::format(
         "{0} has no WATERMARK, so its rows may be up to 5 minutes out of order. For another delay, "
         "declare WATERMARK FOR {1} AS {1} - {2} with that delay.",
-        in_quotes(source.name), printable(source.columns[column].field.name), span_text(default_delay_ns)));
+        in_quotes(source.name), printable(source.columns[column].field.name),
+        span_text(limits::default_delay_ns)));
   }
 
   const Graph& graph_;

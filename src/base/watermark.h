@@ -1,10 +1,27 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <optional>
+#include <span>
+#include <utility>
 
-#include "run/rows.h"
+#include "base/function_ref.h"
+#include "base/time.h"
 
-namespace tenon::run {
+namespace tenon {
+
+/// A front end's number for the place that a row came from. 0 is nowhere.
+using Origin = std::int64_t;
+
+/// A watermark, or a row's stamp, with the row that moved it there.
+struct Watermark {
+  Time time = start_of_time;
+  Origin mover = 0;
+};
+
+constexpr Watermark earlier(Watermark a, Watermark b) { return b.time < a.time ? b : a; }
+constexpr Watermark later(Watermark a, Watermark b) { return b.time > a.time ? b : a; }
 
 /// A partition's watermark: the greatest event time read from it, less the delay.
 class PartitionClock {
@@ -29,12 +46,12 @@ class PartitionClock {
 
   /// Observes a whole block if that is simple: no row of it is behind the watermark, and none can jump.
   /// Otherwise returns false, and observes nothing.
-  bool observe_if_punctual(const Column& times, FunctionRef<Origin(std::size_t)> origin_of) {
-    if (max_jump_ || times.may_have_nulls()) return false;
-    const Time* values = times.values<Time>();
+  bool observe_if_punctual(std::span<const Time> times, FunctionRef<Origin(std::size_t)> origin_of) {
+    if (max_jump_) return false;
+    const Time* values = times.data();
     Time greatest = greatest_.time;
     std::uint64_t furthest_behind = 0;
-    for (std::size_t row = 0; row < times.size; ++row) {
+    for (std::size_t row = 0; row < times.size(); ++row) {
       greatest = std::max(greatest, values[row]);
       furthest_behind = std::max(
           furthest_behind, static_cast<std::uint64_t>(greatest) - static_cast<std::uint64_t>(values[row]));
@@ -43,7 +60,7 @@ class PartitionClock {
     if (greatest > greatest_.time) {
       greatest_ = {
           greatest,
-          origin_of(static_cast<std::size_t>(std::find(values, values + times.size, greatest) - values))};
+          origin_of(static_cast<std::size_t>(std::find(values, values + times.size(), greatest) - values))};
     }
     return true;
   }
@@ -57,4 +74,4 @@ class PartitionClock {
   std::optional<Watermark> unconfirmed_;
 };
 
-}  // namespace tenon::run
+}  // namespace tenon

@@ -1,0 +1,36 @@
+# Gives tenon::core, and tenon::sql too where the libraries that it needs are installed. To insist on that:
+#   find_package(tenon REQUIRED COMPONENTS sql)
+
+set(tenon_required QUIET)
+
+macro(tenon_load component dependencies)
+  include(${CMAKE_CURRENT_LIST_DIR}/${dependencies}.cmake)
+  set(tenon_${component}_missing "")
+  foreach(tenon_dependency IN LISTS tenon_dependencies)
+    if(NOT TARGET ${tenon_dependency})
+      string(APPEND tenon_${component}_missing " ${tenon_dependency}")
+    endif()
+  endforeach()
+  if(NOT tenon_${component}_missing)
+    include(${CMAKE_CURRENT_LIST_DIR}/tenon-${component}.cmake)
+    set(tenon_${component}_FOUND TRUE)
+  endif()
+endmacro()
+
+tenon_load(core CoreDependencies)
+if(tenon_core_FOUND AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/tenon-sql.cmake)
+  tenon_load(sql SqlDependencies)
+endif()
+
+set(tenon_FIND_REQUIRED_core TRUE)
+foreach(tenon_component core ${tenon_FIND_COMPONENTS})
+  if(tenon_FIND_REQUIRED_${tenon_component} AND NOT tenon_${tenon_component}_FOUND)
+    set(tenon_FOUND FALSE)
+    set(tenon_NOT_FOUND_MESSAGE "tenon::${tenon_component} is not installed.")
+    if(tenon_${tenon_component}_missing)
+      set(tenon_NOT_FOUND_MESSAGE
+        "tenon::${tenon_component} needs these, which were not found:${tenon_${tenon_component}_missing}")
+    endif()
+    break()
+  endif()
+endforeach()

@@ -1,0 +1,71 @@
+#include "job/job.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "connect/file_input.h"
+
+namespace tenon::job {
+namespace {
+
+connect::FileConnectors::Settings warning_to(Job& job, connect::FileConnectors::Settings files) {
+  files.on_warning = [&job](const std::string& warning) { job.warn(warning); };
+  return files;
+}
+
+}  // namespace
+
+Job::Job(std::string text, sql::Environment environment, connect::FileConnectors::Settings files, Tell tell)
+    : text_(std::move(text)),
+      environment_(std::move(environment)),
+      tell_(std::move(tell)),
+      connectors_(warning_to(*this, std::move(files))),
+      plan_(sql::compile(text_, connectors_, environment_)) {}
+
+run::Report Job::run(FunctionRef<run::Report(const plan::Plan&)> attempt) {
+  while (true) {
+    try {
+      for (const std::string& notice : plan_.notices) tell_once("note", notice);
+      return attempt(plan_);
+    } catch (const plan::InferredTooNarrow& narrow) {
+      if (!connectors_.can_run_again() || has_tried(narrow.wider)) throw;
+      environment_.retypes.push_back(narrow.wider);
+      plan_again(narrow);
+    } catch (const connect::MoreColumns& more) {
+      if (!connectors_.can_run_again()) throw;
+      connectors_.infer_from_all_rows();
+      plan_again(more);
+    } catch (const OutputClosed&) {
+      // Whoever closed the pipe has what they wanted from it, but may be counting on the other sinks.
+      if (plan_.sinks.size() == 1) throw;
+      throw Error("one output was closed by its reader, so the run stopped before the others were complete");
+    }
+  }
+}
+
+// The script was sound, so the fault is in the data, and the user needs its place.
+void Job::plan_again(const Error& cause) {
+  try {
+    plan_ = sql::compile(text_, connectors_, environment_);
+  } catch (const sql::ScriptError& error) {
+    throw Error(fmt::format("{}\nThe script can't read it as it is:\n{}", cause.what(), error.what()));
+  }
+}
+
+bool Job::has_tried(const plan::Retype& retype) const {
+  return std::ranges::any_of(environment_.retypes, [&](const plan::Retype& tried) {
+    return tried.source == retype.source && tried.column == retype.column && tried.type == retype.type;
+  });
+}
+
+// A second attempt meets the same rows again.
+void Job::tell_once(std::string_view label, const std::string& message) {
+  constexpr std::size_t most_remembered = 10'000;
+  const std::scoped_lock lock(telling_);
+  if (told_.contains(message)) return;
+  if (told_.size() < most_remembered) told_.insert(message);
+  tell_(label, message);
+}
+
+}  // namespace tenon::job

@@ -1,0 +1,67 @@
+#include "library/values.h"
+
+#include <fmt/core.h>
+
+#include "base/names.h"
+#include "data/text.h"
+#include "expr/convert.h"
+#include "format/text_stream.h"
+
+namespace tenon::detail {
+namespace {
+
+void append(Column& column, std::monostate /*null*/) { column.append_null(); }
+void append(Column& column, bool value) { column.append_value<std::uint8_t>(value ? 1 : 0); }
+void append(Column& column, std::string_view text) { column.append_text(text); }
+void append(Column& column, Duration span) { column.append_value(span.count()); }
+template <class Span>
+void append(Column& column, std::chrono::sys_time<Span> time) {
+  column.append_value(time.time_since_epoch().count());
+}
+template <class Number>
+  requires std::is_arithmetic_v<Number>
+void append(Column& column, Number number) {
+  column.append_value(number);
+}
+
+std::string misfit(const Column& column, std::size_t row, const Type& type) {
+  return fmt::format("\"{}\" is not a {}", printable(value_text(column, row)), printable(type.name()));
+}
+
+}  // namespace
+
+std::string append_value(Column& column, const SqlValue& given) {
+  return std::visit(
+      [&column]<class T>(const T& value) -> std::string {
+        if constexpr (std::is_same_v<T, std::string_view>) {
+          if (!format::is_utf8(value)) return "the text is not valid UTF-8";
+        }
+        const Type own_type = type_of<T>();
+        if (own_type == column.type || own_type.kind() == Kind::null) {
+          append(column, value);
+          return {};
+        }
+        const auto own = make_column(own_type);
+        append(*own, value);
+        bool fits = expr::converts(own_type, column.type) != expr::Converts::never;
+        const ColumnPtr cast =
+            fits ? expr::convert(own, column.type, [&fits](std::size_t) { fits = false; }) : nullptr;
+        if (!fits) return misfit(*own, 0, column.type);
+        column.append_rows(*cast, 0, 1);
+        return {};
+      },
+      given.get());
+}
+
+ColumnPtr converted(const ColumnPtr& column, const Type& type, std::string_view name) {
+  if (column->type == type) return column;
+  if (expr::converts(column->type, type) == expr::Converts::never) {
+    throw Error(fmt::format("the column \"{}\" is {}, which can't be read as {}", printable(name),
+                            printable(column->type.name()), type.name()));
+  }
+  return expr::convert(column, type, [&](std::size_t row) {
+    throw Error(fmt::format("column \"{}\": {}", printable(name), misfit(*column, row, type)));
+  });
+}
+
+}  // namespace tenon::detail

@@ -1,0 +1,185 @@
+// Runs the aggregate join over a user's items and accumulators.
+
+#include <algorithm>
+#include <deque>
+#include <unordered_set>
+
+#include "join/aggregate_join.h"
+#include "pipeline/folder.h"
+#include "pipeline/graph.h"
+#include "pipeline/intake.h"
+#include "pipeline/watermarks.h"
+
+namespace tenon::detail {
+namespace {
+
+/// What an item's result needs beside the aggregates, in the word that the kernel gives back with it.
+struct Ticket {
+  static Ticket from(RowId word) { return {word >> 17, (word >> 1) & 0xFFFF, (word & 1) != 0}; }
+  RowId word() const { return (item << 17) | (branch << 1) | (has_null_key ? 1 : 0); }
+
+  RowId item;
+  std::size_t branch;
+  bool has_null_key;
+};
+
+struct Side {
+  Side(Node& node, std::size_t input, const AggregatedInput& given, KeyWords& words)
+      : within(given.within),
+        intake(node, input, given.input.key, words, true),
+        held(*given.input.node->type),
+        folder(node, given.accumulation) {}
+
+  std::optional<Duration> within;
+  Intake intake;
+  HeldItems held;
+  Folder folder;
+  /// An item is added to many accumulators, and is given up only once.
+  std::unordered_set<RowId> failed;
+};
+
+std::vector<Node*> nodes_of(const std::vector<AggregatedInput>& branches) {
+  std::vector<Node*> nodes;
+  for (const AggregatedInput& branch : branches) nodes.push_back(branch.input.node);
+  return nodes;
+}
+
+class AggregateJoinNode final : public Node {
+ public:
+  AggregateJoinNode(const std::vector<AggregatedInput>& branches, const AggregateJoinOptions& options,
+                    bool is_single_sided, const FunctionPtr& finish)
+      : Node(branches[0].input.node->graph, "aggregate join", nodes_of(branches), finish->result),
+        options_(options),
+        is_single_sided_(is_single_sided),
+        watermarks_(*this),
+        words_(*branches[0].input.key.type, false),
+        finisher_(*this, finish, words_),
+        states_(branches.size()) {
+    for (const AggregatedInput& branch : branches) sides_.emplace_back(*this, sides_.size(), branch, words_);
+  }
+
+  Demand demand(std::size_t /*input*/) const override {
+    return {.appetite = {.takes = true}, .keeps_items = true, .times = true};
+  }
+  bool keeps_order() const override { return false; }
+  bool has_ledger() const override { return true; }
+
+  void prepare() override {
+    const Duration zero = Duration::zero();
+    refuse_unless(options_.within > zero, "say how far it looks back: within must be positive");
+    refuse_unless(!options_.slice || *options_.slice > zero, "its slice must be positive");
+    refuse_unless(options_.on_late != OnLate::match, "OnLate::match is only for interval joins");
+    join::AggregateRules rules{.length = options_.within.count(),
+                               .single_sided = is_single_sided_,
+                               .wait = options_.wait,
+                               .on_late = options_.on_late};
+    if (options_.slice) rules.slices.size = options_.slice->count();
+    for (const Side& side : sides_) {
+      const Duration within = side.within.value_or(options_.within);
+      refuse_unless(within > zero && within <= options_.within,
+                    "how far a branch looks back must be positive, and at most the join's within");
+      refuse_unless(!options_.slice || side.folder.method() == FoldMethod::merge,
+                    "with a slice, each accumulator needs a method merge");
+      rules.measures.push_back(
+          {{within.count(), side.folder.method(), side.folder.method() == FoldMethod::scan}});
+    }
+    kernel_.emplace(std::move(rules), 1, nullptr);
+  }
+
+  void accept(std::size_t input, const Chunk& chunk) override {
+    Side& side = sides_[input];
+    join::Arrivals items = side.intake.admit(watermarks_.stamp(input, chunk));
+    items.rows = side.held.keep(side.intake.chunk(), wants_times);
+    for (std::size_t i = 0; i < items.size; ++i)
+      tickets_[i] = Ticket{items.rows[i], input, (items.flag(i) & join::null_key) != 0}.word();
+    kernel_->add(input, items, kernel_->rules().gives_results(input) ? tickets_.data() : nullptr,
+                 [&](std::size_t i) { side.intake.report_late(i, items.times[i], options_.on_late); });
+  }
+
+  void advance() override {
+    Progress own = watermarks_.advance();
+    for (std::size_t i = 0; i < states_.size(); ++i) states_[i] = watermarks_.state(i);
+    const auto in_turn = [](std::size_t count, FunctionRef<void(std::size_t)> task) {
+      for (std::size_t i = 0; i < count; ++i) task(i);
+    };
+    kernel_->advance(states_, in_turn, [this](const join::AggregateResults& results) { give(results); });
+    collect(context.has_backlog || !own.is_caught_up, own.has_ended());
+    own.watermark = kernel_->output_watermark();
+    if (held_items() > 0) own.idle_since.reset();
+    progress = own;
+  }
+
+  Time deadline() const override { return held_items() > 0 ? watermarks_.next_tick() : end_of_time; }
+
+  void count(NodeReport& report) const override {
+    Node::count(report);
+    report.sides = kernel_->counts();
+  }
+
+ private:
+  std::size_t held_items() const {
+    std::size_t items = 0;
+    for (const Side& side : sides_) items += side.held.store().size();
+    return items;
+  }
+
+  void fold(std::size_t branch, const join::FoldTape& tape) {
+    Side& side = sides_[branch];
+    side.folder.run(tape.tracks()[0].steps, tape.slots(), [&](void* accumulator, std::uint32_t number) {
+      const RowId id = tape.rows()[number];
+      if (!side.failed.empty() && side.failed.contains(id)) return;
+      const AnyItem item{inputs[branch]->type, side.held.store()[id]};
+      if (!side.folder.add(accumulator, item.address, [&] { return Subject{item, branch}; }))
+        side.failed.insert(id);
+    });
+  }
+
+  void give(const join::AggregateResults& results) {
+    const auto flush = [this] { finisher_.flush([this](const Chunk& chunk) { emit(chunk); }); };
+    for (std::size_t branch = 0; branch < sides_.size(); ++branch) fold(branch, results.tapes[branch]);
+    for (std::size_t i = 0; i < results.tickets.size(); ++i) {
+      const Ticket ticket = Ticket::from(results.tickets[i]);
+      const HeldItems& held = sides_[ticket.branch].held;
+      const Time time = results.times[i];
+      Totals& totals = finisher_.add(results.keys[i], ticket.has_null_key, time, held.stamp(ticket.item));
+      if (time != no_time) totals.time = Timestamp(Duration(time));
+      totals.branch = ticket.branch;
+      totals.item = held.store()[ticket.item];
+      for (const Side& side : sides_) finisher_.add_accumulator(side.folder.answer(i));
+      if (finisher_.is_full()) flush();
+    }
+    flush();
+    for (Side& side : sides_) side.folder.clear_answers();
+  }
+
+  void collect(bool has_backlog, bool has_ended) {
+    for (std::size_t branch = 0; branch < sides_.size(); ++branch) {
+      ItemStore& store = sides_[branch].held.store();
+      if (!store.wants_sweep(has_backlog, kernel_->held_entries() / 4) && !has_ended) continue;
+      kernel_->visit_rows(branch, [&store](const RowId& id) { store.mark(id); });
+      store.sweep();
+      std::erase_if(sides_[branch].failed, [&store](RowId id) { return !store.holds(id); });
+    }
+    words_.collect_if_due(has_backlog, kernel_->held_entries(),
+                          [this](auto visit) { kernel_->visit_keys(visit); });
+  }
+
+  const AggregateJoinOptions options_;
+  const bool is_single_sided_;
+  Watermarks watermarks_;
+  KeyWords words_;
+  std::deque<Side> sides_;
+  Finisher finisher_;
+  std::optional<join::AggregateJoin> kernel_;
+  std::vector<join::InputState> states_;
+  std::array<RowId, chunk_items> tickets_;
+};
+
+}  // namespace
+
+Node& add_aggregate_join(const std::vector<AggregatedInput>& branches, const AggregateJoinOptions& options,
+                         bool is_single_sided, const FunctionPtr& finish) {
+  return branches[0].input.node->graph.add<AggregateJoinNode>(branches, options, is_single_sided, finish);
+}
+
+}  // namespace tenon::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "pipeline/node.h"
+
+namespace tenon::detail {
+
+/// The nodes of a pipeline, each after its inputs.
+class Graph {
+ public:
+  Graph();
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+  ~Graph();
+
+  template <class Kind, class... Arguments>
+  Kind& add(Arguments&&... arguments) {
+    return static_cast<Kind&>(adopt(std::make_unique<Kind>(std::forward<Arguments>(arguments)...)));
+  }
+  const std::vector<std::unique_ptr<Node>>& nodes() const { return nodes_; }
+
+  /// Throws a UsageError once it has been started.
+  void check_is_open() const;
+  /// Joins the nodes up, and prepares each. Throws a UsageError for one that is wrong.
+  void start();
+  /// Nothing more is pushed, generated or asked.
+  void shut_down() noexcept;
+
+  /// Lets other threads see the nodes' counts.
+  void publish(bool is_complete);
+  Report report() const;
+
+  Context context;
+
+ private:
+  Node& adopt(std::unique_ptr<Node> node);
+  void check_names() const;
+
+  std::vector<std::unique_ptr<Node>> nodes_;
+  bool has_started_ = false;
+  mutable std::mutex report_mutex_;
+  Report report_;
+};
+
+}  // namespace tenon::detail

@@ -1,0 +1,77 @@
+#include "pipeline/watermarks.h"
+
+#include <algorithm>
+
+namespace tenon::detail {
+namespace {
+
+/// How late a time-out may be noticed.
+constexpr Time tick_ns = 10 * ns_per_ms;
+
+}  // namespace
+
+Progress Watermarks::advance() {
+  Progress combined{.is_caught_up = true};
+  std::optional<Time> active;
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    const Progress& input = node_.inputs[i]->progress;
+    inputs_[i] = std::max(inputs_[i], input.watermark);
+    combined.is_caught_up &= input.is_caught_up;
+    combined.follows_clock |= input.follows_clock;
+    combined.idle_since = std::max(combined.idle_since, input.idle_since);
+    if (!input.idle_since && !input.has_ended()) active = std::min(active.value_or(end_of_time), inputs_[i]);
+  }
+  if (combined.idle_since) {
+    const Time carried_to = active ? *active : pace_of_idle_inputs();
+    for (Time& watermark : inputs_) watermark = std::max(watermark, carried_to);
+  }
+  if (active) {
+    combined.idle_since.reset();
+    lag_.reset();
+    active_at_ = node_.context.now;
+  }
+  follows_clock_ = combined.follows_clock;
+  combined.watermark = least_ = std::ranges::min(inputs_);
+  return combined;
+}
+
+Time Watermarks::pace_of_idle_inputs() {
+  Time furthest = start_of_time;
+  Time since = active_at_;
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    const std::optional<Time> idle_since = node_.inputs[i]->progress.idle_since;
+    if (!idle_since) continue;
+    furthest = std::max(furthest, inputs_[i]);
+    since = std::max(since, *idle_since);
+  }
+  if (furthest == start_of_time) return furthest;
+  if (!lag_) lag_ = Int128{since} - furthest;
+  return std::max(furthest, saturate(node_.context.now - *lag_));
+}
+
+Time Watermarks::next_tick() const {
+  return follows_clock_ ? shifted(node_.context.now, tick_ns) : end_of_time;
+}
+
+Chunk Watermarks::stamp(std::size_t input, const Chunk& chunk) {
+  Time others = end_of_time;
+  for (std::size_t i = 0; chunk.is_live && i < inputs_.size(); ++i) {
+    if (i != input && !node_.inputs[i]->progress.idle_since) others = std::min(others, inputs_[i]);
+  }
+  return clamp(chunk, node_.inputs[input]->is_live ? least_ : start_of_time, others);
+}
+
+Chunk Watermarks::clamp(const Chunk& chunk, Time floor, Time ceiling) {
+  if (chunk.times == nullptr) return chunk;
+  const auto is_behind = [floor](Time time) { return time < floor; };
+  if (chunk.stamps == nullptr &&
+      (floor == start_of_time || std::none_of(chunk.times, chunk.times + chunk.size, is_behind)))
+    return chunk;
+  for (std::size_t i = 0; i < chunk.size; ++i)
+    stamps_[i] = std::max(std::min(chunk.stamp(i), ceiling), floor);
+  Chunk stamped = chunk;
+  stamped.stamps = stamps_.data();
+  return stamped;
+}
+
+}  // namespace tenon::detail
