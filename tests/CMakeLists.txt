@@ -4,16 +4,13 @@ include(GoogleTest)
 # Makes the program NAME_test from tests/NAME, linked to the libraries that follow.
 function(tenon_tests name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  if(NOT sources)
-    return()
-  endif()
   add_executable(${name}_test ${sources})
   target_include_directories(${name}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${name}_test PRIVATE ${ARGN} GTest::gtest_main)
   # Tests take longer to optimise than to run.
   target_compile_options(${name}_test PRIVATE -O0)
   tenon_warnings(${name}_test)
-  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST)
+  gtest_discover_tests(${name}_test TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endfunction()
 
 tenon_tests(base tenon_base)
@@ -24,12 +21,14 @@ tenon_tests(format tenon_format)
 tenon_tests(run tenon_run)
 tenon_tests(connect tenon_connect)
 tenon_tests(sql tenon_sql)
+tenon_tests(pipeline tenon::core GTest::gmock)
+tenon_tests(library tenon::sql GTest::gmock)
 
 find_package(rapidcheck REQUIRED)
-tenon_tests(property tenon_sql tenon_run rapidcheck)
+tenon_tests(property tenon_sql tenon_run tenon_pipeline rapidcheck)
 # The reference takes a row at a time, and gets tens of thousands.
 file(GLOB property_support CONFIGURE_DEPENDS property/*.cpp)
-list(FILTER property_support EXCLUDE REGEX "_test\\.cpp$")
+list(FILTER property_support EXCLUDE REGEX "(_test|/typed)\\.cpp$")
 set_source_files_properties(${property_support} PROPERTIES COMPILE_OPTIONS -O1)
 
 # These run the program itself.
@@ -49,3 +48,16 @@ add_test(NAME demo.answer
 add_test(NAME demo.table_and_ledger COMMAND ${program} run ${demo}.sql --format table --ledger)
 # The longest delay, and the day's flights.
 set_tests_properties(demo.table_and_ledger PROPERTIES PASS_REGULAR_EXPRESSION "ATL.*470.*979")
+
+add_test(NAME wrong_types
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/wrong_types/run ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
+
+# A user's project, built in each of the three ways. With this build's flags, ccache has all of Tenon already.
+foreach(way find_package add_subdirectory FetchContent)
+  add_test(NAME package.${way}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run ${way} ${PROJECT_BINARY_DIR}
+      -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}
+      -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=${CMAKE_CXX_FLAGS_RELEASE}
+      -DTENON_WARNINGS_AS_ERRORS=${TENON_WARNINGS_AS_ERRORS})
+  set_tests_properties(package.${way} PROPERTIES LABELS package)
+endforeach()

@@ -1,4 +1,4 @@
-// The engine gives the reference's rows, ledger and dead letters, however it is run.
+// SQL and the typed library both give the reference's rows, ledger and dead letters, however they are run.
 //
 // The seeds are fixed. To search further:
 //   RC_PARAMS="seed=7 max_success=20000" build/test/tests/property_test --gtest_random_seed=7
@@ -14,6 +14,7 @@
 #include "property/generate.h"
 #include "property/reference.h"
 #include "property/script.h"
+#include "property/typed.h"
 
 namespace tenon::property {
 
@@ -53,7 +54,13 @@ constexpr std::array cases{
 };
 
 std::string disagreement(const Scenario& scenario) {
-  return differences(scenario, reference_answer(scenario), engine_answer(scenario));
+  std::string found = differences(scenario, reference_answer(scenario), engine_answer(scenario));
+  if (!found.empty() || scenario.step.family == Family::current) return found;
+  Scenario typed = for_typed_library(scenario);
+  const std::string in_library = differences(typed, reference_answer(typed), typed_answer(typed));
+  if (in_library.empty()) return "";
+  if (typed.rows.size() > 100) typed.rows.clear();
+  return "in the typed library: " + in_library + "with what it lacks left out:\n" + describe(typed) + "\n";
 }
 
 /// RapidCheck's size sets only the number of rows.
