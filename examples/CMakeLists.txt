@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE $<IF:$<STREQUAL:${name},sql_script>,tenon::sql,tenon::core>)
+  target_compile_options(${name} PRIVATE -O0 -Wall -Wextra -Wpedantic $<$<BOOL:${TENON_WARNINGS_AS_ERRORS}>:-Werror>)
+  add_test(NAME example.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check $<TARGET_FILE:${name}> ${source})
+endforeach()
