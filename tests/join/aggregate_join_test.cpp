@@ -296,8 +296,8 @@ TEST(AggregateJoin, KeepsOnePartialForEachSlice) {
   for (Time now = 0; now < 6000; ++now) {
     meter.add(now % 2, 7, now);
     meter.advance(now);
-    // Two branches of eleven slices, and the chain that the key had before it was found to be long.
-    ASSERT_LE(meter.join.held_entries(), 22U + 25U);
+    // The 25 links that showed the key to be long take room until they leave the range.
+    ASSERT_LE(meter.join.held_entries(), now < 2300 ? 40U + 25U : 40U);
   }
   EXPECT_LE(meter.slots, FoldTape::scratch_slots + 40);
 }
