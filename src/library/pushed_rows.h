@@ -18,12 +18,12 @@ class PushedRows final : public run::Pushes {
   explicit PushedRows(std::size_t capacity) : capacity_(capacity) {}
 
   void add_stream(std::size_t number, const plan::Source& source);
-  PushResult push(std::size_t stream, std::span<const SqlValue> row, bool may_wait);
+  PushResult push(std::size_t number, std::span<const SqlValue> row, bool may_wait);
   void close(std::size_t stream);
 
   /// The rows so far are the stored ones.
   void start();
-  std::unique_ptr<run::Partition> open_stored(std::size_t stream, const run::Wanted& wanted);
+  std::unique_ptr<run::Partition> open_stored(std::size_t number, const run::Wanted& wanted);
   /// The run is over.
   void finish();
 

@@ -21,7 +21,7 @@ Type type_of() {
 }
 
 /// Returns what is wrong with the value, if it could not be appended.
-std::string append_value(Column& column, const SqlValue& value);
+std::string append_value(Column& column, const SqlValue& given);
 
 /// As CAST would. Throws an Error that says which value of the named column does not convert.
 ColumnPtr converted(const ColumnPtr& column, const Type& type, std::string_view name);

@@ -95,8 +95,8 @@ void wire(Nodes nodes) {
       nodes, [](Node& node, std::size_t input) { node.inputs[input]->edges.push_back({&node, input}); },
       [](Node& /*node*/) {});
 
-  for (auto at = nodes.rbegin(); at != nodes.rend(); ++at) {
-    Node& node = **at;
+  for (std::size_t i = nodes.size(); i-- > 0;) {
+    Node& node = *nodes[i];
     if (is_sink(node)) continue;
     node.refuse_unless(!node.edges.empty(), "its items go nowhere; give it a sink");
     node.wants_times = std::ranges::any_of(

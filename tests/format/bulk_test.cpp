@@ -105,7 +105,7 @@ class Bulk : public ::testing::Test {
     }
   }
 
-  void repeat(const std::function<void()>& round) {
+  void repeat(const std::function<void()>& round) const {
     for (int i = 0; i < 3000 && !HasFailure(); ++i) round();
     EXPECT_EQ(taken_ > sound_ / 4, has_bulk) << taken_ << " of " << sound_;
   }

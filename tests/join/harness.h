@@ -31,7 +31,7 @@ class Harness final : public Host, public Observer {
     kernel = make_kernel(setup_);
   }
 
-  void push(Side side, const std::vector<TestRow>& rows) {
+  void push(Side side, const std::vector<TestRow>& rows) const {
     const auto column = [&rows]<class T>(T TestRow::* member) {
       std::vector<T> values;
       values.reserve(rows.size());
@@ -45,12 +45,12 @@ class Harness final : public Host, public Observer {
     kernel->flush();
   }
 
-  void advance(const std::array<InputState, 2>& inputs) {
+  void advance(const std::array<InputState, 2>& inputs) const {
     kernel->advance(inputs);
     kernel->flush();
   }
   /// Both inputs are live and caught up.
-  void advance(Time left_watermark, Time right_watermark) {
+  void advance(Time left_watermark, Time right_watermark) const {
     advance({{{left_watermark, true, true}, {right_watermark, true, true}}});
   }
 

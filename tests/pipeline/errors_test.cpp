@@ -174,13 +174,13 @@ std::string refusal_of_join(const std::function<Joined<Event, Event>(const Keys&
 
 TEST(Configuration, WrongJoinsAreRefusedByName) {
   const auto keyed = [](JoinOptions options) {
-    return refusal_of_join([&](auto k) { return k.join(k, options); });
+    return refusal_of_join([&](const Keys& k) { return k.join(k, options); });
   };
   const auto asof = [](AsofOptions options) {
-    return refusal_of_join([&](auto k) { return k.asof_join(k, options); });
+    return refusal_of_join([&](const Keys& k) { return k.asof_join(k, options); });
   };
   const auto window = [](Windows windows, JoinOptions options = {}) {
-    return refusal_of_join([&](auto k) { return k.window_join(k, windows, options); });
+    return refusal_of_join([&](const Keys& k) { return k.window_join(k, windows, options); });
   };
   EXPECT_EQ(keyed({.max_matched_keys = 5}),
             "join \"it\": on_duplicate and max_matched_keys are for one-to-one joins; set its cardinality");
@@ -198,17 +198,18 @@ TEST(Configuration, WrongJoinsAreRefusedByName) {
   EXPECT_THAT(window(sliding(minutes(60), milliseconds(1))),
               HasSubstr("3600000 windows, and the limit is 100000"));
   EXPECT_THAT(window(tumbling(seconds(1)), {.on_late = OnLate::match}), HasSubstr("only for interval joins"));
-  EXPECT_THAT(refusal_of_join([](auto k) { return k.interval_join(k, {.excludes_to = true}); }),
+  EXPECT_THAT(refusal_of_join([](const Keys& k) { return k.interval_join(k, {.excludes_to = true}); }),
               HasSubstr("no time lies in its interval"));
 }
 
 TEST(Configuration, AFunctionMayNotAssumeMoreThanItsJoinGives) {
-  EXPECT_THAT(
-      refusal([](auto, Keys k) { k.join(k, {JoinType::left}).sink([](const Event&, const Event&) {}); }),
-      HasSubstr("takes the right item by reference"));
-  EXPECT_THAT(refusal([](auto, Keys k) { k.join(k).sink([](Event&&, const Event&) {}); }),
+  EXPECT_THAT(refusal([](auto, const Keys& k) {
+                k.join(k, {JoinType::left}).sink([](const Event&, const Event&) {});
+              }),
+              HasSubstr("takes the right item by reference"));
+  EXPECT_THAT(refusal([](auto, const Keys& k) { k.join(k).sink([](Event&&, const Event&) {}); }),
               HasSubstr("may change or move the left item"));
-  EXPECT_THAT(refusal([](auto, Keys k) { k.join(k).sink([](const Event&, const Event&, Window) {}); }),
+  EXPECT_THAT(refusal([](auto, const Keys& k) { k.join(k).sink([](const Event&, const Event&, Window) {}); }),
               HasSubstr("only the results of a window join"));
 }
 
@@ -216,29 +217,30 @@ TEST(Configuration, OtherMistakesAreRefusedByName) {
   const auto ignore = [](const auto&) {};
   const auto boxed = [](const Event&) { return std::make_unique<int>(); };
   const auto take = [](std::unique_ptr<int>) {};  // NOLINT(performance-unnecessary-value-param)
-  EXPECT_EQ(refusal([](auto, auto) {}), "source \"events\": its items go nowhere; give it a sink");
-  EXPECT_THAT(refusal([&](auto s, auto) { s.sink(ignore).named("events"); }),
+  EXPECT_EQ(refusal([](auto, const Keys&) {}), "source \"events\": its items go nowhere; give it a sink");
+  EXPECT_THAT(refusal([&](auto s, const Keys&) { s.sink(ignore).named("events"); }),
               HasSubstr("another node has this name"));
-  EXPECT_THAT(refusal([&](auto s, auto) { s.sink(ignore); }, {.disorder = seconds(-1)}),
+  EXPECT_THAT(refusal([&](auto s, const Keys&) { s.sink(ignore); }, {.disorder = seconds(-1)}),
               HasSubstr("is negative"));
-  EXPECT_THAT(refusal([&](auto s, auto) { s.sink(ignore); }, {.capacity = 0}),
+  EXPECT_THAT(refusal([&](auto s, const Keys&) { s.sink(ignore); }, {.capacity = 0}),
               HasSubstr("capacity must be from 1"));
-  EXPECT_THAT(refusal([&](auto s, auto) { s.batch({}).sink(ignore); }), HasSubstr("size must be at least 1"));
-  EXPECT_THAT(refusal([&](auto s, auto) { s.sink(ignore).on_error({.then = OnError::dead_letter}); }),
+  EXPECT_THAT(refusal([&](auto s, const Keys&) { s.batch({}).sink(ignore); }),
+              HasSubstr("size must be at least 1"));
+  EXPECT_THAT(refusal([&](auto s, const Keys&) { s.sink(ignore).on_error({.then = OnError::dead_letter}); }),
               HasSubstr("no on_dead_letter"));
-  EXPECT_THAT(refusal([&](auto s, auto) { s.map(boxed).sink(take).on_error({.retries = 1}); }),
+  EXPECT_THAT(refusal([&](auto s, const Keys&) { s.map(boxed).sink(take).on_error({.retries = 1}); }),
               HasSubstr("none is left to try again"));
-  EXPECT_THAT(refusal([&](auto s, auto) {
+  EXPECT_THAT(refusal([&](auto s, const Keys&) {
                 const auto boxes = s.map(boxed);
                 boxes.sink(take);
                 boxes.sink(take);
               }),
               HasSubstr("can't be copied, and which another node takes too"));
-  EXPECT_THAT(refusal([&](auto s, auto) {
+  EXPECT_THAT(refusal([&](auto s, const Keys&) {
                 s.batch({.size = 9}).unbatch().key_by().aggregate(tumbling(seconds(1)), Count()).sink(ignore);
               }),
               HasSubstr("call timed_by"));
-  EXPECT_THAT(refusal([](auto s, auto) {
+  EXPECT_THAT(refusal([](auto s, const Keys&) {
                 Pipeline other;
                 static_cast<void>(s.merge(other.source("far", Events())));
               }),

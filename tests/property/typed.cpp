@@ -242,7 +242,7 @@ class TypedRun {
       std::apply([&](const auto&... values) { ((text += ", " + values), ...); }, result.values);
       return text;
     };
-    const auto join_all = [&](auto... branches) {
+    const auto join_all = [&](const auto&... branches) {
       const AggregateJoinOptions options{span(step.length), span(step.slice), wait_of(step),
                                          on_late_of(step)};
       if (!step.single_sided)

@@ -121,7 +121,7 @@ Node& add_join(const KeyedInput& left, const KeyedInput& right, const AsofOption
 Node& add_join(const KeyedInput& left, const KeyedInput& right, const LatestOptions& options,
                bool pairs_with_all);
 /// A test of a Pair.
-void add_condition(Node& join, FunctionPtr test);
+void add_condition(Node& node, FunctionPtr test);
 
 // Aggregates
 

@@ -34,7 +34,7 @@ struct PairForm {
 template <class F, class L, class R, std::size_t Number = 0>
 constexpr std::size_t first_fitting_form() {
   if constexpr (Number == pair_forms) {
-    return Number;
+    return pair_forms;
   } else if constexpr (PairForm<L, R, Number>::template fits<F>()) {
     return Number;
   } else {
