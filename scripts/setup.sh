@@ -39,3 +39,11 @@ build() {
   cmake --preset "$1" --log-level=WARNING >&2
   cmake --build --preset "$1" --target "${2:-all}" --parallel "$(nproc)" >&2
 }
+
+# configure_parquet PRESET: installs pyarrow under build/, and has the preset build the Parquet module against it.
+configure_parquet() {
+  python_environment build/arrow modules/parquet/requirements.txt
+  local folder
+  folder=$(build/arrow/bin/python -c 'import pyarrow; print(pyarrow.__path__[0])')
+  cmake --preset "$1" --log-level=WARNING -DTENON_BUILD_PARQUET=ON -DTENON_PYARROW="$folder" >&2
+}

@@ -5,6 +5,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <vector>
@@ -20,16 +21,19 @@ namespace {
 constexpr std::string_view help = R"(Tenon joins streams and files with SQL.
 
 Usage:
-  tenon run FILE.sql [options]
-  tenon run -c SQL [options]
+  tenon run FILE.sql [options]      run a script
+  tenon explain FILE.sql            show its plan, and what each join keeps
+  tenon why FILE.sql [--row COND]   say why these rows matched or did not;
+                                    without --row, count the reasons
+  tenon shell                       type queries, with completion and history
   tenon --help | --version
 
-Options of run:
+Options:
   -c, --command SQL      the script itself, in place of a file
-  -o, --output FILE      where a bare SELECT goes: a .csv, .tsv or .jsonl file,
-                         perhaps with .gz or .zst
-  --format FORMAT        table, csv, tsv or jsonl
-                         (default: table on a terminal, else csv)
+  -o, --output FILE      where a bare SELECT goes: a .parquet file, or a .csv,
+                         .tsv or .jsonl one, perhaps with .gz or .zst
+  --format FORMAT        table, csv, tsv, jsonl, parquet, or excel, which is CSV
+                         for a spreadsheet (default: table on a terminal, else csv)
   --report FILE          write the ledger as JSON
   --ledger               show the ledger even when not on a terminal
   --dead-letter FILE     write bad, late and duplicate rows there, and go on
@@ -42,10 +46,12 @@ Options of run:
 Example:
   tenon run -c "SELECT o.id, p.paid FROM 'orders.csv' o
                 LEFT JOIN 'payments.csv' p ON o.id = p.order_id"
+  tenon why job.sql --row "o.id = 17"
 
 Exit status: 0 done, 1 the run failed, 2 the command or the script is wrong.
 )";
 
+constexpr std::array<std::string_view, 4> command_names = {"run", "explain", "why", "shell"};
 constexpr std::string_view see_help = " See tenon --help.";
 
 [[noreturn]] void refuse(std::string_view option, std::string_view wanted, std::string_view value) {
@@ -53,10 +59,10 @@ constexpr std::string_view see_help = " See tenon --help.";
 }
 
 [[noreturn]] void refuse_unknown(std::string_view kind, std::string_view word,
-                                 const std::vector<std::string>& known) {
+                                 const std::vector<std::string>& known, std::string_view where = "") {
   const std::string hint = did_you_mean(word, known);
-  throw UsageError(
-      fmt::format("there is no {} \"{}\".{}", kind, printable(word), hint.empty() ? see_help : hint));
+  throw UsageError(fmt::format("there is no {} \"{}\"{}.{}", kind, printable(word), where,
+                               hint.empty() ? see_help : hint));
 }
 
 std::size_t thread_count(const std::string& text) {
@@ -95,7 +101,7 @@ struct Texts {
   std::vector<std::string> assignments;
 };
 
-void apply(const Texts& texts, RunArguments& run) {
+void apply(const Texts& texts, Arguments& run) {
   if (texts.on_error && texts.on_error != "fail" && texts.on_error != "skip") {
     refuse("--on-error", "fail or skip", *texts.on_error);
   }
@@ -115,11 +121,12 @@ void apply(const Texts& texts, RunArguments& run) {
     }
   }
   if (run.format && !connect::format_named(*run.format))
-    refuse("--format", "table, csv, tsv or jsonl", *run.format);
+    refuse("--format", "table, csv, tsv, jsonl, parquet or excel", *run.format);
 }
 
 // What no option took: the script's path, and mistakes.
-void take_script_path(const CLI::App& app, RunArguments& run) {
+void take_script_path(const CLI::App& app, Arguments& run) {
+  const std::string_view command = command_names[static_cast<std::size_t>(run.command)];
   bool options_ended = false;
   for (const std::string& word : app.remaining()) {
     if (!options_ended && word == "--") {
@@ -127,21 +134,23 @@ void take_script_path(const CLI::App& app, RunArguments& run) {
     } else if (!options_ended && word.size() > 1 && word.starts_with('-')) {
       std::vector<std::string> known;
       for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
-      refuse_unknown("option", word.substr(0, word.find('=')), known);
+      refuse_unknown("option", word.substr(0, word.find('=')), known, fmt::format(" for {}", command));
+    } else if (run.command == Command::shell) {
+      throw UsageError(fmt::format("shell takes no script. To run one: tenon run {}", printable(word)));
     } else if (run.script_path || run.script_text) {
-      throw UsageError(fmt::format("run takes one script, as a file or after -c, so \"{}\" is one too many",
-                                   printable(word)));
+      throw UsageError(fmt::format("{} takes one script, as a file or after -c, so \"{}\" is one too many",
+                                   command, printable(word)));
     } else {
       run.script_path = word;
     }
   }
-  if (!run.script_path && !run.script_text) {
-    throw UsageError(fmt::format("run needs a script: a file, or -c and the SQL.{}", see_help));
+  if (!run.script_path && !run.script_text && run.command != Command::shell) {
+    throw UsageError(fmt::format("{} needs a script: a file, or -c and the SQL.{}", command, see_help));
   }
 }
 
-std::variant<RunArguments, Answer> parse_run(int count, const char* const* words) {
-  RunArguments run;
+std::variant<Arguments, Answer> parse_command(Command command, int count, const char* const* words) {
+  Arguments run{command};
   Texts texts;
   CLI::App app;
   app.allow_extras();
@@ -154,22 +163,29 @@ std::variant<RunArguments, Answer> parse_run(int count, const char* const* words
                    })
         ->take_last();
   };
-  add("-c,--command", run.script_text);
-  add("-o,--output", run.output);
-  add("--format", run.format);
-  add("--report", run.report);
-  add("--dead-letter", run.dead_letter);
-  add("--on-error", texts.on_error);
-  add("--threads", texts.threads);
-  add("--memory", texts.memory);
+  if (command != Command::shell) {
+    add("-c,--command", run.script_text);
+    app.get_option("--command")->multi_option_policy(CLI::MultiOptionPolicy::Throw);
+  }
+  if (command != Command::explain) {
+    add("--format", run.format);
+    add("--on-error", texts.on_error);
+    add("--threads", texts.threads);
+    add("--memory", texts.memory);
+  }
+  if (command == Command::run || command == Command::why) add("-o,--output", run.output);
+  if (command == Command::why) add("--row", run.row);
+  if (command == Command::run) {
+    add("--report", run.report);
+    add("--dead-letter", run.dead_letter);
+    app.add_flag("--ledger", run.ledger);
+  }
   app.add_option("--set",
                  [&](const CLI::results_t& given) {
                    texts.assignments = given;
                    return true;
                  })
       ->take_all();
-  app.add_flag("--ledger", run.ledger);
-  app.get_option("--command")->multi_option_policy(CLI::MultiOptionPolicy::Throw);
   try {
     app.parse(count, words);
   } catch (const CLI::CallForHelp&) {
@@ -187,17 +203,19 @@ std::variant<RunArguments, Answer> parse_run(int count, const char* const* words
 
 }  // namespace
 
-std::variant<RunArguments, Answer> parse_arguments(int count, const char* const* words) {
+std::variant<Arguments, Answer> parse_arguments(int count, const char* const* words) {
   if (count < 2) throw UsageError(fmt::format("a command is needed.\n\n{}", help.substr(0, help.size() - 1)));
   const std::string_view command = words[1];
-  if (command == "run") return parse_run(count - 1, words + 1);
+  if (const auto* known = std::ranges::find(command_names, command); known != command_names.end())
+    return parse_command(static_cast<Command>(known - command_names.begin()), count - 1, words + 1);
   if (command == "--help" || command == "-h" || command == "help") return Answer{std::string(help)};
   if (command == "--version") return Answer{"tenon " TENON_VERSION "\n"};
   if (command == "-c" || command.ends_with(".sql")) {
     throw UsageError(fmt::format("a command is needed, as in: tenon run {}",
                                  command == "-c" ? "-c SQL" : printable(command)));
   }
-  refuse_unknown(command.starts_with('-') ? "option" : "command", command, {"run", "--help", "--version"});
+  refuse_unknown(command.starts_with('-') ? "option" : "command", command,
+                 {"run", "explain", "why", "shell", "--help", "--version"});
 }
 
 }  // namespace tenon::cli

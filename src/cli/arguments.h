@@ -8,14 +8,18 @@
 
 namespace tenon::cli {
 
-/// What `tenon run` was given. It has either a script's path or its text.
-struct RunArguments {
+enum class Command : std::uint8_t { run, explain, why, shell };
+
+/// What a command was given. But for the shell, it has either a script's path or its text.
+struct Arguments {
+  Command command = Command::run;
   std::optional<std::string> script_path;
   std::optional<std::string> script_text;
   std::optional<std::string> output;
   std::optional<std::string> format;
   std::optional<std::string> report;
   std::optional<std::string> dead_letter;
+  std::optional<std::string> row;
   bool skip_bad_rows = false;
   bool ledger = false;
   std::map<std::string, std::string> variables;
@@ -29,6 +33,6 @@ struct Answer {
 };
 
 /// Throws a UsageError for a wrong command line.
-std::variant<RunArguments, Answer> parse_arguments(int count, const char* const* words);
+std::variant<Arguments, Answer> parse_arguments(int count, const char* const* words);
 
 }  // namespace tenon::cli

@@ -10,16 +10,6 @@
 namespace tenon::cli {
 namespace {
 
-std::string grouped(std::uint64_t number) {
-  std::string digits = std::to_string(number);
-  for (std::size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, ",");
-  return digits;
-}
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
-}
-
 std::string if_any(std::uint64_t count, std::string_view what) {
   return count == 0 ? "" : fmt::format(", {} {}", grouped(count), what);
 }

@@ -125,7 +125,30 @@ class Pipe final : public format::ByteStream {
   bool ended_ = false;
 };
 
+class Counting final : public format::ByteStream {
+ public:
+  Counting(std::unique_ptr<ByteStream> source, std::atomic<std::uint64_t>& bytes)
+      : source_(std::move(source)), bytes_(bytes) {}
+
+  std::size_t read(std::span<char> out) override {
+    const std::size_t count = source_->read(out);
+    bytes_ += count;
+    return count;
+  }
+  bool would_wait() override { return source_->would_wait(); }
+  std::unique_ptr<ByteStream> reopen() const override { return source_->reopen(); }
+
+ private:
+  std::unique_ptr<ByteStream> source_;
+  std::atomic<std::uint64_t>& bytes_;
+};
+
 }  // namespace
+
+std::unique_ptr<format::ByteStream> counting(std::unique_ptr<format::ByteStream> source,
+                                             std::atomic<std::uint64_t>& bytes) {
+  return std::make_unique<Counting>(std::move(source), bytes);
+}
 
 Interrupter::Interrupter() : event_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (!event_.is_open()) throw Error("cannot read a pipe: too many files are open");

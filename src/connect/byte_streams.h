@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <exception>
 #include <memory>
 #include <string>
@@ -32,6 +33,10 @@ std::unique_ptr<format::ByteStream> stream_stored_file(const InputFile& file);
 
 std::unique_ptr<format::ByteStream> stream_pipe(const InputFile& file,
                                                 std::shared_ptr<const Interrupter> interrupter);
+
+/// Adds what is read to a count, which outlives it.
+std::unique_ptr<format::ByteStream> counting(std::unique_ptr<format::ByteStream> source,
+                                             std::atomic<std::uint64_t>& bytes);
 
 /// A stream whose first bytes can be looked at, and are then read like the rest.
 class Lookahead final : public format::ByteStream {

@@ -6,6 +6,7 @@
 
 #include "connect/file_input.h"
 #include "connect/file_sink.h"
+#include "connect/parquet_module.h"
 
 namespace tenon::connect {
 namespace {
@@ -27,7 +28,10 @@ void check_pipes_differ(const FileInput& input, const FileInput& other) {
 }  // namespace
 
 FileConnectors::FileConnectors(Settings settings)
-    : settings_(std::move(settings)), folder_(folder_of(settings_.script_path)) {}
+    : settings_(std::move(settings)), folder_(folder_of(settings_.script_path)) {
+  delivery_.is_prompt = settings_.is_prompt;
+  delivery_.before_terminal_output = settings_.before_terminal_output;
+}
 
 FileConnectors::~FileConnectors() = default;
 
@@ -36,7 +40,7 @@ FileInput& FileConnectors::input_with(const plan::Options& options) {
     if (known_options == options) return *input;
   }
   auto input = std::make_unique<FileInput>(
-      folder_, options, InputHooks{[this] { return can_run_again(); }, settings_.on_warning});
+      folder_, options, InputHooks{[this] { return can_run_again(); }, settings_.on_warning, &bytes_read_});
   check_pipes_differ(*input, *input);
   for (const auto& known : inputs_) check_pipes_differ(*input, *known.second);
   return *inputs_.emplace_back(options, std::move(input)).second;
@@ -65,6 +69,7 @@ void FileConnectors::check_sink(const plan::Options& options) {
   const OutputOptions output(options);
   try {
     check_is_not_read(Destination(folder_, output.path));
+    if (output.writer.format == format::OutputFormat::parquet) parquet_module();
   } catch (const UsageError& error) {
     throw plan::OptionError("path", error.what());
   }
@@ -72,6 +77,8 @@ void FileConnectors::check_sink(const plan::Options& options) {
 
 void FileConnectors::begin_run(const plan::Plan& plan, const std::vector<std::string>& other_outputs) {
   delivery_.endless = std::ranges::any_of(plan.sources, &plan::Source::endless);
+  bytes_opened_ = 0;
+  if (!delivery_.endless) bytes_read_ = 0;
   std::vector<Destination> destinations;
   for (const plan::Sink& sink : plan.sinks) {
     if (sink.options || settings_.results) destinations.push_back(destination_of(sink));
@@ -121,7 +128,14 @@ Destination FileConnectors::destination_of(const plan::Sink& sink) const {
 
 std::vector<std::unique_ptr<run::Partition>> FileConnectors::open_source(const plan::Source& source,
                                                                          const run::Wanted& wanted) {
-  return input_with(source.options.value()).open(source, wanted);
+  FileInput& input = input_with(source.options.value());
+  for (const InputFile& file : input.files()) bytes_opened_ += file.status.st_size;
+  if (input.has_pipe()) has_opened_pipe_ = true;
+  return input.open(source, wanted);
+}
+
+FileConnectors::Progress FileConnectors::progress() const {
+  return {bytes_read_, has_opened_pipe_ ? std::nullopt : std::optional(bytes_opened_.load())};
 }
 
 std::unique_ptr<run::Sink> FileConnectors::open_sink(const plan::Sink& sink, const Schema& schema) {

@@ -24,6 +24,9 @@ class FileConnectors final : public plan::Catalog, public run::Connectors {
     /// The options of the bare SELECT's sink. Its path is relative to the current folder. With none, the
     /// front end opens that sink itself.
     std::optional<plan::Options> results = plan::Options{{"path", {"-"}}};
+    /// See Delivery.
+    bool is_prompt = false;
+    std::function<void()> before_terminal_output;
     /// Any thread may call it.
     std::function<void(const std::string& message)> on_warning = [](const std::string&) {};
   };
@@ -48,6 +51,14 @@ class FileConnectors final : public plan::Catalog, public run::Connectors {
 
   /// Whether no result has left the process, and every input can be read again.
   bool can_run_again() const { return !delivery_.endless && !delivery_.irrevocable; }
+  /// How far the attempt has come with the inputs that it has opened. Any thread.
+  struct Progress {
+    std::uint64_t bytes_read = 0;
+    /// None if an input is a pipe.
+    std::optional<std::uint64_t> bytes_in_all;
+  };
+  Progress progress() const;
+
   /// The front end has handed on a result itself. Any thread.
   void note_delivery() { delivery_.irrevocable = true; }
 
@@ -62,6 +73,9 @@ class FileConnectors final : public plan::Catalog, public run::Connectors {
 
   Settings settings_;
   std::string folder_;
+  std::atomic<std::uint64_t> bytes_read_ = 0;
+  std::atomic<std::uint64_t> bytes_opened_ = 0;
+  std::atomic<bool> has_opened_pipe_ = false;
   std::vector<std::pair<plan::Options, std::unique_ptr<FileInput>>> inputs_;
   Delivery delivery_;
 };

@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "base/names.h"
+#include "connect/parquet_input.h"
 #include "format/text_stream.h"
 #include "plan/catalog.h"
 
@@ -31,12 +32,6 @@ FileFormat format_of_content(Lookahead& bytes) {
       return bytes.seen()[first] == '{' ? FileFormat::jsonl : FileFormat::csv;
   } while (bytes.seen().size() < most_bytes_seen && bytes.look_further());
   return FileFormat::csv;
-}
-
-ColumnPtr repeated_text(std::string_view text, std::size_t rows) {
-  auto column = make_column(Type::string());
-  for (std::size_t row = 0; row < rows; ++row) column->append_text(text);
-  return column;
 }
 
 /// Where the columns of a source come from.
@@ -145,6 +140,14 @@ FileInput::FileInput(const std::string& folder, const plan::Options& options, In
   } catch (const UsageError& error) {
     throw plan::OptionError("path", error.what());
   }
+  if (is_parquet() && !options_.rest.empty()) {
+    const std::string& name = options_.rest.front().name;
+    throw plan::OptionError(name, fmt::format("Parquet has its types in it, so it takes no {}", name));
+  }
+}
+
+bool FileInput::is_parquet() const {
+  return (options_.format ? options_.format : format_of_path(files_.front().name)) == FileFormat::parquet;
 }
 
 bool FileInput::has_pipe() const { return std::ranges::any_of(files_, &InputFile::is_pipe); }
@@ -152,8 +155,8 @@ bool FileInput::has_pipe() const { return std::ranges::any_of(files_, &InputFile
 FileInput::Opened FileInput::open_file(const InputFile& file) const {
   std::optional<FileFormat> file_format = options_.format ? options_.format : format_of_path(file.name);
   const auto interrupter = file.is_pipe() ? std::make_shared<const Interrupter>() : nullptr;
-  auto bytes =
-      decompressed(file.name, interrupter ? stream_pipe(file, interrupter) : stream_stored_file(file));
+  auto stored = interrupter ? stream_pipe(file, interrupter) : stream_stored_file(file);
+  auto bytes = decompressed(file.name, counting(std::move(stored), *hooks_.bytes_read));
   if (!file_format) {
     auto lookahead = std::make_unique<Lookahead>(std::move(bytes));
     file_format = format_of_content(*lookahead);
@@ -176,6 +179,7 @@ format::Reader& FileInput::pipe_reader(std::size_t file) {
 }
 
 Schema FileInput::describe(const Schema& declared) {
+  if (is_parquet()) return describe_parquet(files_, declared);
   if (declared.empty() && inferred_) return *inferred_;
   std::deque<format::Reader> stored;
   std::vector<format::Reader*> readers;
@@ -186,7 +190,7 @@ Schema FileInput::describe(const Schema& declared) {
       readers.push_back(&stored.emplace_back(open_file(files_[i]).reader));
     }
   }
-  if (declared.empty()) return *(inferred_ = format::infer_columns(readers));
+  if (declared.empty()) return *(inferred_ = format::infer_columns(readers, &doubts_));
   for (format::Reader* reader : readers) reader->check_columns(declared);
   if (!stored.empty()) warn_of_near_misses(stored.front(), declared);
   return declared;
@@ -246,9 +250,19 @@ void FileInput::check_columns(const std::string& file, const format::Rows& rows)
 std::vector<std::unique_ptr<run::Partition>> FileInput::open(const plan::Source& source,
                                                              const run::Wanted& wanted) {
   const auto map = std::make_shared<const ColumnMap>(*this, source, wanted);
+  for (const format::Doubt& doubt : doubts_) {
+    const std::optional<std::size_t> column = find_field(map->request.columns, doubt.column);
+    const bool matters =
+        doubt.column.empty() || (column && map->request.wanted[*column] && map->request.is_inferred(*column));
+    if (matters) hooks_.warn(doubt.message);
+  }
   std::vector<std::unique_ptr<run::Partition>> partitions;
   for (std::size_t i = 0; i < files_.size(); ++i) {
     const InputFile& file = files_[i];
+    if (is_parquet()) {
+      partitions.push_back(open_parquet(file, source, wanted, *hooks_.bytes_read));
+      continue;
+    }
     if (file.is_pipe()) pipe_reader(i);
     Opened opened = file.is_pipe() ? std::move(pipes_.extract(i).mapped()) : open_file(file);
     const auto size = static_cast<std::uint64_t>(file.is_pipe() ? 0 : file.status.st_size);

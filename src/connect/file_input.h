@@ -26,6 +26,8 @@ class MoreColumns : public Error {
 struct InputHooks {
   std::function<bool()> can_run_again;
   std::function<void(const std::string& message)> warn;
+  /// Counts the bytes that runs read, as they are stored.
+  std::atomic<std::uint64_t>* bytes_read = nullptr;
 };
 
 /// The files and pipes that one `WITH (...)` names. They are found once, so planning and every attempt to run
@@ -61,6 +63,7 @@ class FileInput {
     std::shared_ptr<const Interrupter> interrupter;
   };
 
+  bool is_parquet() const;
   Opened open_file(const InputFile& file) const;
   format::Reader& pipe_reader(std::size_t file);
   void warn_of_near_misses(format::Reader& reader, const Schema& declared) const;
@@ -74,6 +77,7 @@ class FileInput {
   std::map<std::size_t, Opened> pipes_;
   bool pipes_taken_ = false;
   std::optional<Schema> inferred_;
+  std::vector<format::Doubt> doubts_;
   /// The limit of the longest look that `inferred_` has had.
   std::uint64_t surveyed_bytes_ = 0;
   bool expects_all_columns_ = false;

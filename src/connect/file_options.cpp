@@ -91,17 +91,20 @@ Compression compression_option(const Option& option) {
 FileFormat output_format(const plan::Options& options, const std::string& path) {
   if (const Option* option = find_option(options, "format")) {
     const auto named = format_named(only_value(*option));
-    if (!named) refuse_value(*option, "'csv', 'tsv', 'jsonl' or 'table'");
+    if (!named) refuse_value(*option, "'csv', 'tsv', 'jsonl', 'parquet', 'excel' or 'table'");
     return *named;
   }
   // CSV under one of these names would be a nasty surprise.
-  constexpr std::array<std::string_view, 12> foreign = {"arrow",   "avro",   "bz2", "feather", "lz4", "orc",
-                                                        "parquet", "sqlite", "xls", "xlsx",    "xz",  "zip"};
+  constexpr std::array<std::string_view, 11> foreign = {"arrow",  "avro", "bz2",  "feather", "lz4", "orc",
+                                                        "sqlite", "xls",  "xlsx", "xz",      "zip"};
   if (const std::string extension = extension_inside_archive(path);
       std::ranges::count(foreign, extension) != 0) {
     throw OptionError(
-        "path", fmt::format("cannot write {}: Tenon writes .csv, .tsv and .jsonl, plain or as .gz or .zst",
-                            quoted_path(path)));
+        "path",
+        fmt::format(
+            "cannot write {}: Tenon writes .parquet, and .csv, .tsv and .jsonl, plain or as .gz or .zst. "
+            "For a spreadsheet, write a .csv in the format excel",
+            quoted_path(path)));
   }
   return format_of_path(path).value_or(FileFormat::csv);
 }
@@ -128,12 +131,14 @@ std::optional<FileFormat> format_named(std::string_view name) {
   if (lower == "csv") return FileFormat::csv;
   if (lower == "tsv") return FileFormat::tsv;
   if (lower == "jsonl" || lower == "json" || lower == "ndjson") return FileFormat::jsonl;
+  if (lower == "parquet") return FileFormat::parquet;
+  if (lower == "excel") return FileFormat::excel;
   return lower == "table" ? std::optional(FileFormat::table) : std::nullopt;
 }
 
 std::optional<FileFormat> format_of_path(std::string_view path) {
   const auto named = format_named(extension_inside_archive(path));
-  return named == FileFormat::table ? std::nullopt : named;
+  return named >= FileFormat::excel ? std::nullopt : named;
 }
 
 Compression compression_of_path(std::string_view path) {
@@ -156,7 +161,7 @@ InputOptions::InputOptions(const plan::Options& options) {
   for (const Option& option : options) {
     if (option.name == "format") {
       format = format_named(only_value(option));
-      if (!format || format == FileFormat::table) refuse_value(option, "'csv', 'tsv' or 'jsonl'");
+      if (!format || format >= FileFormat::excel) refuse_value(option, "'csv', 'tsv', 'jsonl' or 'parquet'");
     } else if (option.name != "path" && option.name != "connector") {
       rest.push_back(option);
     }
@@ -180,6 +185,10 @@ OutputOptions::OutputOptions(const plan::Options& options) {
   const FileFormat file_format = output_format(options, path);
   if (file_format == FileFormat::jsonl) writer.format = format::OutputFormat::jsonl;
   if (file_format == FileFormat::table) writer.format = format::OutputFormat::table;
+  if (file_format == FileFormat::parquet) writer.format = format::OutputFormat::parquet;
+  if (file_format == FileFormat::parquet && compression != Compression::none)
+    throw OptionError("path", "Parquet is compressed within, so it takes no .gz, .zst or compression");
+  writer.is_for_spreadsheet = file_format == FileFormat::excel;
   // These are spelled as for reading.
   format::ReadOptions dialect = reader_defaults(file_format);
   for (const Option& option : options) {

@@ -14,7 +14,8 @@
 // What `WITH (...)` and a file's name say about an input or an output. A wrong option throws an OptionError.
 namespace tenon::connect {
 
-enum class FileFormat : std::uint8_t { csv, tsv, jsonl, table };
+/// The last two are only written.
+enum class FileFormat : std::uint8_t { csv, tsv, jsonl, parquet, excel, table };
 
 std::optional<FileFormat> format_named(std::string_view name);
 

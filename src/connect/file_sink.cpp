@@ -63,7 +63,7 @@ class TableSink final : public FileSink {
             Delivery& delivery)
       : FileSink(destination, delivery, options.compression),
         table_(schema, file_.terminal_width().value_or(format::TableWriter::any_width),
-               delivery.endless ? 1 : rows_to_measure) {}
+               delivery.endless || delivery.is_prompt ? 1 : rows_to_measure) {}
 
   run::Encoded encode(const Batch& batch) const override { return {.batch = batch}; }
 
@@ -86,6 +86,8 @@ class TableSink final : public FileSink {
 
 std::unique_ptr<run::Sink> open_file_sink(const OutputOptions& options, const Schema& schema,
                                           const Destination& destination, Delivery& delivery) {
+  if (options.writer.format == format::OutputFormat::parquet)
+    return open_parquet_sink(schema, destination, delivery);
   if (options.writer.format == format::OutputFormat::table) {
     return std::make_unique<TableSink>(options, schema, destination, delivery);
   }

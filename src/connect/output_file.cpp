@@ -105,7 +105,8 @@ OutputFile::OutputFile(const Destination& destination, Delivery& delivery)
 
 void OutputFile::write(std::span<const char> bytes) {
   const bool holds_back = !staged_ && written_ == 0;
-  if (!delivery_.endless && held_.size() + bytes.size() < (holds_back ? held_back_bytes : gathered_bytes)) {
+  const bool is_urgent = delivery_.endless || (delivery_.is_prompt && !staged_);
+  if (!is_urgent && held_.size() + bytes.size() < (holds_back ? held_back_bytes : gathered_bytes)) {
     held_.append(bytes);
     return;
   }
@@ -140,6 +141,8 @@ std::optional<std::size_t> OutputFile::terminal_width() const {
 void OutputFile::pass_on(std::span<const char> bytes) {
   if (bytes.empty()) return;
   if (!discards_ && (!staged_ || delivery_.endless)) delivery_.irrevocable = true;
+  if (written_ == 0 && delivery_.before_terminal_output && terminal_width())
+    delivery_.before_terminal_output();
   written_ += bytes.size();
   if (reserves_ && written_ > std::max(reserved_, least_reserved_bytes)) reserve_ahead(written_);
   while (!bytes.empty()) {

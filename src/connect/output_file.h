@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -38,6 +39,10 @@ struct Destination {
 struct Delivery {
   /// An input may never end, so every write is passed on at once, and a file appears with its first.
   bool endless = false;
+  /// Someone is watching, so what does not go to a file is passed on at once.
+  bool is_prompt = false;
+  /// If it is set, it is called before an output first writes to a terminal.
+  std::function<void()> before_terminal_output;
   /// Whether something has left that can't be taken back, so that the run can't be started again.
   std::atomic<bool> irrevocable = false;
 };

@@ -120,4 +120,10 @@ std::uint32_t checked_offset(std::size_t offset) {
   return static_cast<std::uint32_t>(offset);
 }
 
+std::shared_ptr<Column> repeated_text(std::string_view text, std::size_t rows) {
+  auto column = make_column(Type::string());
+  for (std::size_t row = 0; row < rows; ++row) column->append_text(text);
+  return column;
+}
+
 }  // namespace tenon

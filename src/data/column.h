@@ -84,6 +84,7 @@ using ColumnPtr = std::shared_ptr<const Column>;
 
 inline std::shared_ptr<Column> make_column(Type type) { return std::make_shared<Column>(std::move(type)); }
 std::shared_ptr<Column> null_column(Type type, std::size_t rows);
+std::shared_ptr<Column> repeated_text(std::string_view text, std::size_t rows);
 
 /// The size of one value, or 0 for a layout whose values have no fixed size.
 std::size_t value_bytes(Layout layout);

@@ -68,6 +68,9 @@ ExprPtr number_constant(std::string_view digits);
 /// a call, because it may yet be put in a branch that no row reaches: see `check_constants`.
 ExprPtr call(std::string_view function, std::vector<ExprPtr> arguments);
 
+/// Every spelling that `call` takes.
+std::vector<std::string> function_names();
+
 /// Throws a TypeError if a constant that every row would reach fails, such as `1 // 0`. It is for a whole
 /// expression, not for a part of one.
 void check_constants(const Expr& expression);

@@ -136,9 +136,8 @@ void for_each_spelling(FunctionRef<void(std::string_view, const Function&)> visi
     throw TypeError(fmt::format(
         "There is no {}(): results depend on the rows alone, never on the clock or on chance.", name));
   }
-  std::vector<std::string> known;
-  for_each_spelling([&](std::string_view spelling, const Function&) { known.emplace_back(spelling); });
-  throw TypeError(fmt::format("There is no function \"{}\".{}", printable(name), did_you_mean(name, known)));
+  throw TypeError(
+      fmt::format("There is no function \"{}\".{}", printable(name), did_you_mean(name, function_names())));
 }
 
 [[noreturn]] void refuse_arguments(std::string_view name, std::span<const Function* const> signatures,
@@ -195,6 +194,12 @@ ExprPtr call(std::string_view function, std::vector<ExprPtr> arguments) {
   }
   if (!misspelt.empty()) throw TypeError(misspelt);
   refuse_arguments(name, signatures, arguments);
+}
+
+std::vector<std::string> function_names() {
+  std::vector<std::string> names;
+  for_each_spelling([&](std::string_view spelling, const Function&) { names.emplace_back(spelling); });
+  return names;
 }
 
 }  // namespace tenon::expr

@@ -54,7 +54,7 @@ void Conventions::read_again(FunctionRef<bool(const Chunk&)> use) const {
     use(kept_);
     return;
   }
-  Cutter cutter(TextStream(stream_.name(), std::move(bytes), options_.encoding));
+  Cutter cutter(TextStream(stream_.name(), std::move(bytes), options_));
   cutter.skip_lines(lines_above_, records_.dialect());
   for (std::size_t size = glance_bytes;; size = std::min(2 * size, limits::block_bytes)) {
     const Chunk chunk = cutter.next(size, records_.dialect());

@@ -41,6 +41,8 @@ constexpr Traits of_instants = date | clock | offset | nanoseconds | distant | d
 /// An object with more keys than this has data for keys, and stays JSON text.
 constexpr std::size_t most_inferred_fields = 1000;
 
+constexpr std::size_t most_odd_words = 2;
+
 constexpr std::size_t digits_always_kept = 15;
 /// Programs write up to so many digits for a double, and mean no more than the double.
 constexpr std::size_t digits_of_a_double = 17;
@@ -213,8 +215,11 @@ Shape::Shape(const Type& type) : traits_(traits_of_type(type)) {
 }
 
 void Shape::add(Cell cell, NumberStyle style, const ReadOptions& options) {
-  if (has_all(traits_, trait::text) || is_named_null(cell, options)) return;
-  traits_ |= traits_of(cell, style);
+  if (words_ > most_odd_words || is_named_null(cell, options)) return;
+  const Traits traits = traits_of(cell, style);
+  traits_ |= traits;
+  numbers_ += (traits & trait::of_numbers) != 0 ? 1 : 0;
+  if (traits == trait::text && words_++ == 0) first_word_ = cell.text();
   if (cell.form != Form::nested) return;
   const bool is_array = *cell.start == '[';
   if (is_array && element_.empty()) element_.emplace_back();
@@ -225,6 +230,19 @@ void Shape::add(Cell cell, NumberStyle style, const ReadOptions& options) {
     (is_array ? element_[0] : field(key.text())).add(value, style, options);
   });
   if (names_.size() > most_inferred_fields) traits_ |= trait::text;
+}
+
+std::vector<std::pair<std::string, std::string>> Shape::odd_words() const {
+  std::vector<std::pair<std::string, std::string>> found;
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    const Shape& column = fields_[i];
+    // A code such as 007 is text by design.
+    const bool is_word = std::ranges::none_of(column.first_word_, is_digit);
+    if (column.words_ > 0 && column.words_ <= most_odd_words && column.numbers_ > 2 * column.words_ &&
+        is_word)
+      found.emplace_back(names_[i], column.first_word_);
+  }
+  return found;
 }
 
 Shape& Shape::field(std::string_view name) {

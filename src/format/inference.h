@@ -51,11 +51,18 @@ class Shape {
   Type type(const ReadOptions& options) const;
   /// A record's, in the order in which they first came. One that had no value has the type of NULL.
   Schema columns(const ReadOptions& options) const;
+  /// Of a record: for each column that is text only for a word or two among numbers, such as the label of a
+  /// row of totals, the column's name and that word.
+  std::vector<std::pair<std::string, std::string>> odd_words() const;
 
  private:
   Schema fields(const ReadOptions& options) const;
 
   Traits traits_ = 0;
+  std::size_t numbers_ = 0;
+  /// Counted only while they are few.
+  std::size_t words_ = 0;
+  std::string first_word_;
   /// Empty, or an array's.
   std::vector<Shape> element_;
   std::vector<std::string> names_;

@@ -103,6 +103,9 @@ class JsonRecords final : public Records {
     scratch.reset(text.size() + 1);
     Cell value;
     if (!json::scan_embedded(text, scratch, value) || !is_object(value)) return false;
+    // What is given must be strict JSON.
+    if (text.find("NaN") != std::string_view::npos || text.find("Infinity") != std::string_view::npos)
+      return false;
     out.append(value.text());
     return true;
   }

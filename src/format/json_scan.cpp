@@ -88,6 +88,9 @@ const char* scan_other(const char* at, Cell& cell, std::size_t depth) {
     case 'n': cell = {}; return word("null");
     case 't': end = word("true"); break;
     case 'f': end = word("false"); break;
+    case 'N': end = word("NaN"); break;
+    case 'I': end = word("Infinity"); break;
+    case '-': end = word("-Infinity"); break;
     case '{':
     case '[':
       form = Form::nested;

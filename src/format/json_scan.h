@@ -8,9 +8,10 @@
 #include "base/function_ref.h"
 #include "format/cell.h"
 
-// Strict JSON, checked as it is passed over, whether or not a value is wanted. Numbers stay text, so none
-// loses a digit. The text is padded UTF-8, and is followed by a line end or a NUL, which no routine passes.
-// Each returns the end of what it has read, or null if that is not valid.
+// JSON, and the NaN and Infinity that Python writes into it, checked as it is passed over, whether or not a
+// value is wanted. Numbers stay text, so none loses a digit. The text is padded UTF-8, and is followed by a
+// line end or a NUL, which no routine passes. Each returns the end of what it has read, or null if that is
+// not valid.
 namespace tenon::format::json {
 
 // The compiler's own vectors: SSE2 on x86-64, NEON on ARM64.
@@ -90,7 +91,7 @@ const char* scan_other(const char* at, Cell& cell, std::size_t depth);
 [[gnu::always_inline]] inline const char* scan_value(const char* at, Cell& cell, std::size_t depth) {
   if (static_cast<unsigned char>(*at) <= ' ') at = skip_spaces(at);
   if (*at == '"') return scan_string(at, cell);
-  if (*at <= '9') return scan_number(at, cell);
+  if (*at <= '9' && at[1] != 'I') return scan_number(at, cell);
   Cell other;  // So that the caller's can stay in registers.
   at = scan_other(at, other, depth);
   cell = other;

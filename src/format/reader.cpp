@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "base/limits.h"
+#include "base/names.h"
 #include "data/text_print.h"
 #include "format/conventions.h"
 #include "format/cutter.h"
@@ -18,8 +19,7 @@ namespace tenon::format {
 class Reader::State {
  public:
   State(std::string file, std::unique_ptr<ByteStream> bytes, ReadOptions read_options)
-      : options(std::move(read_options)),
-        cutter(TextStream(std::move(file), std::move(bytes), options.encoding)) {}
+      : options(std::move(read_options)), cutter(TextStream(std::move(file), std::move(bytes), options)) {}
 
   const std::string& name() const { return cutter.stream().name(); }
 
@@ -52,6 +52,7 @@ class Reader::State {
     bool has_rows = false;
     const auto add = [&](std::string_view column, Cell cell) {
       has_rows = true;
+      note_empty_rows(column, cell);
       if (!has_one_style && !styles.contains(column.data()))
         styles[column.data()] = conventions->number_style(column);
       shape.field(column).add(cell, has_one_style ? one_style : styles[column.data()], options);
@@ -77,6 +78,15 @@ class Reader::State {
       throw Error(fmt::format("{}:{}: {}", name(), rows.bad[0].line, rows.bad[0].message));
   }
 
+  void note_empty_rows(std::string_view column, Cell cell) {
+    const auto& header = records->header();
+    if (header.size() < 2 || options.skip_blank_rows) return;
+    if (column.data() == header.front().data()) empty_fields = 0;
+    has_empty_row |= cell.form == Form::null && ++empty_fields == header.size();
+  }
+
+  std::size_t empty_fields = 0;
+  bool has_empty_row = false;
   ReadOptions options;
   Cutter cutter;
   std::unique_ptr<Records> records;
@@ -139,12 +149,27 @@ std::string Reader::record_as_json(std::string_view text) const {
   return {json.begin(), json.end()};
 }
 
-Schema infer_columns(std::span<Reader* const> readers) {
+Schema infer_columns(std::span<Reader* const> readers, std::vector<Doubt>* doubts) {
   Shape shape;
   for (Reader* reader : readers) reader->state_->sample(sample_bytes / readers.size(), shape);
   if (shape.field_count() == 0) {
     throw Error(fmt::format("{} is empty, so its columns can't be inferred: declare them",
                             readers.empty() ? "the input" : readers[0]->name()));
+  }
+  if (doubts != nullptr) {
+    const std::string name = printable(readers[0]->name(), 4096);
+    for (const auto& [column, word] : shape.odd_words()) {
+      doubts->push_back(
+          {column, fmt::format("{}: column \"{}\" is read as text, because it has \"{}\" among its numbers. "
+                               "If that stands for no value, name it in the option nulls. If its row is "
+                               "no data, declare the column's type, and pass --on-error skip",
+                               name, printable(column), printable(word))});
+    }
+    if (readers[0]->state_->has_empty_row) {
+      doubts->push_back(
+          {"", name + " has rows of empty fields, which are read as rows of NULLs. To leave them out, "
+                      "set skip_blank_rows = true"});
+    }
   }
   return shape.columns(readers[0]->state_->options);
 }

@@ -105,6 +105,13 @@ struct Chunk {
   std::string_view view() const { return {text.data(), text.size()}; }
 };
 
+/// Something in the first rows that is read as it stands, and may not be meant so.
+struct Doubt {
+  /// Empty if it is about no one column.
+  std::string column;
+  std::string message;
+};
+
 /// Reads one file or pipe. Making one reads nothing and allocates next to nothing; the first call that needs
 /// the header reads it. Only `decode` and `record_as_json` may be called from several threads.
 class Reader {
@@ -142,7 +149,7 @@ class Reader {
   std::string record_as_json(std::string_view text) const;
 
  private:
-  friend Schema infer_columns(std::span<Reader* const> readers);
+  friend Schema infer_columns(std::span<Reader* const> readers, std::vector<Doubt>* doubts);
   friend Schema survey_columns(std::size_t files, FunctionRef<Reader(std::size_t file)> open,
                                std::uint64_t bytes);
   class State;
@@ -153,7 +160,7 @@ class Reader {
 /// at about `sample_bytes` in all, or at what has arrived in a pipe once it has a row. It consumes nothing,
 /// so a pipe's reader can go on to `start`. A column with no values has the type of NULL. Throws an Error if
 /// all the files are empty.
-Schema infer_columns(std::span<Reader* const> readers);
+Schema infer_columns(std::span<Reader* const> readers, std::vector<Doubt>* doubts = nullptr);
 
 /// The same from a longer look: at the first rows of every file, and at up to `bytes` in all of those that
 /// have no header to name their columns. It opens one file at a time.

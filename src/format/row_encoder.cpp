@@ -9,6 +9,7 @@
 #include "data/text.h"
 #include "data/text_print.h"
 #include "format/bulk_print.h"
+#include "format/spreadsheet.h"
 
 namespace tenon::format {
 namespace {
@@ -372,7 +373,7 @@ RowEncoder::Literal::Literal(const std::string& text)
 
 RowEncoder::RowEncoder(const Schema& schema, const WriteOptions& options) : options_(options) {
   const bool is_json = options.format == OutputFormat::jsonl;
-  line_end_ = Literal(is_json ? "}\n" : "\n");
+  line_end_ = Literal(is_json ? "}\n" : options.is_for_spreadsheet ? "\r\n" : "\n");
   fixed_bytes_ = vector_bytes;
   for (const Field& field : schema) {
     std::string lead = frames_.empty() ? "" : std::string(1, options.separator);
@@ -384,6 +385,7 @@ RowEncoder::RowEncoder(const Schema& schema, const WriteOptions& options) : opti
   // Slots that are an odd number of cache lines apart do not compete for the same sets of the cache.
   fixed_bytes_ = ((fixed_bytes_ + 63) & ~std::size_t{63}) | 64;
 
+  if (options.is_for_spreadsheet) header_ = "\xEF\xBB\xBF";
   if (is_json || !options.header) return;
   Batch names{.rows = 1};
   for (const Field& field : schema) {
@@ -393,11 +395,12 @@ RowEncoder::RowEncoder(const Schema& schema, const WriteOptions& options) : opti
   }
   Buffer<char> line;
   encode(names, line);
-  header_.assign(line.begin(), line.end());
+  header_.append(line.begin(), line.end());
 }
 
 void RowEncoder::encode(const Batch& batch, Buffer<char>& out) const {
-  Tile tile(*this, batch);
+  const Batch guarded = options_.is_for_spreadsheet ? without_formulas(batch) : Batch();
+  Tile tile(*this, options_.is_for_spreadsheet ? guarded : batch);
   for (std::size_t first = 0; first < batch.rows; first += Tile::max_rows) tile.encode(first, out);
 }
 

@@ -9,7 +9,7 @@
 
 namespace tenon::format {
 
-enum class OutputFormat : std::uint8_t { csv, jsonl, table };
+enum class OutputFormat : std::uint8_t { csv, jsonl, table, parquet };
 
 struct WriteOptions {
   OutputFormat format = OutputFormat::csv;
@@ -17,6 +17,8 @@ struct WriteOptions {
   // Only for CSV.
   char separator = ',';
   bool header = true;
+  /// With a byte-order mark and CRLF, and no cell that would be run as a formula.
+  bool is_for_spreadsheet = false;
 };
 
 /// Turns rows into lines of CSV or JSON Lines.

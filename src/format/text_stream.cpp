@@ -89,15 +89,16 @@ std::size_t convert_utf16(std::string_view text, bool big_endian, bool complete,
 }
 
 void refuse_if_not_text(const std::string& name, std::string_view start) {
-  static constexpr std::array<std::pair<std::string_view, std::string_view>, 7> signatures = {{
+  static constexpr std::array<std::pair<std::string_view, std::string_view>, 6> signatures = {{
       {"PK\x03\x04", "a spreadsheet or a zip archive"},
       {"\xD0\xCF\x11\xE0", "a spreadsheet"},
-      {"PAR1\x15", "a Parquet file"},
       {"Obj\x01", "an Avro file"},
       {"%PDF-", "a PDF document"},
       {"\xFF\xFE\0\0"sv, "in UTF-32"},
       {"\0\0\xFE\xFF"sv, "in UTF-32"},
   }};
+  if (start.starts_with("PAR1\x15"))
+    throw Error(fmt::format("{} is a Parquet file: name it .parquet, or set format = 'parquet'", name));
   for (const auto& [signature, what] : signatures) {
     if (start.starts_with(signature)) {
       throw Error(fmt::format("{} is {}: save its rows as CSV or JSON Lines, in UTF-8", name, what));
@@ -134,9 +135,13 @@ std::optional<char32_t> joined_surrogates(char32_t high, char32_t low) {
 
 std::size_t TextStream::read(std::span<char> out) {
   if (!started_) read_start();
+  if (std::exchange(may_need_splitter_, false)) choose_splitter();
   while (ready_from_ == ready_.size()) {
+    if (ended_ && splitter_ && splitter_->is_in_array())
+      throw Error(
+          fmt::format("{}:{}: the file ends before its array is closed with ]", name_, splitter_->line()));
     if (ended_) return 0;
-    if (encoding_ && encoding_ != Encoding::utf8) {
+    if (splitter_ || (encoding_ && encoding_ != Encoding::utf8)) {
       read_raw(out.size());
     } else {
       const std::size_t count = bytes_->read(out);
@@ -145,6 +150,7 @@ std::size_t TextStream::read(std::span<char> out) {
       raw_.assign(out.data(), count);
     }
     convert();
+    if (splitter_) split();
   }
   const std::size_t count = ready_.copy(out.data(), out.size(), ready_from_);
   ready_from_ += count;
@@ -153,6 +159,23 @@ std::size_t TextStream::read(std::span<char> out) {
     ready_from_ = 0;
   }
   return count;
+}
+
+void TextStream::choose_splitter() {
+  while (!ended_ && ready_.size() < evidence_bytes && !JsonSplitter::is_needed(ready_).has_value()) {
+    const std::string before = std::exchange(ready_, {});
+    read_raw(evidence_bytes);
+    convert();
+    ready_.insert(0, before);
+  }
+  if (!JsonSplitter::is_needed(ready_).value_or(false)) return;
+  splitter_.emplace();
+  split();
+}
+
+void TextStream::split() {
+  const std::string text = std::exchange(ready_, {});
+  splitter_->add(text, ready_);
 }
 
 void TextStream::read_raw(std::size_t bytes) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "format/json_splitter.h"
 #include "format/reader.h"
 
 namespace tenon::format {
@@ -26,11 +27,14 @@ constexpr bool is_surrogate(char32_t unit) { return unit >= 0xD800 && unit <= 0x
 ///
 /// UTF-16 shows in the first bytes. Windows-1252 shows only at the first byte that is not ASCII, however late
 /// that comes, and until then both readings are the same. What is invalid in its encoding stays invalid, to
-/// spoil its row.
+/// spoil its row. JSON is given a record to a line, however it was laid out.
 class TextStream {
  public:
-  TextStream(std::string name, std::unique_ptr<ByteStream> bytes, std::optional<Encoding> encoding)
-      : name_(std::move(name)), bytes_(std::move(bytes)), encoding_(encoding) {}
+  TextStream(std::string name, std::unique_ptr<ByteStream> bytes, const ReadOptions& options)
+      : name_(std::move(name)),
+        bytes_(std::move(bytes)),
+        encoding_(options.encoding),
+        may_need_splitter_(options.format == InputFormat::jsonl) {}
 
   /// As ByteStream's. Throws an Error if the stream starts as a known kind of file that is not text.
   std::size_t read(std::span<char> out);
@@ -46,6 +50,8 @@ class TextStream {
   void read_start();
   void choose_encoding();
   void convert();
+  void choose_splitter();
+  void split();
 
   std::string name_;
   std::unique_ptr<ByteStream> bytes_;
@@ -56,6 +62,8 @@ class TextStream {
   /// Converted, and not yet given.
   std::string ready_;
   std::size_t ready_from_ = 0;
+  std::optional<JsonSplitter> splitter_;
+  bool may_need_splitter_;
   bool started_ = false;
   bool ended_ = false;
   bool had_byte_order_mark_ = false;

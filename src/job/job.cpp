@@ -32,6 +32,10 @@ run::Report Job::run(FunctionRef<run::Report(const plan::Plan&)> attempt) {
       if (!connectors_.can_run_again() || has_tried(narrow.wider)) throw;
       environment_.retypes.push_back(narrow.wider);
       plan_again(narrow);
+      if (narrow.wider.type.kind() == Kind::string) {
+        const std::string_view cause = narrow.what();
+        warn(fmt::format("{}, so the column is read as text.", cause.substr(0, cause.rfind(". Declare"))));
+      }
     } catch (const connect::MoreColumns& more) {
       if (!connectors_.can_run_again()) throw;
       connectors_.infer_from_all_rows();

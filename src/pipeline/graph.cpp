@@ -72,6 +72,7 @@ void Graph::shut_down() noexcept {
     context.hub->is_over = true;
     context.hub->on_news = nullptr;
   }
+  for (const auto& node : nodes_) node->interrupt();
   for (const auto& node : nodes_) node->shut_down();
 }
 

@@ -94,7 +94,7 @@ class LookupNode final : public Node {
   bool is_full() const override { return queue_.size() - front_ >= chunk_items + options_.concurrency; }
   Time deadline() const override { return next_due_; }
 
-  void shut_down() noexcept override {
+  void interrupt() noexcept override {
     for (std::uint32_t slot = 0; slot < asking_.size(); ++slot) {
       if (std::exchange(asking_[slot].is_under_way, false)) replies_->cancel(slot);
     }

@@ -94,7 +94,8 @@ class Node {
   virtual Time deadline() const { return end_of_time; }
   /// The run is asked to stop: the last chance to emit.
   virtual void stop() {}
-  /// The run is over, however it went: nothing may be left running.
+  /// The run is over, however it went. All nodes wake whoever waits for them, and then all end what they run.
+  virtual void interrupt() noexcept {}
   virtual void shut_down() noexcept {}
   virtual void count(NodeReport& report) const;
 

@@ -20,6 +20,7 @@ class Pump {
   std::uint64_t retries() const { return retries_; }
 
   void start_thread();
+  void ask_to_stop() { thread_.request_stop(); }
   void stop_thread();
   /// Without a thread: fills the inbox, as far as a chunk goes. The runner has just had a look at it.
   void fill();

@@ -183,8 +183,12 @@ void Source::advance() {
   }
 }
 
-void Source::shut_down() noexcept {
+void Source::interrupt() noexcept {
   if (inbox_) inbox_->wake_writers();
+  if (pump_) pump_->ask_to_stop();
+}
+
+void Source::shut_down() noexcept {
   if (pump_) pump_->stop_thread();
   const Hub::Lock lock = context.hub->lock();
   look();

@@ -48,6 +48,7 @@ class Source final : public Node {
   void accept(std::size_t /*input*/, const Chunk& /*chunk*/) override {}
   void advance() override;
   Time deadline() const override { return clock_ ? clock_->deadline() : end_of_time; }
+  void interrupt() noexcept override;
   void shut_down() noexcept override;
   void count(NodeReport& report) const override;
 

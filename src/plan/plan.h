@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -187,6 +188,13 @@ struct Node {
   std::vector<NodeId> inputs;
   Schema schema;
 };
+
+/// None if the node is no join.
+inline std::span<const JoinSide> join_sides(const Node& node) {
+  if (const auto* join = std::get_if<Join>(&node.step)) return join->sides;
+  if (const auto* join = std::get_if<AggregateJoin>(&node.step)) return join->branches;
+  return {};
+}
 
 /// Where a node's rows go, under the names of its schema.
 struct Sink {

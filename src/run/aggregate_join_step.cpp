@@ -61,7 +61,7 @@ std::vector<Branch> make_branches(const plan::AggregateJoin& join, const KeyDict
   for (std::size_t i = 0; i < wanted.size(); ++i) {
     Aggregator aggregator(std::move(wanted[i]), shards_for(context));
     KeyedInput input(join.branches[i], aggregator.arguments(), dictionary, context, i, join_name(join));
-    HeldValues values(aggregator.arguments());
+    HeldValues values(aggregator.arguments(), context.problems.tracer() != nullptr);
     branches.push_back({std::move(aggregator), std::move(input), std::move(values)});
   }
   return branches;
@@ -84,12 +84,6 @@ Needs with_origin_if_needed(Needs needs, const std::vector<Branch>& branches) {
   return needs;
 }
 
-ColumnPtr repeated_text(std::string_view text, std::size_t rows) {
-  auto column = make_column(Type::string());
-  for (std::size_t row = 0; row < rows; ++row) column->append_text(text);
-  return column;
-}
-
 class AggregateJoinStep final : public Operator {
  public:
   AggregateJoinStep(const plan::AggregateJoin& join, const Context& context)
@@ -98,7 +92,7 @@ class AggregateJoinStep final : public Operator {
         problems_(context.problems),
         dictionary_(any_nulls_match(join.branches[0].key), context.shards),
         branches_(make_branches(join, dictionary_, context)),
-        kernel_(rules_of(join, branches_), shards_for(context), nullptr),
+        kernel_(rules_of(join, branches_), shards_for(context), context.observer(join.number)),
         needs_(with_origin_if_needed(context.needs, branches_)),
         tickets_(context.node.schema, columns_.event_time, needs_) {
     if (join.single_sided) held_.emplace(branches_[0].input.time(), needs(0));
@@ -145,6 +139,7 @@ class AggregateJoinStep final : public Operator {
 
     join::Arrivals arrivals = rows.arrivals();
     arrivals.rows = values.data();
+    branch.input.show(rows, join_.number, input, arrivals);
     kernel_.add(input, arrivals, tickets.data(), [&](std::size_t row) {
       branch.input.report_late(rows, row, arrivals.times[row], join_.on_late);
     });
@@ -159,7 +154,7 @@ class AggregateJoinStep final : public Operator {
     }
     watermark_ = later(watermark_, least);
     advance(states, outlet);
-    collect();
+    if (problems_.tracer() == nullptr) collect();
 
     if (kernel_.output_watermark() == watermark_.time) passed_ = watermark_;
     Progress progress = combined(inputs, needs_.slots().width);

@@ -11,6 +11,7 @@
 #include "run/pushes.h"
 #include "run/report.h"
 #include "run/sink.h"
+#include "run/witness.h"
 
 namespace tenon::run {
 
@@ -41,6 +42,9 @@ struct Settings {
   Pushes* pushes = nullptr;
   /// Ends the run early, with its report so far. No sink commits.
   std::stop_token stop;
+  /// At most one of the two.
+  Witness* witness = nullptr;
+  Tracer* tracer = nullptr;
 
   // None of these changes an answer.
   std::size_t block_bytes = limits::block_bytes;

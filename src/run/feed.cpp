@@ -134,6 +134,8 @@ Batch Feed::sift(const Cursor& cursor, Piece piece) {
   if (!piece.batch.columns[scan_.needs->slots().deletes()])
     rows_read_ += piece.batch.rows + piece.bad_records.size();
   for (const BadRecord& record : piece.bad_records) problems_.bad_record(cursor.partition, record);
+  if (Tracer* tracer = problems_.tracer())
+    piece.batch.columns[scan_.needs->slots().origin()] = tracer->read(scan_.vertex, piece.batch);
   if (piece.bad_rows.empty()) return std::move(piece.batch);
   return take(piece.batch, problems_.bad_rows(piece.batch, std::move(piece.bad_rows), false));
 }

@@ -11,18 +11,21 @@ namespace {
 
 class SinkOperator final : public Operator {
  public:
-  SinkOperator(Sink& sink, std::string name, std::size_t width)
-      : sink_(sink), name_(std::move(name)), width_(width) {}
+  SinkOperator(Sink& sink, std::string name, std::size_t width, Tracer* tracer)
+      : sink_(sink), name_(std::move(name)), width_(width), tracer_(tracer) {}
 
   std::string name() const override { return "write"; }
 
   Needs needs(std::size_t /*input*/) const override {
     Needs needs(width_);
-    for (std::size_t column = 0; column < width_; ++column) needs.add(column);
+    if (tracer_ != nullptr) needs.add_origin();
+    for (std::size_t column = 0; tracer_ == nullptr && column < width_; ++column) needs.add(column);
     return needs;
   }
 
   std::unique_ptr<Parcel> prepare(std::size_t /*input*/, Batch batch) const override {
+    if (const ColumnPtr& origins = batch.columns[Slots{width_}.origin()]; origins && tracer_ != nullptr)
+      tracer_->written(*origins);
     batch.columns.resize(width_);
     auto parcel = std::make_unique<EncodedRows>();
     parcel->batch.rows = batch.rows;
@@ -46,6 +49,8 @@ class SinkOperator final : public Operator {
   Sink& sink_;
   std::string name_;
   std::size_t width_;
+  /// With one, the sink gets no columns.
+  Tracer* tracer_;
   std::uint64_t written_ = 0;
 };
 
@@ -86,7 +91,7 @@ std::vector<Clock> clocks_of(const plan::Plan& plan, const plan::Node& node,
   return clocks;
 }
 
-Facts facts_of(const plan::Plan& plan, const plan::Node& node, const std::vector<Facts>& earlier) {
+Facts facts_of_node(const plan::Plan& plan, const plan::Node& node, const std::vector<Facts>& earlier) {
   Facts facts{.is_result = is_any_of<plan::Join, plan::AggregateJoin, plan::Group, plan::Sort>(node),
               .clocks = clocks_of(plan, node, earlier)};
   if (const auto* scan = std::get_if<plan::Scan>(&node.step)) {
@@ -105,6 +110,12 @@ Facts facts_of(const plan::Plan& plan, const plan::Node& node, const std::vector
 }
 
 }  // namespace
+
+std::vector<Facts> facts_of(const plan::Plan& plan) {
+  std::vector<Facts> facts;
+  for (const plan::Node& node : plan.nodes) facts.push_back(facts_of_node(plan, node, facts));
+  return facts;
+}
 
 bool is_live(const plan::Plan& plan, std::size_t source) {
   if (plan.sources[source].is_pushed) return true;
@@ -125,16 +136,13 @@ Batch Graph::Edge::select(Batch batch) const {
 
 Graph::Graph(const plan::Plan& plan, std::span<const std::unique_ptr<Sink>> sinks, Problems& problems,
              std::size_t shards)
-    : vertices_(plan.nodes.size() + plan.sinks.size()), scans_(plan.sources.size()) {
-  for (const plan::Node& node : plan.nodes) {
-    facts_.push_back(facts_of(plan, node, facts_));
-    needs_.emplace_back(node.schema.size());
-  }
+    : facts_(facts_of(plan)), vertices_(plan.nodes.size() + plan.sinks.size()), scans_(plan.sources.size()) {
+  for (const plan::Node& node : plan.nodes) needs_.emplace_back(node.schema.size());
   for (std::size_t i = 0; i < plan.sinks.size(); ++i) {
     const plan::Sink& sink = plan.sinks[i];
     Vertex& vertex = vertices_[plan.nodes.size() + i];
-    vertex.stateful =
-        std::make_unique<SinkOperator>(*sinks[i], sink.name, plan.nodes[sink.input].schema.size());
+    vertex.stateful = std::make_unique<SinkOperator>(*sinks[i], sink.name,
+                                                     plan.nodes[sink.input].schema.size(), problems.tracer());
     vertex.is_sink = true;
     connect(plan.nodes.size() + i, {&sink.input, 1});
   }
@@ -147,6 +155,7 @@ Graph::Graph(const plan::Plan& plan, std::span<const std::unique_ptr<Sink>> sink
     std::visit(
         [&]<class Step>(const Step& step) {
           if constexpr (std::is_same_v<Step, plan::Scan>) {
+            add_needs_of(problems.tracer(), id, needs_[id]);
             scans_[step.source].vertex = id;
             scans_[step.source].needs = &needs_[id];
           } else if constexpr (std::is_same_v<decltype(make_step(step, context)),

@@ -68,6 +68,9 @@ class Graph {
   std::size_t groups_ = 0;
 };
 
+/// For each node.
+std::vector<Facts> facts_of(const plan::Plan& plan);
+
 /// Whether a source's rows may come after the query has begun.
 bool is_live(const plan::Plan& plan, std::size_t source);
 

@@ -40,15 +40,16 @@ ColumnPtr column_of(const Type& type, std::span<const RowAddress> words) {
 
 }  // namespace
 
-HeldValues::HeldValues(std::span<const expr::ExprPtr> expressions) : store_(expressions.size()) {
-  if (expressions.size() != 1) return;
+HeldValues::HeldValues(std::span<const expr::ExprPtr> expressions, bool names_each_row)
+    : names_each_row_(names_each_row), store_(expressions.size()) {
+  if (expressions.size() != 1 || names_each_row) return;
   const Type& type = expressions[0]->type;
   if (type.layout() == Layout::byte || type.layout() == Layout::word) word_type_ = type;
 }
 
 Buffer<RowAddress> HeldValues::keep(Batch values, RowStore::VisitAddresses held) {
   const std::size_t rows = values.rows;
-  if (values.columns.empty()) return {};
+  if (values.columns.empty() && !names_each_row_) return {};
   if (word_type_) {
     const Column& column = *values.columns[0];
     Buffer<RowAddress> words = words_of(column);

@@ -15,7 +15,8 @@ namespace tenon::run {
 /// Others go in a RowStore.
 class HeldValues {
  public:
-  explicit HeldValues(std::span<const expr::ExprPtr> expressions);
+  /// With `names_each_row`, no two rows get one name, even if they have no values or the same.
+  HeldValues(std::span<const expr::ExprPtr> expressions, bool names_each_row);
 
   /// Returns the rows' names; none if they have no values. `held` gives the names that are still in use,
   /// should they have to change.
@@ -39,6 +40,7 @@ class HeldValues {
  private:
   void move_to_store(RowStore::VisitAddresses held);
 
+  bool names_each_row_;
   /// The value's type, while values are their own names.
   std::optional<Type> word_type_;
   RowStore store_;

@@ -77,6 +77,7 @@ class JoinOperator final : public Operator, private join::Host {
               HeldWatermarks(inputs_[right].time(), rows_.kept(right))},
         kernel_(join::make_kernel({.rules = join.rules,
                                    .host = this,
+                                   .observer = context.observer(join.number),
                                    .has_condition = join.condition != nullptr,
                                    .has_primary_key = !primary_key_.empty(),
                                    .shards = context.shards})),
@@ -221,6 +222,7 @@ class JoinOperator final : public Operator, private join::Host {
     primary_keys_.number(rows.primary_keys, in_parallel);
     held_[side].note(rows);
     rows.ids = rows_.keep(side, rows.segment ? std::move(*rows.segment) : rows_.prepare(side, rows));
+    inputs_[side].show(rows, join_.number, side, rows.with_ids());
   }
 
   // A delete has no time of its own in the join's column, so it stands at the greatest so far.
@@ -289,6 +291,7 @@ class JoinOperator final : public Operator, private join::Host {
   }
 
   void collect_if_due() {
+    if (context_.problems.tracer() != nullptr) return;
     if (!rows_.wants_collection() && !keys_.wants_collection() && !primary_keys_.wants_collection()) return;
     kernel_->flush();
     rows_.collect(*kernel_);
@@ -306,6 +309,7 @@ class JoinOperator final : public Operator, private join::Host {
 
   void test(std::span<const join::RowId> left_rows, std::span<const join::RowId> right_rows,
             std::uint8_t* holds) override {
+    outlet_->unwind_if_stopping();
     rows_.test(left_rows, right_rows, holds);
   }
 

@@ -65,7 +65,8 @@ JoinRows::SideRows::SideRows(const plan::Join& join, const Context& context, Sid
     kept.add(own);
     return own.list();
   };
-  output_slots = slots_for(context.needs, side == left || join.rules.type.unmatched[right]);
+  const bool is_traced = context.problems.tracer() != nullptr;
+  output_slots = slots_for(context.needs, side == left || join.rules.type.unmatched[right] || is_traced);
   tested_slots = slots_for(tested, side == left);
   if (assigns_windows(join)) {
     const std::size_t start_column = first_column + kept.slots().width;
@@ -125,7 +126,15 @@ Batch JoinRows::make_batch(const Views& views, const join::Results& results) con
     }
     own.windows->fill(out, numbers, time_stamps.get());
   }
-  choose_origins(gathered, results.rows[left], out);
+  if (Tracer* tracer = context_.problems.tracer()) {
+    const auto origins = [&](Side side) {
+      return gathered[side].columns[Slots::of(gathered[side]).origin()].get();
+    };
+    out.columns[context_.slots().origin()] =
+        tracer->joined(join_.number, origins(left), origins(right), out.rows);
+  } else {
+    choose_origins(gathered, results.rows[left], out);
+  }
   return out;
 }
 

@@ -42,6 +42,7 @@ KeyedInput::KeyedInput(const plan::JoinSide& side, std::vector<expr::ExprPtr> fu
       dictionary_(dictionary),
       problems_(context.problems),
       facts_(context.input_facts(input)),
+      node_(context.node.inputs[input]),
       width_(context.input_schema(input).size()),
       name_(std::move(name)) {
   for (const plan::KeyPart& part : key_) expressions_.push_back(part.value);
@@ -55,6 +56,7 @@ Needs KeyedInput::needs() const {
   for (const expr::ExprPtr& expression : expressions_) needs.add(expression);
   time_.add_needs(needs);
   if (expressions_[expressions_.size() - 2]) needs.add_origin();
+  add_needs_of(problems_.tracer(), node_, needs);
   return needs;
 }
 
@@ -112,6 +114,12 @@ void KeyedInput::arrive(KeyedRows& rows, Watermark watermark) const {
   rows.stamp_times.resize(times.size());
   for (std::size_t row = 0; row < times.size(); ++row)
     rows.stamp_times[row] = stamp_at(rows.stamps.get(), row).time;
+}
+
+void KeyedInput::show(const KeyedRows& rows, std::size_t join, std::size_t side,
+                      const join::Arrivals& arrivals) const {
+  if (Witness* witness = problems_.witness())
+    witness->arrived({join, side, rows.batch, std::span(rows.values).first(key_.size()), arrivals});
 }
 
 void KeyedInput::report_late(const KeyedRows& rows, std::size_t row, Time in_time_until,

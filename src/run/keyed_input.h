@@ -47,6 +47,8 @@ class KeyedInput {
   /// batch, so that they stay late downstream.
   void arrive(KeyedRows& rows, Watermark watermark) const;
 
+  /// To the witness, if there is one, before the kernel gets the rows.
+  void show(const KeyedRows& rows, std::size_t join, std::size_t side, const join::Arrivals& arrivals) const;
   void report_late(const KeyedRows& rows, std::size_t row, Time in_time_until, join::OnLate policy) const;
 
   const EventTime& time() const { return time_; }
@@ -62,6 +64,7 @@ class KeyedInput {
   const KeyDictionary& dictionary_;
   Problems& problems_;
   const Facts& facts_;
+  plan::NodeId node_;
   std::size_t width_;
   std::string name_;
 };

@@ -43,7 +43,17 @@ struct Context {
   const Schema& input_schema(std::size_t input) const { return plan.nodes[node.inputs[input]].schema; }
   const Facts& input_facts(std::size_t input) const { return all_facts[node.inputs[input]]; }
   Slots slots() const { return needs.slots(); }
+  join::Observer* observer(std::size_t join) const {
+    return problems.tracer() != nullptr ? &problems.tracer()->observer(join) : nullptr;
+  }
 };
+
+/// What a tracer, if there is one, reads of a node's rows.
+inline void add_needs_of(const Tracer* tracer, plan::NodeId node, Needs& needs) {
+  if (tracer == nullptr) return;
+  needs.add_origin();
+  for (const expr::ExprPtr& condition : tracer->conditions(node)) needs.add(condition);
+}
 
 /// A step with no state and one input. Any number of threads may use it at once.
 class Transform {
@@ -78,6 +88,9 @@ class Outlet {
 
   /// Runs the tasks on this thread and on any that are free.
   virtual void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> task) = 0;
+
+  /// For long work that may give no results. The two above do this too.
+  virtual void unwind_if_stopping() = 0;
 };
 
 /// How an operator wants its inputs read.

@@ -36,6 +36,7 @@ Problems::Problems(const plan::Plan& plan, const Settings& settings)
     : plan_(plan),
       settings_(settings),
       rejected_(plan.sources.size()),
+      saving_delays_ns_(plan.sources.size()),
       has_warned_(plan.sources.size() + 1) {}
 
 std::size_t Problems::add_partition(std::size_t source, const Partition* partition) {
@@ -43,15 +44,12 @@ std::size_t Problems::add_partition(std::size_t source, const Partition* partiti
   return partitions_.size() - 1;
 }
 
-const Problems::Place& Problems::partition_at(Origin origin) const {
-  return partitions_[static_cast<std::size_t>(origin >> origin_line_bits) - 1];
+const std::string& Problems::name_of(const Place& place) const {
+  return place.partition != nullptr ? place.partition->name() : plan_.script;
 }
 
 std::string Problems::place_text(Origin origin) const {
-  if (origin == 0) return plan_.script;
-  const Partition* partition = partition_at(origin).partition;
-  return fmt::format("{}:{}", partition != nullptr ? partition->name() : plan_.script,
-                     origin & ((Origin{1} << origin_line_bits) - 1));
+  return origin == 0 ? plan_.script : fmt::format("{}:{}", name_of(partition_at(origin)), line_of(origin));
 }
 
 DeadLetter Problems::letter(const char* reason, Origin origin, std::string message,
@@ -78,29 +76,43 @@ void Problems::bad_record(std::size_t partition, const BadRecord& record) {
   reject(origin_at(partition, record.line), record.message, record.text, false);
 }
 
+std::optional<Int128> Problems::saving_delay_ns(const LateRow& late) const {
+  if (late.stamp.mover == 0) return std::nullopt;
+  const plan::Source& moved = plan_.sources[partition_at(place_of(late.stamp.mover)).source];
+  if (!moved.watermark) return std::nullopt;
+  const Int128 missed_ns = (Int128{late.stamp.time} - late.in_time_until) * late.time_type.tick_ns();
+  return round_span_up(moved.watermark->delay_ns + missed_ns);
+}
+
 std::string Problems::explain(const LateRow& late, Origin origin) const {
   std::string message =
       fmt::format("late for {}: its time is {}, and the watermark stood at {}", late.step,
                   time_text(late.time_type, late.time), time_text(late.time_type, late.stamp.time));
-  if (late.stamp.mover == 0) return message;
-  message += fmt::format(", where {} had moved it", printable(place_text(late.stamp.mover), longest_place));
-  const plan::Source& moved = plan_.sources[partition_at(late.stamp.mover).source];
-  if (!moved.watermark) return message;
-  const Int128 missed_ns = (Int128{late.stamp.time} - late.in_time_until) * late.time_type.tick_ns();
-  const Int128 delay_ns = round_span_up(moved.watermark->delay_ns + missed_ns);
+  const Origin mover = place_of(late.stamp.mover);
+  if (mover == 0) return message;
+  message += fmt::format(", where {} had moved it", printable(place_text(mover), longest_place));
+  const std::optional<Int128> delay_ns = saving_delay_ns(late);
+  if (!delay_ns) return message;
+  const plan::Source& moved = plan_.sources[partition_at(mover).source];
   const bool is_own = origin != 0 && &moved == &plan_.sources[partition_at(origin).source];
-  return message + fmt::format(". A WATERMARK delay of {}{} would have saved it", span_text(delay_ns),
+  return message + fmt::format(". A WATERMARK delay of {}{} would have saved it", span_text(*delay_ns),
                                is_own ? "" : " on " + printable(moved.name));
 }
 
 void Problems::late(const LateRow& late, join::OnLate policy) {
-  const Origin origin = origin_of(late.batch, late.row);
+  const Origin origin = place_of(origin_of(late.batch, late.row));
   const auto with_place = [&] {
     return fmt::format("{}: {}.", printable(place_text(origin), longest_place), explain(late, origin));
   };
   if (policy == join::OnLate::fail) throw Error(with_place());
 
+  if (tracer() != nullptr) tracer()->late(origin_of(late.batch, late.row), explain(late, origin));
+
   const std::lock_guard lock(mutex_);
+  if (const std::optional<Int128> delay_ns = saving_delay_ns(late)) {
+    std::optional<Int128>& greatest = saving_delays_ns_[partition_at(place_of(late.stamp.mover)).source];
+    greatest = std::max(greatest, delay_ns);
+  }
   const std::size_t source = origin == 0 ? plan_.sources.size() : partition_at(origin).source;
   if (!has_warned_[source] && settings_.on_warning) {
     has_warned_[source] = true;
@@ -114,7 +126,8 @@ void Problems::late(const LateRow& late, join::OnLate policy) {
 void Problems::duplicate(const Batch& batch, std::size_t row, const std::string& message) {
   if (!settings_.on_dead_letter) return;
   const std::lock_guard lock(mutex_);
-  settings_.on_dead_letter(letter("duplicate", origin_of(batch, row), message, record_of(batch, row)));
+  settings_.on_dead_letter(
+      letter("duplicate", place_of(origin_of(batch, row)), message, record_of(batch, row)));
 }
 
 std::vector<ColumnPtr> Problems::evaluate(std::span<const expr::ExprPtr> expressions, Batch& batch,
@@ -142,15 +155,18 @@ Buffer<std::uint32_t> Problems::bad_rows(const Batch& batch, std::vector<expr::R
       good.push_back(row);
       continue;
     }
-    reject(origin_of(batch, row), error->message, record_of(batch, row), is_result);
+    reject(place_of(origin_of(batch, row)), error->message, record_of(batch, row), is_result);
     while (error != errors.end() && error->row == row) ++error;
   }
   return good;
 }
 
 void Problems::report(Report& report) const {
-  for (std::size_t source = 0; source < rejected_.size(); ++source)
+  for (std::size_t source = 0; source < rejected_.size(); ++source) {
     report.inputs[source].rejected = rejected_[source];
+    report.inputs[source].saving_delay_ns = saving_delays_ns_[source];
+  }
+  for (const Place& place : partitions_) report.partitions.push_back({place.source, name_of(place)});
   report.rejected_results = rejected_results_;
 }
 

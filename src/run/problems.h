@@ -32,6 +32,8 @@ class Problems {
   /// Returns its number, for Origins. The rows of the script's INSERTs have no partition.
   std::size_t add_partition(std::size_t source, const Partition* partition);
 
+  Tracer* tracer() const { return settings_.tracer; }
+  Witness* witness() const { return settings_.tracer != nullptr ? settings_.tracer : settings_.witness; }
   bool keeps_records() const { return static_cast<bool>(settings_.on_dead_letter); }
 
   /// Each of these three throws an Error if the row must stop the run.
@@ -46,7 +48,7 @@ class Problems {
   /// reported, and removed from the batch and from the values.
   std::vector<ColumnPtr> evaluate(std::span<const expr::ExprPtr> expressions, Batch& batch, bool is_result);
 
-  /// Fills in what was rejected.
+  /// Fills in what was rejected or late, and the partitions.
   void report(Report& report) const;
 
  private:
@@ -55,10 +57,14 @@ class Problems {
     const Partition* partition = nullptr;
   };
 
-  const Place& partition_at(Origin origin) const;
+  Origin place_of(Origin row) const { return tracer() != nullptr ? tracer()->place_of(row) : row; }
+  const Place& partition_at(Origin origin) const { return partitions_[partition_of(origin)]; }
+  const std::string& name_of(const Place& place) const;
   std::string place_text(Origin origin) const;
   DeadLetter letter(const char* reason, Origin origin, std::string message, std::string_view record) const;
   void reject(Origin origin, const std::string& message, std::string_view record, bool is_result);
+  /// On the source whose row moved the watermark, if that has a WATERMARK.
+  std::optional<Int128> saving_delay_ns(const LateRow& late) const;
   std::string explain(const LateRow& late, Origin origin) const;
 
   const plan::Plan& plan_;
@@ -66,6 +72,7 @@ class Problems {
   std::vector<Place> partitions_;
   std::mutex mutex_;
   std::vector<std::uint64_t> rejected_;
+  std::vector<std::optional<Int128>> saving_delays_ns_;
   std::uint64_t rejected_results_ = 0;
   /// For each source, and last for rows that have none.
   std::vector<bool> has_warned_;

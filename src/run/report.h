@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,14 @@ struct InputReport {
   /// Includes `rejected`.
   std::uint64_t read = 0;
   std::uint64_t rejected = 0;
+  /// The least WATERMARK delay on it under which the rows that it has made late would have been in time.
+  std::optional<Int128> saving_delay_ns;
+};
+
+struct PartitionReport {
+  std::size_t source = 0;
+  /// As it stands in a place.
+  std::string name;
 };
 
 struct SideReport {
@@ -52,6 +61,8 @@ struct StageReport {
 
 struct Report {
   std::vector<InputReport> inputs;
+  /// By their numbers in Origins.
+  std::vector<PartitionReport> partitions;
   /// In the order written.
   std::vector<JoinReport> joins;
   std::vector<GroupReport> groups;

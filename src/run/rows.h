@@ -15,6 +15,10 @@ inline constexpr int origin_line_bits = 40;
 constexpr Origin origin_at(std::size_t partition, std::uint64_t line) {
   return static_cast<Origin>(((partition + 1) << origin_line_bits) | line);
 }
+constexpr std::size_t partition_of(Origin origin) {
+  return static_cast<std::size_t>(origin >> origin_line_bits) - 1;
+}
+constexpr std::uint64_t line_of(Origin origin) { return origin & ((Origin{1} << origin_line_bits) - 1); }
 
 /// What a column's watermark follows.
 enum class Clock : std::uint8_t {

@@ -287,6 +287,11 @@ void Scheduler::emit(Stage& stage, std::function<Batch()> make) {
   if (is_stopping_) throw Stopped();
 }
 
+void Scheduler::unwind_if_stopping() {
+  const Lock lock = monitor_.lock();
+  if (is_stopping_) throw Stopped();
+}
+
 void Scheduler::parallel_for(Stage& stage, std::size_t count, FunctionRef<void(std::size_t)> task) {
   if (count == 1) {
     task(0);

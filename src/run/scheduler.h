@@ -49,6 +49,7 @@ class Scheduler {
   /// The running state of a scan or an operator.
   struct Stage final : Outlet {
     void emit(std::function<Batch()> make) override { scheduler->emit(*this, std::move(make)); }
+    void unwind_if_stopping() override { scheduler->unwind_if_stopping(); }
     void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> task) override {
       scheduler->parallel_for(*this, count, task);
     }
@@ -108,6 +109,7 @@ class Scheduler {
 
   void emit(Stage& stage, std::function<Batch()> make);
   void parallel_for(Stage& stage, std::size_t count, FunctionRef<void(std::size_t)> task);
+  void unwind_if_stopping();
   void become_idle();
   void wait_idly(Lock& lock);
 

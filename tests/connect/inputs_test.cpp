@@ -83,7 +83,7 @@ TEST_F(Inputs, WrongOptionsSayWhatToDo) {
       {{{"path", {"s3://bucket/orders.csv"}}}, "local file"},
       {{{"paht", {"orders.csv"}}}, "Did you mean \"path\""},
       {{{"format", {"csv"}}}, "a path is needed"},
-      {{orders, {"format", {"parquet"}}}, "'parquet'"},
+      {{orders, {"format", {"avro"}}}, "'avro'"},
       {{orders, {"idle_timeout", {"1m"}}}, "not available"},
       {{orders, {"time_zone", {"Mars/Olympus"}}}, "Mars/Olympus"},
       {{{"topic", {"t"}}, {"connector", {"kafka"}}}, "'kafka' is not available"}};

@@ -144,7 +144,7 @@ TEST_F(Outputs, WrongOptionsSayWhatToDo) {
       {{{"path", {"missing/out.csv"}}}, "no folder"},
       {{{"path", {"."}}}, "is a directory"},
       {{{"path", {"a.csv", "b.csv"}}}, "one value"},
-      {{{"path", {"out.parquet"}}}, ".jsonl"},
+      {{{"path", {"out.xlsx"}}}, ".jsonl"},
       {{out, {"compresion", {"gzip"}}}, "Did you mean \"compression\""},
       {{out, {"compression", {"xz"}}}, "'zstd'"},
       {{out, {"separator", {":"}}}, "separator"},

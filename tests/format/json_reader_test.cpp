@@ -36,8 +36,11 @@ TEST(JsonReader, FindsMembersByName) {
       {"a key twice", {R"({"id":1,"id":2})", id_and_note}, "1! column \"id\": it is given twice\n"},
       {"no object", {"[1]\n7\n", id_and_note}, "1! [1] is not an object*\n2! 7 is not an object*\n"},
       {"an array of objects",
+       {"[\n{\"id\":\n1},\n{\"id\":2},{\"id\":3}]", {{"id", Type::integer()}}},
+       "2: 1\n4: 2\n5: 3\n"},
+      {"an array that is cut short",
        {"[\n{\"id\":1},\n"},
-       "t:1: [ is not valid JSON: JSON Lines has one whole object on each line"},
+       "t:3: the file ends before its array is closed with ]"},
   });
 }
 
@@ -54,7 +57,7 @@ TEST(JsonReader, ChecksEvenWhatItSkips) {
                                        "1e",
                                        "1e+",
                                        "0x1",
-                                       "NaN",
+                                       "Nan",
                                        "tru",
                                        "nul",
                                        "True",

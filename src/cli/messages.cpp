@@ -1,0 +1,55 @@
+#include "cli/messages.h"
+
+#include <cstdio>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "sql/compile.h"
+
+namespace tenon::cli {
+namespace {
+
+std::mutex terminal;
+bool has_status = false;
+bool may_have_status = false;
+
+void write_over_status(std::string_view text) {
+  const std::string all = (std::exchange(has_status, false) ? "\r\x1B[K" : "") + std::string(text);
+  std::fwrite(all.data(), 1, all.size(), stderr);
+}
+
+}  // namespace
+
+void show(std::string_view text) {
+  const std::lock_guard lock(terminal);
+  write_over_status(text);
+}
+
+void tell(std::string_view label, std::string_view message) {
+  show(std::string(label).append(": ").append(message).append("\n"));
+}
+
+void tell_of(const std::exception& error) {
+  const std::string text = error.what();
+  if (dynamic_cast<const sql::ScriptError*>(&error) != nullptr)
+    return show(text.ends_with('\n') ? text : text + '\n');
+  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr)
+    return tell("error", "the system has no more memory to give");
+  tell(dynamic_cast<const Error*>(&error) != nullptr ? "error" : "internal error", text);
+}
+
+void show_status(std::string_view line) {
+  const std::lock_guard lock(terminal);
+  if (!may_have_status) return;
+  write_over_status(line);
+  has_status = true;
+}
+
+void allow_status(bool is_allowed) {
+  const std::lock_guard lock(terminal);
+  may_have_status = is_allowed;
+  if (has_status) write_over_status("");
+}
+
+}  // namespace tenon::cli

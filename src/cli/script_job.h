@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/arguments.h"
+#include "job/job.h"
+#include "run/engine.h"
+
+// From the command line to a job, as all commands do it.
+namespace tenon::cli {
+
+/// Reads, checks and plans the script. The arguments outlive the job.
+std::unique_ptr<job::Job> open_job(const Arguments& arguments);
+
+/// The threads, the memory, and what becomes of bad rows and warnings.
+run::Settings settings_for(const Arguments& arguments, job::Job& job);
+
+}  // namespace tenon::cli

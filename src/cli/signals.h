@@ -1,0 +1,28 @@
+#pragma once
+
+#include <chrono>
+
+namespace tenon::cli {
+
+/// Signals that end the program remove its unfinished files first.
+void set_up_signals();
+/// For the shell: Ctrl-C only interrupts what is under way.
+void survive_interrupts();
+/// As if Ctrl-C had not been caught, which tells a calling shell to stop its script too.
+[[noreturn]] void die_of_interrupt();
+
+/// While one lasts, the first Ctrl-C is only noted. One at a time.
+class InterruptCatcher {
+ public:
+  InterruptCatcher();
+  InterruptCatcher(const InterruptCatcher&) = delete;
+  InterruptCatcher& operator=(const InterruptCatcher&) = delete;
+  ~InterruptCatcher();
+
+  /// Returns early after Ctrl-C or `wake`.
+  static void wait(std::chrono::milliseconds span);
+  static void wake();
+  static bool has_caught();
+};
+
+}  // namespace tenon::cli
