@@ -61,3 +61,15 @@ foreach(way find_package add_subdirectory FetchContent)
       -DTENON_WARNINGS_AS_ERRORS=${TENON_WARNINGS_AS_ERRORS})
   set_tests_properties(package.${way} PROPERTIES LABELS package)
 endforeach()
+
+# These run the program as a user does: in a terminal, and with files from DuckDB.
+foreach(area why warnings terminal shell spreadsheets)
+  add_test(NAME program.${area} COMMAND python3 -B -m unittest ${area}_test
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/program)
+  set_tests_properties(program.${area} PROPERTIES ENVIRONMENT TENON=${program} TIMEOUT 300)
+endforeach()
+if(TENON_BUILD_PARQUET)
+  add_test(NAME program.parquet COMMAND ${PROJECT_SOURCE_DIR}/build/duckdb/bin/python -B -m unittest parquet_test
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/program)
+  set_tests_properties(program.parquet PROPERTIES ENVIRONMENT TENON=${program} TIMEOUT 300)
+endif()

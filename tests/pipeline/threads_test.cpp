@@ -83,6 +83,21 @@ TEST(Threads, AFailureFreesThoseWhoWaitToPush) {
   EXPECT_THROW(pipeline.run(), Error);
 }
 
+TEST(Threads, AGeneratorThatWaitsToPushElsewhereDoesNotHoldUpTheEnd) {
+  Pipeline pipeline;
+  std::optional<Pusher<int>> pusher;
+  const auto feeder = pipeline.source("feeder", [&pusher]() -> std::optional<int> {
+    while (pusher->push(1)) {
+    }
+    return std::nullopt;
+  });
+  const PushSource<int> fed = pipeline.push_source<int>("fed", {.capacity = 1});
+  pusher = fed.pusher;
+  std::stop_source stop;
+  feeder.merge(fed.stream).sink([&stop](int) { stop.request_stop(); });
+  EXPECT_FALSE(pipeline.run(stop.get_token()).is_complete);
+}
+
 TEST(Threads, ItemsTimeOutByTheRealClock) {
   Pipeline pipeline;
   const auto requests = pipeline.push_source<int>("requests");
