@@ -7,7 +7,7 @@ install(TARGETS tenon_public_core tenon_base tenon_join tenon_pipeline EXPORT te
 install(EXPORT tenon-core NAMESPACE tenon:: DESTINATION ${package_folder})
 if(TENON_BUILD_SQL)
   install(TARGETS tenon_public_sql tenon_data tenon_expr tenon_plan tenon_format tenon_run tenon_connect
-    tenon_sql tenon_job tenon_library EXPORT tenon-sql)
+    tenon_kafka tenon_stores tenon_sql tenon_job tenon_library EXPORT tenon-sql)
   install(EXPORT tenon-sql NAMESPACE tenon:: DESTINATION ${package_folder})
 endif()
 if(TARGET tenon)

@@ -33,6 +33,9 @@ set_source_files_properties(${property_support} PROPERTIES COMPILE_OPTIONS -O1)
 
 # These run the program itself.
 set(program ${PROJECT_BINARY_DIR}/tenon)
+add_subdirectory(kafka)
+add_subdirectory(stores)
+
 file(GLOB areas CONFIGURE_DEPENDS conformance/cases/*.case)
 foreach(cases IN LISTS areas)
   cmake_path(GET cases STEM area)

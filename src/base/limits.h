@@ -23,6 +23,11 @@ inline constexpr std::size_t lookup_concurrency = std::size_t{1} << 16;
 /// How far the rows of an endless input may be out of order, if no one says.
 inline constexpr std::int64_t default_delay_ns = std::int64_t{300} * 1'000'000'000;
 
+/// How often a run over endless inputs looks at the clock.
+inline constexpr std::int64_t tick_ns = 20'000'000;
+/// How long a partition may hold time back before a warning names it.
+inline constexpr std::int64_t stall_ns = 10'000'000'000;
+
 /// What is read and decoded at once: small enough to stay in a core's cache.
 inline constexpr std::size_t block_bytes = std::size_t{256} << 10;
 /// The rows that a step gives at once.

@@ -54,12 +54,12 @@ class Run {
     std::vector<std::string> others;
     if (arguments_.report) others.push_back(*arguments_.report);
     if (arguments_.dead_letter) others.push_back(*arguments_.dead_letter);
-    job_->connectors().begin_run(plan, others);
+    job_->files().begin_run(plan, others);
   }
 
   run::Report attempt(const plan::Plan& plan) {
     check_outputs(plan);
-    connect::FileConnectors& files = job_->connectors();
+    connect::FileConnectors& files = job_->files();
     const auto report_file = arguments_.report ? files.open_output(*arguments_.report) : nullptr;
     const auto letters = arguments_.dead_letter ? files.open_output(*arguments_.dead_letter) : nullptr;
 
@@ -80,7 +80,7 @@ class Run {
     };
     const Watcher watcher(files);
     settings.stop = watcher.stop_token();
-    run::Report report = run::execute(plan, files, settings);
+    run::Report report = run::execute(plan, job_->connectors(), settings);
     if (report.was_stopped) tell_of_stop(plan, report, watcher);
     if (letters) letters->commit();
     if (report_file) report_file->commit();

@@ -101,7 +101,7 @@ std::string counts(std::span<const Tally> tallies, const run::Report& report) {
 
 void why_command(const Arguments& arguments) {
   const std::unique_ptr<job::Job> job = open_job(arguments);
-  connect::FileConnectors& files = job->connectors();
+  connect::FileConnectors& files = job->files();
   std::vector<Tally> answer;
   const run::Report report = job->run([&](const plan::Plan& plan) {
     files.begin_run({.sources = plan.sources, .sinks = {{}}}, {});

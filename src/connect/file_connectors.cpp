@@ -48,7 +48,9 @@ FileInput& FileConnectors::input_with(const plan::Options& options) {
 
 plan::InputDescription FileConnectors::describe_input(const plan::Options& options, const Schema& declared) {
   FileInput& input = input_with(options);
-  return {.columns = input.describe(declared), .endless = input.has_pipe()};
+  return {.columns = input.describe(declared),
+          .endless = input.has_pipe(),
+          .metadata = {{{"filename", Type::string()}}}};
 }
 
 bool FileConnectors::look_further() {
@@ -65,7 +67,9 @@ void FileConnectors::infer_from_all_rows() {
   for (const auto& known : inputs_) known.second->infer_from_all_rows();
 }
 
-void FileConnectors::check_sink(const plan::Options& options) {
+void FileConnectors::check_sink(const plan::Options& options, bool has_primary_key) {
+  if (has_primary_key)
+    throw UsageError("a file can't replace or delete a row, so its sink takes no PRIMARY KEY");
   const OutputOptions output(options);
   try {
     check_is_not_read(Destination(folder_, output.path));
@@ -81,7 +85,8 @@ void FileConnectors::begin_run(const plan::Plan& plan, const std::vector<std::st
   if (!delivery_.endless) bytes_read_ = 0;
   std::vector<Destination> destinations;
   for (const plan::Sink& sink : plan.sinks) {
-    if (sink.options || settings_.results) destinations.push_back(destination_of(sink));
+    if (sink.options ? names_files(*sink.options) : settings_.results.has_value())
+      destinations.push_back(destination_of(sink));
   }
   const std::size_t sinks = destinations.size();
   if (std::ranges::count(destinations, standard_stream, &Destination::path) > 1) {
@@ -126,12 +131,11 @@ Destination FileConnectors::destination_of(const plan::Sink& sink) const {
   return {sink.options ? folder_ : "", OutputOptions(options_of(sink)).path};
 }
 
-std::vector<std::unique_ptr<run::Partition>> FileConnectors::open_source(const plan::Source& source,
-                                                                         const run::Wanted& wanted) {
+run::OpenSource FileConnectors::open_source(const plan::Source& source, const run::Wanted& wanted) {
   FileInput& input = input_with(source.options.value());
   for (const InputFile& file : input.files()) bytes_opened_ += file.status.st_size;
   if (input.has_pipe()) has_opened_pipe_ = true;
-  return input.open(source, wanted);
+  return {input.open(source, wanted)};
 }
 
 FileConnectors::Progress FileConnectors::progress() const {

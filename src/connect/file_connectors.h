@@ -7,16 +7,15 @@
 #include <utility>
 #include <vector>
 
+#include "connect/connector.h"
 #include "connect/output_file.h"
-#include "plan/catalog.h"
-#include "run/sink.h"
 
 namespace tenon::connect {
 
 class FileInput;
 
 /// The files and pipes of one script, for planning it and for running it. One thread at a time.
-class FileConnectors final : public plan::Catalog, public run::Connectors {
+class FileConnectors final : public Connector {
  public:
   struct Settings {
     /// The script's file, if it has one. The script's paths are relative to its folder.
@@ -37,14 +36,13 @@ class FileConnectors final : public plan::Catalog, public run::Connectors {
   plan::InputDescription describe_input(const plan::Options& options, const Schema& declared) override;
   bool look_further() override;
   void expect_all_columns(const plan::Options& options) override;
-  void check_sink(const plan::Options& options) override;
+  void check_sink(const plan::Options& options, bool has_primary_key) override;
 
   /// Called before each attempt to run, with the paths of the outputs that are not sinks, such as the report.
   /// Throws a UsageError if an output can't be written, is an input or the script, or is another output too.
   void begin_run(const plan::Plan& plan, const std::vector<std::string>& other_outputs);
 
-  std::vector<std::unique_ptr<run::Partition>> open_source(const plan::Source& source,
-                                                           const run::Wanted& wanted) override;
+  run::OpenSource open_source(const plan::Source& source, const run::Wanted& wanted) override;
   std::unique_ptr<run::Sink> open_sink(const plan::Sink& sink, const Schema& schema) override;
   /// One of the `other_outputs`.
   std::unique_ptr<OutputFile> open_output(const std::string& path);

@@ -41,7 +41,7 @@ struct ColumnMap {
     request.records = wanted.records;
     for (std::size_t i = 0; i < width; ++i) {
       const plan::SourceColumn& column = source.columns[i];
-      if (column.from == plan::SourceColumn::From::filename && wanted.columns[i]) filename = i;
+      if (column.from == plan::SourceColumn::From::metadata && wanted.columns[i]) filename = i;
       if (column.from != plan::SourceColumn::From::record) continue;
       if (!column.inferred) request.settled.push_back(slots.size());
       request.columns.push_back(column.field);
@@ -107,17 +107,10 @@ class FilePartition final : public run::Partition {
   const std::string& name() const override { return reader_.name(); }
   std::uint64_t size_hint() const override { return size_; }
 
-  std::unique_ptr<run::Block> read(std::size_t bytes) override {
-    try {
-      format::Chunk chunk = reader_.next(bytes);
-      return chunk.empty() ? nullptr : std::make_unique<FileBlock>(reader_, *map_, std::move(chunk));
-    } catch (const Interrupter::Interrupted&) {
-      return nullptr;
-    }
-  }
-
-  void interrupt() override {
-    if (interrupter_) interrupter_->interrupt();
+  run::Read read(std::size_t bytes) override {
+    format::Chunk chunk = reader_.next(bytes);
+    if (chunk.empty()) return {.supply = run::Supply::ended};
+    return {std::make_unique<FileBlock>(reader_, *map_, std::move(chunk))};
   }
 
   std::string record_as_json(std::string_view text) const override { return reader_.record_as_json(text); }

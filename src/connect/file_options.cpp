@@ -7,6 +7,7 @@
 
 #include "base/names.h"
 #include "connect/descriptor.h"
+#include "connect/option_values.h"
 
 namespace tenon::connect {
 namespace {
@@ -22,54 +23,6 @@ std::string extension_of(std::string_view path) {
 std::string extension_inside_archive(std::string_view path) {
   if (compression_of_path(path) != Compression::none) path = path.substr(0, path.rfind('.'));
   return extension_of(path);
-}
-
-const Option* find_option(const plan::Options& options, std::string_view name) {
-  const auto found = std::ranges::find(options, name, &Option::name);
-  return found == options.end() ? nullptr : &*found;
-}
-
-const std::string& only_value(const Option& option) {
-  if (option.values.size() != 1) {
-    throw OptionError(option.name, fmt::format("{} takes one value, not a list", option.name));
-  }
-  return option.values.front();
-}
-
-[[noreturn]] void refuse_value(const Option& option, std::string_view choices) {
-  throw OptionError(option.name, fmt::format("{} can be {}, not '{}'", option.name, choices,
-                                             printable(only_value(option))));
-}
-
-[[noreturn]] void refuse_name(const Option& option, std::string_view owner,
-                              const std::vector<std::string>& known) {
-  std::string hint = did_you_mean(option.name, known);
-  if (hint.empty()) {
-    for (const std::string& name : known) hint += (hint.empty() ? " The options are " : ", ") + name;
-    hint += '.';
-  }
-  throw OptionError(option.name,
-                    fmt::format("{} has no option \"{}\".{}", owner, printable(option.name), hint));
-}
-
-// It comes first, as the options of another connector would only draw misleading complaints.
-void check_connector(const plan::Options& options) {
-  const Option* connector = find_option(options, "connector");
-  if (connector == nullptr) return;
-  const std::string& name = only_value(*connector);
-  if (same_name(name, "file") || same_name(name, "filesystem")) return;
-  throw OptionError(
-      connector->name,
-      fmt::format("the connector '{}' is not available: Tenon reads and writes files and pipes, "
-                  "as in WITH (path = 'orders.csv')",
-                  printable(name)));
-}
-
-void check_names(const plan::Options& options, std::string_view owner,
-                 const std::vector<std::string>& known) {
-  for (const Option& option : options) {
-    if (std::ranges::find(known, option.name) == known.end()) refuse_name(option, owner, known);
-  }
 }
 
 const Option& path_option(const plan::Options& options) {
@@ -126,6 +79,12 @@ format::ReadOptions reader_defaults(FileFormat file_format) {
 
 }  // namespace
 
+bool names_files(const plan::Options& options) {
+  const Option* connector = find_option(options, "connector");
+  return connector == nullptr || same_name(only_value(*connector), "file") ||
+         same_name(only_value(*connector), "filesystem");
+}
+
 std::optional<FileFormat> format_named(std::string_view name) {
   const std::string lower = lower_case(name);
   if (lower == "csv") return FileFormat::csv;
@@ -148,14 +107,8 @@ Compression compression_of_path(std::string_view path) {
 }
 
 InputOptions::InputOptions(const plan::Options& options) {
-  check_connector(options);
-  if (find_option(options, "idle_timeout") != nullptr) {
-    throw OptionError("idle_timeout",
-                      "idle_timeout is not available: a quiet pipe holds the watermark until it "
-                      "gives a row or ends");
-  }
   std::vector<std::string> known = format::read_option_names();
-  known.insert(known.begin(), {"path", "format", "connector", "max_jump"});
+  known.insert(known.begin(), {"path", "format", "connector", "max_jump", "idle_timeout"});
   check_names(options, "a file", known);
   paths = path_option(options).values;
   for (const Option& option : options) {
@@ -175,7 +128,6 @@ format::ReadOptions InputOptions::for_reader(FileFormat file_format) const {
 }
 
 OutputOptions::OutputOptions(const plan::Options& options) {
-  check_connector(options);
   check_names(options, "a sink", {"path", "format", "connector", "compression", "separator", "header"});
   path = only_value(path_option(options));
   const Option* chosen_compression = find_option(options, "compression");

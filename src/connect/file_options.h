@@ -17,6 +17,9 @@ namespace tenon::connect {
 /// The last two are only written.
 enum class FileFormat : std::uint8_t { csv, tsv, jsonl, parquet, excel, table };
 
+/// Whether the options are for files, and not for another connector.
+bool names_files(const plan::Options& options);
+
 std::optional<FileFormat> format_named(std::string_view name);
 
 /// By the extension, which may stand before that of an archive: `a.csv.gz`.

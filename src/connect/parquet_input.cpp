@@ -101,14 +101,14 @@ class ParquetPartition final : public run::Partition {
     return text.empty() ? "null" : std::string(text);
   }
 
-  std::unique_ptr<run::Block> read(std::size_t /*bytes*/) override {
+  run::Read read(std::size_t /*bytes*/) override {
     if (!file_) open();
     Released<ArrowArray> batch = file_->read();
-    if (batch.release == nullptr) return nullptr;
+    if (batch.release == nullptr) return {.supply = run::Supply::ended};
     const auto rows = static_cast<std::uint64_t>(batch.length);
     bytes_read_ +=
         static_cast<std::uint64_t>(UInt128{size_hint()} * rows / std::max<std::int64_t>(file_->rows, 1));
-    return std::make_unique<Block>(*this, std::move(batch), std::exchange(next_row_, next_row_ + rows));
+    return {std::make_unique<Block>(*this, std::move(batch), std::exchange(next_row_, next_row_ + rows))};
   }
 
  private:
@@ -182,7 +182,7 @@ class ParquetPartition final : public run::Partition {
   ColumnPtr column_for(std::size_t number, const Column& whole,
                        std::map<std::size_t, std::string>& faults) const {
     const Field& field = source_.columns[number].field;
-    if (source_.columns[number].from == plan::SourceColumn::From::filename)
+    if (source_.columns[number].from == plan::SourceColumn::From::metadata)
       return repeated_text(name_, whole.size);
     if (!columns_[number]) return null_column(field.type, whole.size);
     const ColumnPtr stored = whole.children[std::ranges::find(chosen_, *columns_[number]) - chosen_.begin()];

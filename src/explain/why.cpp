@@ -24,8 +24,7 @@ class InputsOnly final : public run::Connectors {
  public:
   explicit InputsOnly(run::Connectors& inputs) : inputs_(inputs) {}
 
-  std::vector<std::unique_ptr<run::Partition>> open_source(const plan::Source& source,
-                                                           const run::Wanted& wanted) override {
+  run::OpenSource open_source(const plan::Source& source, const run::Wanted& wanted) override {
     return inputs_.open_source(source, wanted);
   }
   std::unique_ptr<run::Sink> open_sink(const plan::Sink& /*sink*/, const Schema& /*schema*/) override {

@@ -16,12 +16,39 @@ connect::FileConnectors::Settings warning_to(Job& job, connect::FileConnectors::
 
 }  // namespace
 
-Job::Job(std::string text, sql::Environment environment, connect::FileConnectors::Settings files, Tell tell)
+Job::Job(std::string text, sql::Environment environment, const connect::FileConnectors::Settings& files,
+         Tell tell)
     : text_(std::move(text)),
       environment_(std::move(environment)),
       tell_(std::move(tell)),
-      connectors_(warning_to(*this, std::move(files))),
+      files_(warning_to(*this, files)),
+      connectors_(files_, surroundings(files.script_path)),
       plan_(sql::compile(text_, connectors_, environment_)) {}
+
+connect::Surroundings Job::surroundings(const std::string& script_path) {
+  return {.folder = connect::folder_of(script_path),
+          // A server may go away twice, so the same words may be news.
+          .warn =
+              [this](const std::string& message) {
+                const std::scoped_lock lock(telling_);
+                tell_("warning", message);
+              },
+          .note_delivery = [this] { files_.note_delivery(); },
+          .note_reachable =
+              [this](const std::string& server, bool is_reachable) {
+                const std::scoped_lock lock(reaching_);
+                if (is_reachable) {
+                  unreachable_.erase(server);
+                } else {
+                  unreachable_.insert(server);
+                }
+              }};
+}
+
+std::vector<std::string> Job::unreachable() const {
+  const std::scoped_lock lock(reaching_);
+  return {unreachable_.begin(), unreachable_.end()};
+}
 
 run::Report Job::run(FunctionRef<run::Report(const plan::Plan&)> attempt) {
   while (true) {
@@ -29,7 +56,7 @@ run::Report Job::run(FunctionRef<run::Report(const plan::Plan&)> attempt) {
       for (const std::string& notice : plan_.notices) tell_once("note", notice);
       return attempt(plan_);
     } catch (const plan::InferredTooNarrow& narrow) {
-      if (!connectors_.can_run_again() || has_tried(narrow.wider)) throw;
+      if (!files_.can_run_again() || has_tried(narrow.wider)) throw;
       environment_.retypes.push_back(narrow.wider);
       plan_again(narrow);
       if (narrow.wider.type.kind() == Kind::string) {
@@ -37,8 +64,8 @@ run::Report Job::run(FunctionRef<run::Report(const plan::Plan&)> attempt) {
         warn(fmt::format("{}, so the column is read as text.", cause.substr(0, cause.rfind(". Declare"))));
       }
     } catch (const connect::MoreColumns& more) {
-      if (!connectors_.can_run_again()) throw;
-      connectors_.infer_from_all_rows();
+      if (!files_.can_run_again()) throw;
+      files_.infer_from_all_rows();
       plan_again(more);
     } catch (const OutputClosed&) {
       // Whoever closed the pipe has what they wanted from it, but may be counting on the other sinks.

@@ -5,12 +5,13 @@
 #include <string>
 
 #include "connect/file_connectors.h"
+#include "job/router.h"
 #include "run/report.h"
 #include "sql/compile.h"
 
 namespace tenon::job {
 
-/// One script over files, for any front end: its plan, and what to do when the files turn out to need
+/// One script, for any front end: its plan, and what to do when its files turn out to need
 /// another.
 class Job {
  public:
@@ -18,10 +19,15 @@ class Job {
   using Tell = std::function<void(std::string_view label, const std::string& message)>;
 
   /// Checks and plans the script. The job sets the connectors' `on_warning`.
-  Job(std::string text, sql::Environment environment, connect::FileConnectors::Settings files, Tell tell);
+  Job(std::string text, sql::Environment environment, const connect::FileConnectors::Settings& files,
+      Tell tell);
 
   plan::Plan& plan() { return plan_; }
-  connect::FileConnectors& connectors() { return connectors_; }
+  connect::FileConnectors& files() { return files_; }
+  /// For the files, and all else that a script may name.
+  connect::Connector& connectors() { return connectors_; }
+  /// The servers that are out of reach at this moment. Any thread.
+  std::vector<std::string> unreachable() const;
   /// Any thread.
   void warn(const std::string& message) { tell_once("warning", message); }
 
@@ -30,6 +36,7 @@ class Job {
   run::Report run(FunctionRef<run::Report(const plan::Plan&)> attempt);
 
  private:
+  connect::Surroundings surroundings(const std::string& script_path);
   void plan_again(const Error& cause);
   bool has_tried(const plan::Retype& retype) const;
   void tell_once(std::string_view label, const std::string& message);
@@ -39,7 +46,10 @@ class Job {
   const Tell tell_;
   std::mutex telling_;
   std::set<std::string> told_;
-  connect::FileConnectors connectors_;
+  mutable std::mutex reaching_;
+  std::set<std::string> unreachable_;
+  connect::FileConnectors files_;
+  Router connectors_;
   plan::Plan plan_;
 };
 

@@ -82,6 +82,8 @@ struct Rules {
   Asof asof;
   std::optional<OneToOne> one_to_one;
   std::optional<std::uint64_t> max_capacity;
+  /// For enrichment joins: how long by the clock a live left row that has no partner waits for one.
+  std::int64_t grace_ns = 0;
 
   bool is_timed() const {
     return family == Family::interval || family == Family::window || family == Family::asof;

@@ -32,11 +32,11 @@ class StoredPartition final : public run::Partition {
   std::uint64_t size_hint() const override { return 0; }
   std::string record_as_json(std::string_view text) const override { return std::string(text); }
 
-  std::unique_ptr<run::Block> read(std::size_t /*bytes*/) override {
-    if (blocks_.empty()) return nullptr;
+  run::Read read(std::size_t /*bytes*/) override {
+    if (blocks_.empty()) return {.supply = run::Supply::ended};
     auto block = std::make_unique<DecodedBlock>(std::move(blocks_.front()));
     blocks_.pop_front();
-    return block;
+    return {std::move(block)};
   }
 
  private:

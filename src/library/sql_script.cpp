@@ -120,7 +120,7 @@ class SqlRun final : private run::Connectors {
     pushed_->start();
     try {
       const run::Report ledger = job_.run([&](const plan::Plan& plan) {
-        job_.connectors().begin_run(plan, {});
+        job_.files().begin_run(plan, {});
         return run::execute(plan, *this, settings(stop));
       });
       pushed_->finish();
@@ -151,7 +151,7 @@ class SqlRun final : private run::Connectors {
     if (options_.on_dead_letter) {
       settings.on_dead_letter = [this](const run::DeadLetter& letter) {
         const PushedRows::InsideRun inside;
-        job_.connectors().note_delivery();
+        job_.files().note_delivery();
         options_.on_dead_letter({letter.reason, letter.input, letter.place, letter.message, letter.row});
       };
     }
@@ -160,20 +160,19 @@ class SqlRun final : private run::Connectors {
     return settings;
   }
 
-  std::vector<std::unique_ptr<run::Partition>> open_source(const plan::Source& source,
-                                                           const run::Wanted& wanted) override {
+  run::OpenSource open_source(const plan::Source& source, const run::Wanted& wanted) override {
     if (!source.is_pushed) return job_.connectors().open_source(source, wanted);
-    std::vector<std::unique_ptr<run::Partition>> partitions;
+    run::Partitions partitions;
     partitions.push_back(
         pushed_->open_stored(static_cast<std::size_t>(&source - job_.plan().sources.data()), wanted));
-    return partitions;
+    return {std::move(partitions)};
   }
 
   std::unique_ptr<run::Sink> open_sink(const plan::Sink& sink, const Schema& schema) override {
     if (sink.options) return job_.connectors().open_sink(sink, schema);
     return std::make_unique<SqlResults>(schema, [this](const SqlBatch& batch) {
       const PushedRows::InsideRun inside;
-      job_.connectors().note_delivery();
+      job_.files().note_delivery();
       on_results_(batch);
     });
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "base/error.h"
 #include "data/type.h"
@@ -13,6 +14,15 @@ struct InputDescription {
   /// the type of NULL.
   Schema columns;
   bool endless = false;
+  /// Columns that no record has, such as a message's timestamp. `*` leaves out those that are hidden.
+  struct Metadata {
+    Field field;
+    bool is_hidden = true;
+  };
+  std::vector<Metadata> metadata;
+  /// Whether it gives updates and deletes, which need a primary key.
+  enum class Changes : std::uint8_t { never, with_primary_key, always };
+  Changes changes = Changes::never;
 };
 
 /// What a front end may ask about the world outside the script.
@@ -31,7 +41,7 @@ class Catalog {
   virtual void expect_all_columns(const Options& /*options*/) {}
 
   /// Checks a sink's options, and creates nothing.
-  virtual void check_sink(const Options& options) = 0;
+  virtual void check_sink(const Options& options, bool has_primary_key) = 0;
 };
 
 /// A column of an input, and the type to read it as in place of the inferred one.

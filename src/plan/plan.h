@@ -20,7 +20,7 @@ namespace tenon::plan {
 using expr::ExprPtr;
 
 struct SourceColumn {
-  enum class From : std::uint8_t { record, filename, expression };
+  enum class From : std::uint8_t { record, metadata, expression };
 
   Field field;
   From from = From::record;
@@ -44,8 +44,11 @@ struct Source {
   /// As declared, or the default of an endless input.
   std::optional<Watermark> watermark;
   std::optional<std::int64_t> max_jump_ns;
+  std::optional<std::int64_t> idle_timeout_ns;
   std::vector<std::size_t> primary_key;
   bool endless = false;
+  /// Its connector gives updates and deletes. Of a delete, only the primary key is sure to be there.
+  bool changes = false;
   /// A program pushes its rows. It has no options, and no changes.
   bool is_pushed = false;
 };
@@ -202,6 +205,8 @@ struct Sink {
   /// None for the bare SELECT.
   std::optional<Options> options;
   NodeId input = 0;
+  /// Among the input's columns. With one, a row replaces the last that had its key, and deletes come too.
+  std::vector<std::size_t> primary_key;
 };
 
 struct Plan {
@@ -214,6 +219,8 @@ struct Plan {
   /// Each after its inputs, and each leads to a sink. A node may feed several.
   std::vector<Node> nodes;
   std::vector<Sink> sinks;
+  /// The sink that takes the dead letters, if the script has one. It has no input.
+  std::optional<Sink> dead_letters;
   /// What the user should know before the run, such as a default delay.
   std::vector<std::string> notices;
 };

@@ -38,7 +38,7 @@ Feed::Feed(const plan::Plan& plan, std::size_t source, const Graph::Scan& scan, 
   maker_ = std::make_unique<PieceMaker>(source_, std::move(needs), problems.keeps_records());
 
   if (source_.options || source_.is_pushed) {
-    std::vector<std::unique_ptr<Partition>> partitions = connectors.open_source(source_, maker_->wanted());
+    Partitions partitions = connectors.open_source(source_, maker_->wanted()).partitions;
     const bool is_crowded = is_timed_ && partitions.size() > few_partitions;
     for (std::unique_ptr<Partition>& partition : partitions) {
       size_hint_ += partition->size_hint();

@@ -11,8 +11,8 @@ namespace {
 
 class SinkOperator final : public Operator {
  public:
-  SinkOperator(Sink& sink, std::string name, std::size_t width, Tracer* tracer)
-      : sink_(sink), name_(std::move(name)), width_(width), tracer_(tracer) {}
+  SinkOperator(Sink& sink, std::string name, std::size_t width, bool takes_deletes, Tracer* tracer)
+      : sink_(sink), name_(std::move(name)), width_(width), takes_deletes_(takes_deletes), tracer_(tracer) {}
 
   std::string name() const override { return "write"; }
 
@@ -20,13 +20,16 @@ class SinkOperator final : public Operator {
     Needs needs(width_);
     if (tracer_ != nullptr) needs.add_origin();
     for (std::size_t column = 0; tracer_ == nullptr && column < width_; ++column) needs.add(column);
+    if (takes_deletes_) needs.add(needs.slots().deletes());
     return needs;
   }
 
   std::unique_ptr<Parcel> prepare(std::size_t /*input*/, Batch batch) const override {
     if (const ColumnPtr& origins = batch.columns[Slots{width_}.origin()]; origins && tracer_ != nullptr)
       tracer_->written(*origins);
+    ColumnPtr deletes = batch.columns[Slots{width_}.deletes()];
     batch.columns.resize(width_);
+    if (takes_deletes_) batch.columns.push_back(std::move(deletes));
     auto parcel = std::make_unique<EncodedRows>();
     parcel->batch.rows = batch.rows;
     parcel->encoded = sink_.encode(batch);
@@ -38,7 +41,11 @@ class SinkOperator final : public Operator {
     written_ += parcel->batch.rows;
   }
 
-  Progress finish_step(std::span<const Progress> inputs, Outlet& /*outlet*/) override { return inputs[0]; }
+  Progress finish_step(std::span<const Progress> inputs, Outlet& /*outlet*/) override {
+    sink_.tick();
+    return inputs[0];
+  }
+  void interrupt() override { sink_.interrupt(); }
   void report(Report& report) const override { report.outputs.push_back({name_, written_}); }
 
  private:
@@ -49,6 +56,7 @@ class SinkOperator final : public Operator {
   Sink& sink_;
   std::string name_;
   std::size_t width_;
+  bool takes_deletes_;
   /// With one, the sink gets no columns.
   Tracer* tracer_;
   std::uint64_t written_ = 0;
@@ -141,8 +149,9 @@ Graph::Graph(const plan::Plan& plan, std::span<const std::unique_ptr<Sink>> sink
   for (std::size_t i = 0; i < plan.sinks.size(); ++i) {
     const plan::Sink& sink = plan.sinks[i];
     Vertex& vertex = vertices_[plan.nodes.size() + i];
-    vertex.stateful = std::make_unique<SinkOperator>(*sinks[i], sink.name,
-                                                     plan.nodes[sink.input].schema.size(), problems.tracer());
+    vertex.stateful =
+        std::make_unique<SinkOperator>(*sinks[i], sink.name, plan.nodes[sink.input].schema.size(),
+                                       !sink.primary_key.empty(), problems.tracer());
     vertex.is_sink = true;
     connect(plan.nodes.size() + i, {&sink.input, 1});
   }

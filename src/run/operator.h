@@ -127,6 +127,9 @@ class Operator {
   /// Whether it will give no more rows, whatever comes. It then ends without waiting for its inputs.
   virtual bool is_satisfied() const { return false; }
 
+  /// The run has failed or is given up: ends any wait for a server, now or later. Any thread, and quick.
+  virtual void interrupt() {}
+
   /// Asked after each step, so it must be quick.
   virtual std::size_t state_bytes() const { return 0; }
   /// A sentence on what would bound the state, for when the memory limit is reached.

@@ -35,6 +35,7 @@ Piece PieceMaker::from_block(Decoded decoded, std::size_t partition) const {
   Batch& batch = piece.batch;
   batch.columns.resize(needs_.slots().count());
   batch.columns[needs_.slots().record()] = std::move(decoded.records);
+  batch.columns[needs_.slots().deletes()] = std::move(decoded.deletes);
   add_origins(batch, decoded.lines, partition);
   if (batch.rows == 0) return piece;
   for (std::size_t i = 0; i < source_.columns.size(); ++i) {

@@ -67,7 +67,7 @@ void Reader::read(Fetch& fetch) {
   Lane& lane = lanes_[fetch.partition];
   std::exception_ptr failure;
   try {
-    fetch.block = lane.partition->read(fetch.bytes);
+    fetch.block = lane.partition->read(fetch.bytes).block;
   } catch (...) {
     failure = std::current_exception();
   }
@@ -96,12 +96,6 @@ void Reader::decode(Fetch& fetch) {
   fetch.block.reset();
   const std::lock_guard lock(mutex_);
   lane.pieces[fetch.number - lane.taken] = std::move(piece);
-}
-
-void Reader::interrupt() {
-  for (const Lane& lane : lanes_) {
-    if (lane.partition) lane.partition->interrupt();
-  }
 }
 
 }  // namespace tenon::run

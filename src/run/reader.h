@@ -41,8 +41,6 @@ class Reader {
   void read(Fetch& fetch);
   void decode(Fetch& fetch);
 
-  void interrupt();
-
  private:
   struct Lane {
     std::unique_ptr<Partition> partition;

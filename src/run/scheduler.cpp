@@ -150,7 +150,9 @@ void Scheduler::unlocked(Lock& lock, StageTimes::Account* time, Work work) {
 void Scheduler::stop(std::exception_ptr failure) {
   if (std::exchange(is_stopping_, true)) return;
   failure_ = std::move(failure);
-  reader_.interrupt();
+  for (const Stage& stage : stages_) {
+    if (stage.stateful != nullptr && open_sinks_ > 0) stage.stateful->interrupt();
+  }
 }
 
 // A stage that waits for room goes on when no one is left who could make any.

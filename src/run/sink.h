@@ -21,14 +21,23 @@ class Sink {
  public:
   virtual ~Sink() = default;
 
-  /// Does the work that needs no order. Many threads at once.
+  /// Does the work that needs no order. Many threads at once. For a sink with a primary key the batch has one
+  /// more column, a BOOLEAN that is true for a delete, or null if there is none.
   virtual Encoded encode(const Batch& batch) const = 0;
 
   /// One thread at a time, in the order of the results. Throws OutputClosed if the reader has gone.
   virtual void write(Encoded encoded) = 0;
 
-  /// After the last write: does all that can fail, such as flushing. Every sink is prepared before any
-  /// commits.
+  /// Between writes, and at least every `limits::tick_ns` while an endless input is quiet: passes on what
+  /// has waited long enough.
+  virtual void tick() {}
+
+  /// The run has failed or is given up: makes a call that waits for a server, now or later, throw. Any
+  /// thread.
+  virtual void interrupt() {}
+
+  /// After the last write, at the end or at a clean stop: does all that can fail, such as flushing. Every
+  /// sink is prepared before any commits.
   virtual void prepare() = 0;
 
   /// Makes the results visible.
@@ -40,9 +49,8 @@ class Connectors {
  public:
   virtual ~Connectors() = default;
 
-  /// The partitions of a source that has options, in their order.
-  virtual std::vector<std::unique_ptr<Partition>> open_source(const plan::Source& source,
-                                                              const Wanted& wanted) = 0;
+  /// For a source that has options. The plan outlives what is opened.
+  virtual OpenSource open_source(const plan::Source& source, const Wanted& wanted) = 0;
 
   virtual std::unique_ptr<Sink> open_sink(const plan::Sink& sink, const Schema& schema) = 0;
 };

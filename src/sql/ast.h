@@ -216,6 +216,9 @@ struct Stream {
 };
 
 struct Sink {
+  /// If it has any, a query's columns go into them by position.
+  std::vector<ColumnDeclaration> columns;
+  std::vector<Name> primary_key;
   Options options;
 };
 

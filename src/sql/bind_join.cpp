@@ -318,6 +318,8 @@ class JoinBinder {
   void take_options() {
     if (rules().is_timed()) rules().on_late = options_.take_on_late(rules().family == Family::interval);
     if (!rules().enriches()) rules().max_capacity = options_.take_count("max_capacity");
+    if (const auto grace = rules().enriches() ? options_.take("grace") : std::nullopt)
+      rules().grace_ns = grace->as_span_ns();
     if (text_.one_to_one) rules().one_to_one = options_.take_one_to_one();
     const bool is_many_to_many = !rules().enriches() && !text_.one_to_one;
     options_.finish(fmt::format("{}{}", family_descriptions[static_cast<std::size_t>(rules().family)],

@@ -36,7 +36,7 @@ class StreamBinder {
         add_column({.field = {column.name.text, *column.type}});
       }
     }
-    add_hidden_column();
+    add_hidden_columns();
     if (stream_.watermark) read_watermark_column_as_time(stream_.watermark->column);
     for (const auto& [column, position] : computed_) compute(*column, position);
     if (stream_.watermark) bind_watermark(*stream_.watermark);
@@ -68,9 +68,10 @@ class StreamBinder {
   void describe(const Schema& declared) {
     ast::Options written;
     for (const ast::Option& option : *stream_.options) {
-      if (option.name.text == "changes") fail(option.name.span, "The option changes is not available.");
       if (option.name.text == "max_jump") {
         max_jump_ = single_value(option, context_.environment);
+      } else if (option.name.text == "idle_timeout" || option.name.text == "scan.watermark.idle-timeout") {
+        source_.idle_timeout_ns = single_value(option, context_.environment).as_positive_span_ns();
       } else {
         written.push_back(option);
       }
@@ -80,6 +81,14 @@ class StreamBinder {
     options.check([&] { input = context_.catalog.describe_input(options.filled(), declared); });
     source_.options = options.filled();
     source_.endless = input.endless;
+    metadata_ = std::move(input.metadata);
+    using Changes = plan::InputDescription::Changes;
+    if (input.changes == Changes::always && stream_.primary_key.empty()) {
+      fail(name_.span,
+           "This input has updates and deletes, so it needs a PRIMARY KEY. To take each change as a row "
+           "instead, set changes = 'append'.");
+    }
+    source_.changes = input.changes != Changes::never && !stream_.primary_key.empty();
     if (!declared.empty()) return;
     for (Field& field : input.columns) {
       for (const plan::Retype& retype : context_.environment.retypes) {
@@ -106,9 +115,10 @@ class StreamBinder {
     positions_.push_back(position);
   }
 
-  void add_hidden_column() {
-    if (stream_.options)
-      return add_column({.field = {"filename", Type::string()}, .from = From::filename}, true);
+  void add_hidden_columns() {
+    for (const auto& [field, is_hidden] : metadata_)
+      add_column({.field = field, .from = From::metadata}, is_hidden);
+    if (stream_.options) return;
     const plan::SourceColumn column = {.field = {std::string(insert_time_column), Type::timestamp(3)}};
     const auto own = std::ranges::find_if(source_.columns, [&](const plan::SourceColumn& other) {
       return same_name(other.field.name, column.field.name);
@@ -197,6 +207,7 @@ class StreamBinder {
   std::vector<std::size_t> positions_;
   std::vector<std::pair<const ast::ColumnDeclaration*, std::size_t>> computed_;
   std::set<std::size_t> blank_;
+  std::vector<plan::InputDescription::Metadata> metadata_;
   std::optional<OptionValue> max_jump_;
 };
 

@@ -33,7 +33,9 @@ class RememberingCatalog : public plan::Catalog {
   }
 
   void expect_all_columns(const plan::Options& options) override { catalog_.expect_all_columns(options); }
-  void check_sink(const plan::Options& options) override { catalog_.check_sink(options); }
+  void check_sink(const plan::Options& options, bool has_primary_key) override {
+    catalog_.check_sink(options, has_primary_key);
+  }
 
  private:
   struct Answer {
@@ -57,8 +59,11 @@ class ScriptBinder {
       reporting_faults([&] { std::visit([&](const auto& form) { bind(form); }, statement); });
     }
     for (const Definition* sink : written_sinks_) {
-      const auto& [options, inserts] = std::get<Definition::Sink>(sink->what);
-      reporting_faults([&] { add_output({sink->name, options}, inserts); });
+      const auto& defined = std::get<Definition::Sink>(sink->what);
+      reporting_faults([&] {
+        add_output({.name = sink->name, .options = defined.options, .primary_key = key_of(defined)},
+                   defined.inserts);
+      });
     }
     if (outputs_.empty() && diagnostics_.empty()) {
       const std::size_t end = context_.script.find_last_not_of(" \t\r\n") + 1;
@@ -66,6 +71,7 @@ class ScriptBinder {
     }
     std::ranges::sort(outputs_, {}, [](const Output& output) { return output.span.begin; });
     plan::Plan plan = finish_plan(context_.graph, outputs_, diagnostics_);
+    plan.dead_letters = context_.dead_letters;
     plan.script = context_.environment.script_name;
     return plan;
   }
@@ -97,9 +103,7 @@ class ScriptBinder {
       bind_view(context_, attempt, nullptr);
       definition.what = std::get<Definition::View>(std::move(attempt.what));
     } else if (const auto* sink = std::get_if<ast::Sink>(&create.what)) {
-      const ConnectorOptions options(sink->options, create.name.span, context_.environment);
-      options.check([&] { context_.catalog.check_sink(options.filled()); });
-      definition.what = Definition::Sink{options.filled()};
+      definition.what = declare_sink(context_, create.name, *sink);
     }
   }
 
@@ -139,7 +143,9 @@ class ScriptBinder {
     Relation rows = renamed(bind_query(context_, scope_, *insert.query), "", insert.columns);
     rows.symbols = visible(rows.symbols);
     make_names_unique(rows.symbols);
-    auto& inserts = std::get<Definition::Sink>(sink.what).inserts;
+    auto& defined = std::get<Definition::Sink>(sink.what);
+    fit_to_sink(rows.symbols, defined, insert);
+    auto& inserts = defined.inserts;
     if (inserts.empty()) written_sinks_.push_back(&sink);
     inserts.emplace_back(std::move(rows), insert.query->span);
   }
@@ -182,13 +188,23 @@ class ScriptBinder {
   std::int64_t last_time_ms_ = 0;
 };
 
+bool declares_dead_letters(const ast::Statement& statement) {
+  const auto* create = std::get_if<ast::Create>(&statement);
+  const auto* sink = create != nullptr ? std::get_if<ast::Sink>(&create->what) : nullptr;
+  return sink != nullptr && std::ranges::any_of(sink->options, [](const ast::Option& option) {
+           return option.name.text == dead_letters_option && option.values.front() != "false";
+         });
+}
+
 }  // namespace
 
 plan::Plan compile(std::string_view script, plan::Catalog& catalog, const Environment& environment) {
   std::vector<Diagnostic> syntax_faults;
   const std::vector<ast::Statement> statements = parse_script(script, syntax_faults);
   RememberingCatalog remembering(catalog);
-  Environment attempt = environment;
+  Environment declared = environment;
+  declared.has_dead_letter_output |= std::ranges::any_of(statements, declares_dead_letters);
+  Environment attempt = declared;
   while (true) {
     std::vector<Diagnostic> diagnostics = syntax_faults;
     try {
@@ -201,7 +217,7 @@ plan::Plan compile(std::string_view script, plan::Catalog& catalog, const Enviro
     }
     // The script may name a column that the first rows lack.
     if (syntax_faults.empty() && remembering.look_further()) {
-      attempt = environment;
+      attempt = declared;
       continue;
     }
     std::ranges::stable_sort(diagnostics, {}, [](const Diagnostic& fault) { return fault.span.begin; });

@@ -11,6 +11,8 @@
 
 namespace tenon::sql {
 
+inline constexpr std::string_view dead_letters_option = "dead_letters";
+
 /// A name that CREATE or WITH has given.
 struct Definition {
   struct Stream {
@@ -24,7 +26,9 @@ struct Definition {
     std::map<const Settings*, Relation> bound;
   };
   struct Sink {
+    const ast::Sink* text = nullptr;
     plan::Options options;
+    bool takes_letters = false;
     /// What each INSERT INTO it gives, and where that is written.
     std::vector<std::pair<Relation, Span>> inserts;
   };
@@ -61,6 +65,7 @@ struct Context {
   std::map<std::string, Relation> files;
   /// How many queries are being bound, each inside the last.
   std::size_t depth = 0;
+  std::optional<plan::Sink> dead_letters;
 };
 
 /// Adds a name to the scope, with no meaning yet.
@@ -68,6 +73,11 @@ Definition& define(Context& context, Scope& scope, const std::string& name);
 
 /// The source that CREATE STREAM declares.
 Relation declare_stream(Context& context, const ast::Name& name, const ast::Stream& stream);
+Definition::Sink declare_sink(Context& context, const ast::Name& name, const ast::Sink& sink);
+/// Gives a query's columns the names and types that the sink declares, if it declares any.
+void fit_to_sink(Symbols& columns, const Definition::Sink& sink, const ast::Insert& insert);
+/// The positions of the primary key of a sink that has been written to.
+std::vector<std::size_t> key_of(const Definition::Sink& sink);
 /// The source of `FROM 'path'`, under the name of the file.
 Relation bind_file(Context& context, const ast::Name& path);
 

@@ -33,7 +33,7 @@ constexpr auto join_options = std::to_array<JoinOption>({
     {"keep_versions", "ASOF joins"},
     {"wait", "ASOF and aggregate joins"},
     {"slice", "aggregate joins"},
-    {"grace", ""},
+    {"grace", "ASOF, LATEST, ALL and lookup joins, and joins on a primary key"},
     {"cache_ttl", ""},
 });
 

@@ -67,10 +67,29 @@ bool parse_primary_key(Tokens& tokens, ast::Stream& stream) {
   return true;
 }
 
+/// Flink's `METADATA FROM 'timestamp'` stands for the hidden column `_timestamp`.
+ast::ExpressionPtr parse_metadata(Tokens& tokens, ast::Name name) {
+  if (tokens.accept("FROM")) {
+    if (!tokens.sees(TokenKind::string)) tokens.fail_expected("a name in single quotes, such as 'timestamp'");
+    const Token& written = tokens.next();
+    name = {written.text, written.span};
+  }
+  tokens.accept("VIRTUAL");
+  ast::Expression hidden;
+  hidden.form = ast::Expression::Form::name;
+  hidden.span = name.span;
+  hidden.path = {{"_" + name.text, name.span}};
+  return std::make_shared<const ast::Expression>(std::move(hidden));
+}
+
 void parse_column(Tokens& tokens, ast::Stream& stream) {
   ast::ColumnDeclaration column = {.name = tokens.expect_word("the name of a column")};
   if (!tokens.sees("AS")) column.type = parse_type(tokens);
-  if (tokens.accept("AS")) column.computed = parse_expression(tokens);
+  if (tokens.accept("AS")) {
+    column.computed = parse_expression(tokens);
+  } else if (tokens.accept("METADATA")) {
+    column.computed = parse_metadata(tokens, column.name);
+  }
   while (true) {
     if (tokens.accept("PRIMARY", "KEY")) {
       set_primary_key(tokens, stream, {column.name});
@@ -116,9 +135,13 @@ ast::View parse_view(Tokens& tokens, const ast::Name& name) {
 }
 
 ast::Sink parse_sink(Tokens& tokens) {
-  std::optional<ast::Options> options = parse_with_options(tokens);
-  if (!options) tokens.fail_expected("WITH (path = '...')");
-  return {std::move(*options)};
+  ast::Stream sink = parse_stream(tokens);
+  if (!sink.options) tokens.fail_expected("WITH (path = '...')");
+  if (sink.watermark) fail(sink.watermark->column.span, "A sink has no WATERMARK.");
+  for (const ast::ColumnDeclaration& column : sink.columns) {
+    if (column.computed) fail(column.name.span, "A sink computes no column. Do that in the query.");
+  }
+  return {std::move(sink.columns), std::move(sink.primary_key), std::move(*sink.options)};
 }
 
 void expect_end(const Tokens& tokens) {

@@ -37,7 +37,7 @@ class Inputs : public FolderTest {
     for (const Field& field : connectors_.describe_input(options, {}).columns) {
       source.columns.push_back({.field = field, .inferred = true});
     }
-    source.columns.push_back({{"filename", Type::string()}, plan::SourceColumn::From::filename});
+    source.columns.push_back({{"filename", Type::string()}, plan::SourceColumn::From::metadata});
     return connectors_.open_source(source, {std::vector<bool>(source.columns.size(), true)});
   }
 

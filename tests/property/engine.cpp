@@ -89,11 +89,11 @@ class MemoryPartition : public run::Partition {
   const std::string& name() const override { return file_.name; }
   std::uint64_t size_hint() const override { return file_.rows.size() * sizeof(Row); }
 
-  std::unique_ptr<run::Block> read(std::size_t /*bytes*/) override {
-    if (unread_.empty()) return nullptr;
+  run::Read read(std::size_t /*bytes*/) override {
+    if (unread_.empty()) return {.supply = run::Supply::ended};
     const auto rows = unread_.first(std::min(unread_.size(), 1 + (random_() % block_rows_)));
     unread_ = unread_.subspan(rows.size());
-    return std::make_unique<MemoryBlock>(file_, rows);
+    return {std::make_unique<MemoryBlock>(file_, rows)};
   }
 
   std::string record_as_json(std::string_view text) const override {
@@ -164,10 +164,9 @@ class MemoryWorld : public plan::Catalog, public run::Connectors {
   plan::InputDescription describe_input(const plan::Options& /*options*/, const Schema& declared) override {
     return {.columns = declared};
   }
-  void check_sink(const plan::Options& /*options*/) override {}
+  void check_sink(const plan::Options& /*options*/, bool /*has_primary_key*/) override {}
 
-  std::vector<std::unique_ptr<run::Partition>> open_source(const plan::Source& source,
-                                                           const run::Wanted& wanted) override {
+  run::OpenSource open_source(const plan::Source& source, const run::Wanted& wanted) override {
     std::size_t input = 0;
     while (input_name(input) != source.name) ++input;
     std::vector<std::unique_ptr<run::Partition>> partitions;
@@ -179,7 +178,7 @@ class MemoryWorld : public plan::Catalog, public run::Connectors {
       partitions.push_back(
           std::make_unique<MemoryPartition>(std::move(file), scenario_.execution.block_rows));
     }
-    return partitions;
+    return {std::move(partitions)};
   }
 
   std::unique_ptr<run::Sink> open_sink(const plan::Sink& /*sink*/, const Schema& schema) override {

@@ -166,7 +166,7 @@ plan::InputDescription FakeCatalog::describe_input(const plan::Options& options,
   ++descriptions;
   const std::string path = path_of(options);
   const Type time = Type::timestamp(3);
-  plan::InputDescription input = {.endless = path == "-"};
+  plan::InputDescription input = {.endless = path == "-", .metadata = {{{"filename", Type::string()}}}};
   if (path.ends_with("orders.csv")) {
     input.columns = {
         {"id", Type::integer()}, {"code", Type::integer()}, {"Amount", Type::real()}, {"ts", time}};
@@ -183,7 +183,7 @@ plan::InputDescription FakeCatalog::describe_input(const plan::Options& options,
   return input;
 }
 
-void FakeCatalog::check_sink(const plan::Options& options) { path_of(options); }
+void FakeCatalog::check_sink(const plan::Options& options, bool /*has_primary_key*/) { path_of(options); }
 
 Environment test_environment() {
   return {.script_name = "job.sql", .variable = [](const std::string& name) -> std::optional<std::string> {

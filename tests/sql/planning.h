@@ -16,7 +16,7 @@ namespace tenon::sql {
 class FakeCatalog : public plan::Catalog {
  public:
   plan::InputDescription describe_input(const plan::Options& options, const Schema& declared) override;
-  void check_sink(const plan::Options& options) override;
+  void check_sink(const plan::Options& options, bool has_primary_key) override;
 
   int descriptions = 0;
 };

@@ -88,7 +88,7 @@ TEST(Scripts, ADeclarationMayAddToInferredColumns) {
   EXPECT_EQ(source.options, (plan::Options{{"path", {"hunter2/orders.csv"}}, {"nulls", {"a", "5", "true"}}}));
   EXPECT_TRUE(source.columns[0].inferred);
   EXPECT_EQ(expr::to_sql(*source.columns[5].expression), "ts + 1s + 1s");
-  EXPECT_EQ(source.columns[6].from, plan::SourceColumn::From::filename);
+  EXPECT_EQ(source.columns[6].from, plan::SourceColumn::From::metadata);
   EXPECT_EQ(source.watermark->column, 5U);
   EXPECT_EQ(source.watermark->delay_ns, 2 * ns_per_second);
   EXPECT_EQ(source.max_jump_ns, ns_per_minute);

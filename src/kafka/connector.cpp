@@ -1,0 +1,10 @@
+#include "kafka/connector.h"
+
+namespace tenon::kafka {
+
+std::unique_ptr<connect::Connector> make_connector(std::string_view /*name*/,
+                                                   const connect::Surroundings& /*surroundings*/) {
+  return nullptr;
+}
+
+}  // namespace tenon::kafka

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "connect/connector.h"
+
+namespace tenon::kafka {
+
+/// For `kafka` and `upsert-kafka`; null for any other name. The name is in lower case.
+std::unique_ptr<connect::Connector> make_connector(std::string_view name,
+                                                   const connect::Surroundings& surroundings);
+
+}  // namespace tenon::kafka
