@@ -13,6 +13,9 @@ inline constexpr std::size_t value_nesting = 64;
 inline constexpr std::size_t sql_nesting = 200;
 inline constexpr std::size_t windows_per_row = 100'000;
 inline constexpr std::size_t threads = 1024;
+/// Over a whole run, since a row's origin numbers them in 23 bits; and at one time, as each has a thread.
+inline constexpr std::size_t partitions = 8'000'000;
+inline constexpr std::size_t followed_files = 10'000;
 /// The text, or the elements, of one column of one batch: offsets have 32 bits.
 inline constexpr std::size_t column_bytes = (std::size_t{1} << 31) - 1;
 

@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <poll.h>
-#include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -87,23 +85,28 @@ class StoredFile final : public format::ByteStream {
 
 class Pipe final : public format::ByteStream {
  public:
-  Pipe(const InputFile& file, std::shared_ptr<const Interrupter> interrupter)
+  Pipe(const InputFile& file, std::shared_ptr<Flow> flow)
       : name_(file.name),
-        interrupter_(std::move(interrupter)),
+        flow_(std::move(flow)),
         // Opening a FIFO would otherwise wait for its writer, and that wait could not be interrupted.
         pipe_(file.path == standard_stream ? Descriptor::duplicate(STDIN_FILENO)
                                            : Descriptor::open(file.path, O_RDONLY | O_NONBLOCK)) {
     if (!pipe_.is_open()) throw Error(cannot("read", name_));
     enlarge_pipe(pipe_.number());
+    flow_->is_live = true;
   }
 
   std::size_t read(std::span<char> out) override {
     while (!ended_) {
-      if (!is_ready(-1)) continue;
+      if (!is_ready(0) && !(expects_more() && is_ready(bulk_pause_ms)) && !catch_up()) continue;
       const ssize_t bytes = ::read(pipe_.number(), out.data(), out.size());
-      if (bytes > 0) return static_cast<std::size_t>(bytes);
       if (bytes < 0 && errno != EINTR && errno != EAGAIN) throw Error(cannot("read", name_));
       ended_ = bytes == 0;
+      if (bytes <= 0) continue;
+      const auto count = static_cast<std::size_t>(bytes);
+      burst_bytes_ += count;
+      is_within_line_ = out[count - 1] != '\n';
+      return count;
     }
     return 0;
   }
@@ -111,17 +114,35 @@ class Pipe final : public format::ByteStream {
   bool would_wait() override { return !ended_ && !is_ready(0); }
 
  private:
-  bool is_ready(int timeout_ms) const {
-    std::array<pollfd, 2> waits = {{{pipe_.number(), POLLIN, 0}, {interrupter_->descriptor(), POLLIN, 0}}};
-    if (poll(waits.data(), waits.size(), timeout_ms) < 0 && errno != EINTR)
-      throw Error(cannot("read", name_));
-    if (waits[1].revents != 0) throw Interrupter::Interrupted();
-    return waits[0].revents != 0;
+  static constexpr std::size_t bulk_bytes = std::size_t{32} << 10;
+  static constexpr int bulk_pause_ms = 200;
+  static constexpr int pauses_remembered = 4;
+
+  bool is_ready(int timeout_ms) { return flow_->wait(pipe_.number(), timeout_ms); }
+
+  bool catch_up() {
+    bulk_pauses_ = 0;
+    return is_ready(-1);
+  }
+
+  // The pipe is empty. A writer that pours out a file, as zcat does, has not caught up just because it is
+  // slower than its reader. It shows by the size of what it wrote, or by stopping within a line.
+  bool expects_more() {
+    if (is_within_line_) bulk_pauses_ = pauses_remembered;
+    if (std::exchange(burst_bytes_, 0) >= bulk_bytes) bulk_pauses_ = std::max(bulk_pauses_, 1);
+    if (bulk_pauses_ == 0) return false;
+    --bulk_pauses_;
+    return true;
   }
 
   std::string name_;
-  std::shared_ptr<const Interrupter> interrupter_;
+  std::shared_ptr<Flow> flow_;
   Descriptor pipe_;
+  /// What has been read since it was last empty.
+  std::size_t burst_bytes_ = 0;
+  bool is_within_line_ = false;
+  /// For so many more pauses the writer is taken to have a backlog. It may be slow to start, too.
+  int bulk_pauses_ = 2;
   bool ended_ = false;
 };
 
@@ -150,19 +171,12 @@ std::unique_ptr<format::ByteStream> counting(std::unique_ptr<format::ByteStream>
   return std::make_unique<Counting>(std::move(source), bytes);
 }
 
-Interrupter::Interrupter() : event_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
-  if (!event_.is_open()) throw Error("cannot read a pipe: too many files are open");
-}
-
-void Interrupter::interrupt() const { eventfd_write(event_.number(), 1); }
-
 std::unique_ptr<format::ByteStream> stream_stored_file(const InputFile& file) {
   return std::make_unique<StoredFile>(file);
 }
 
-std::unique_ptr<format::ByteStream> stream_pipe(const InputFile& file,
-                                                std::shared_ptr<const Interrupter> interrupter) {
-  return std::make_unique<Pipe>(file, std::move(interrupter));
+std::unique_ptr<format::ByteStream> stream_pipe(const InputFile& file, std::shared_ptr<Flow> flow) {
+  return std::make_unique<Pipe>(file, std::move(flow));
 }
 
 bool Lookahead::look_further() {

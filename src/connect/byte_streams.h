@@ -1,38 +1,21 @@
 #pragma once
 
 #include <atomic>
-#include <exception>
 #include <memory>
 #include <string>
 
+#include "connect/flow.h"
 #include "connect/paths.h"
 #include "format/reader.h"
 
 // The bytes of files and pipes, as they are stored.
 namespace tenon::connect {
 
-/// Ends the waits of a pipe's reader.
-class Interrupter {
- public:
-  /// Thrown by the read, so that half a record is not taken for the last.
-  struct Interrupted : std::exception {};
-
-  Interrupter();
-
-  /// Any thread. It holds for all later reads too.
-  void interrupt() const;
-  int descriptor() const { return event_.number(); }
-
- private:
-  Descriptor event_;
-};
-
 /// Opens the file at the first read. Any number can be partly read at once: past a share of the process's
 /// descriptors, they close their file between reads.
 std::unique_ptr<format::ByteStream> stream_stored_file(const InputFile& file);
 
-std::unique_ptr<format::ByteStream> stream_pipe(const InputFile& file,
-                                                std::shared_ptr<const Interrupter> interrupter);
+std::unique_ptr<format::ByteStream> stream_pipe(const InputFile& file, std::shared_ptr<Flow> flow);
 
 /// Adds what is read to a count, which outlives it.
 std::unique_ptr<format::ByteStream> counting(std::unique_ptr<format::ByteStream> source,

@@ -40,7 +40,9 @@ FileInput& FileConnectors::input_with(const plan::Options& options) {
     if (known_options == options) return *input;
   }
   auto input = std::make_unique<FileInput>(
-      folder_, options, InputHooks{[this] { return can_run_again(); }, settings_.on_warning, &bytes_read_});
+      folder_, options, settings_.follows,
+      InputHooks{[this] { return can_run_again(); }, settings_.on_warning, &bytes_read_,
+                 [this](const InputFile& file) { return is_output(file); }});
   check_pipes_differ(*input, *input);
   for (const auto& known : inputs_) check_pipes_differ(*input, *known.second);
   return *inputs_.emplace_back(options, std::move(input)).second;
@@ -49,7 +51,7 @@ FileInput& FileConnectors::input_with(const plan::Options& options) {
 plan::InputDescription FileConnectors::describe_input(const plan::Options& options, const Schema& declared) {
   FileInput& input = input_with(options);
   return {.columns = input.describe(declared),
-          .endless = input.has_pipe(),
+          .endless = input.is_endless(),
           .metadata = {{{"filename", Type::string()}}}};
 }
 
@@ -83,7 +85,8 @@ void FileConnectors::begin_run(const plan::Plan& plan, const std::vector<std::st
   delivery_.endless = std::ranges::any_of(plan.sources, &plan::Source::endless);
   bytes_opened_ = 0;
   if (!delivery_.endless) bytes_read_ = 0;
-  std::vector<Destination> destinations;
+  std::vector<Destination>& destinations = destinations_;
+  destinations.clear();
   for (const plan::Sink& sink : plan.sinks) {
     if (sink.options ? names_files(*sink.options) : settings_.results.has_value())
       destinations.push_back(destination_of(sink));
@@ -103,6 +106,14 @@ void FileConnectors::begin_run(const plan::Plan& plan, const std::vector<std::st
                                    quoted_path(destinations[i].name)));
     }
   }
+}
+
+bool FileConnectors::is_output(const InputFile& file) const {
+  return std::ranges::any_of(destinations_, [&file](const Destination& destination) {
+    const auto status =
+        destination.way == Destination::Way::replace ? status_of(destination.path) : destination.status;
+    return status && same_file(*status, file.status);
+  });
 }
 
 void FileConnectors::check_is_not_read(const Destination& destination) const {
@@ -134,12 +145,11 @@ Destination FileConnectors::destination_of(const plan::Sink& sink) const {
 run::OpenSource FileConnectors::open_source(const plan::Source& source, const run::Wanted& wanted) {
   FileInput& input = input_with(source.options.value());
   for (const InputFile& file : input.files()) bytes_opened_ += file.status.st_size;
-  if (input.has_pipe()) has_opened_pipe_ = true;
-  return {input.open(source, wanted)};
+  return input.open(source, wanted);
 }
 
 FileConnectors::Progress FileConnectors::progress() const {
-  return {bytes_read_, has_opened_pipe_ ? std::nullopt : std::optional(bytes_opened_.load())};
+  return {bytes_read_, delivery_.endless ? std::nullopt : std::optional(bytes_opened_.load())};
 }
 
 std::unique_ptr<run::Sink> FileConnectors::open_sink(const plan::Sink& sink, const Schema& schema) {

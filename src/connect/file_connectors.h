@@ -13,6 +13,7 @@
 namespace tenon::connect {
 
 class FileInput;
+struct InputFile;
 
 /// The files and pipes of one script, for planning it and for running it. One thread at a time.
 class FileConnectors final : public Connector {
@@ -23,6 +24,8 @@ class FileConnectors final : public Connector {
     /// The options of the bare SELECT's sink. Its path is relative to the current folder. With none, the
     /// front end opens that sink itself.
     std::optional<plan::Options> results = plan::Options{{"path", {"-"}}};
+    /// Whether files are read on as they grow, unless their stream says otherwise.
+    bool follows = false;
     /// See Delivery.
     bool is_prompt = false;
     std::function<void()> before_terminal_output;
@@ -52,7 +55,7 @@ class FileConnectors final : public Connector {
   /// How far the attempt has come with the inputs that it has opened. Any thread.
   struct Progress {
     std::uint64_t bytes_read = 0;
-    /// None if an input is a pipe.
+    /// None if an input is endless.
     std::optional<std::uint64_t> bytes_in_all;
   };
   Progress progress() const;
@@ -67,13 +70,15 @@ class FileConnectors final : public Connector {
   FileInput& input_with(const plan::Options& options);
   const plan::Options& options_of(const plan::Sink& sink) const;
   Destination destination_of(const plan::Sink& sink) const;
+  bool is_output(const InputFile& file) const;
   void check_is_not_read(const Destination& destination) const;
 
   Settings settings_;
   std::string folder_;
   std::atomic<std::uint64_t> bytes_read_ = 0;
   std::atomic<std::uint64_t> bytes_opened_ = 0;
-  std::atomic<bool> has_opened_pipe_ = false;
+  /// Of the attempt that is under way.
+  std::vector<Destination> destinations_;
   std::vector<std::pair<plan::Options, std::unique_ptr<FileInput>>> inputs_;
   Delivery delivery_;
 };

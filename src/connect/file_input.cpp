@@ -34,6 +34,8 @@ FileFormat format_of_content(Lookahead& bytes) {
   return FileFormat::csv;
 }
 
+}  // namespace
+
 /// Where the columns of a source come from.
 struct ColumnMap {
   ColumnMap(FileInput& from, const plan::Source& source, const run::Wanted& wanted)
@@ -59,6 +61,8 @@ struct ColumnMap {
   std::vector<std::size_t> slots;
   std::optional<std::size_t> filename;
 };
+
+namespace {
 
 class FileBlock final : public run::Block {
  public:
@@ -98,9 +102,9 @@ class FileBlock final : public run::Block {
 
 class FilePartition final : public run::Partition {
  public:
-  FilePartition(format::Reader reader, std::shared_ptr<const Interrupter> interrupter,
-                std::shared_ptr<const ColumnMap> map, std::uint64_t size)
-      : reader_(std::move(reader)), interrupter_(std::move(interrupter)), map_(std::move(map)), size_(size) {
+  /// On a pipe or a followed file, a read waits.
+  FilePartition(format::Reader reader, std::shared_ptr<const ColumnMap> map, std::uint64_t size = 0)
+      : reader_(std::move(reader)), map_(std::move(map)), size_(size) {
     reader_.start(map_->request);
   }
 
@@ -117,22 +121,32 @@ class FilePartition final : public run::Partition {
 
  private:
   format::Reader reader_;
-  std::shared_ptr<const Interrupter> interrupter_;
   std::shared_ptr<const ColumnMap> map_;
   std::uint64_t size_;
 };
 
 }  // namespace
 
-FileInput::FileInput(const std::string& folder, const plan::Options& options, InputHooks hooks)
-    : options_(options), hooks_(std::move(hooks)) {
-  try {
-    for (const std::string& pattern : options_.paths) {
-      std::ranges::move(find_files(folder, pattern), std::back_inserter(files_));
+FileInput::FileInput(std::string folder, const plan::Options& options, bool follows, InputHooks hooks)
+    : folder_(std::move(folder)),
+      options_(options),
+      follows_(options_.follow.value_or(follows)),
+      hooks_(std::move(hooks)) {
+  for (const std::string& pattern : options_.paths) {
+    try {
+      std::ranges::move(find_files(folder_, pattern), std::back_inserter(files_));
+    } catch (const NoSuchFile& error) {
+      if (!follows_) throw plan::OptionError("path", error.what());
+      hooks_.warn(fmt::format("{} Waiting for one.", error.what()));
+    } catch (const UsageError& error) {
+      throw plan::OptionError("path", error.what());
     }
-  } catch (const UsageError& error) {
-    throw plan::OptionError("path", error.what());
   }
+  if (is_parquet() && options_.follow.value_or(false))
+    throw plan::OptionError("follow", "a Parquet file does not grow, so it can't be followed");
+  if (is_parquet() && files_.empty()) throw plan::OptionError("path", "Parquet files are not waited for");
+  follows_ =
+      follows_ && !is_parquet() && (files_.empty() || !std::ranges::all_of(files_, &InputFile::is_pipe));
   if (is_parquet() && !options_.rest.empty()) {
     const std::string& name = options_.rest.front().name;
     throw plan::OptionError(name, fmt::format("Parquet has its types in it, so it takes no {}", name));
@@ -140,25 +154,28 @@ FileInput::FileInput(const std::string& folder, const plan::Options& options, In
 }
 
 bool FileInput::is_parquet() const {
-  return (options_.format ? options_.format : format_of_path(files_.front().name)) == FileFormat::parquet;
+  const std::string& name = files_.empty() ? options_.paths.front() : files_.front().name;
+  return (options_.format ? options_.format : format_of_path(name)) == FileFormat::parquet;
 }
 
 bool FileInput::has_pipe() const { return std::ranges::any_of(files_, &InputFile::is_pipe); }
 
-FileInput::Opened FileInput::open_file(const InputFile& file) const {
-  std::optional<FileFormat> file_format = options_.format ? options_.format : format_of_path(file.name);
-  const auto interrupter = file.is_pipe() ? std::make_shared<const Interrupter>() : nullptr;
-  auto stored = interrupter ? stream_pipe(file, interrupter) : stream_stored_file(file);
-  auto bytes = decompressed(file.name, counting(std::move(stored), *hooks_.bytes_read));
+format::Reader FileInput::reader_of(const std::string& name,
+                                    std::unique_ptr<format::ByteStream> stored) const {
+  std::optional<FileFormat> file_format = options_.format ? options_.format : format_of_path(name);
+  auto bytes = decompressed(name, counting(std::move(stored), *hooks_.bytes_read));
   if (!file_format) {
     auto lookahead = std::make_unique<Lookahead>(std::move(bytes));
     file_format = format_of_content(*lookahead);
     bytes = std::move(lookahead);
   }
   // The name is also the value of `filename`, and a string is always valid UTF-8.
-  return {
-      format::Reader(format::repaired_utf8(file.name), std::move(bytes), options_.for_reader(*file_format)),
-      interrupter};
+  return {format::repaired_utf8(name), std::move(bytes), options_.for_reader(*file_format)};
+}
+
+format::Reader FileInput::open_stored(const InputFile& file) const {
+  return reader_of(file.name, follows_ ? stream_whole_lines(std::make_shared<GrowingFile>(file))
+                                       : stream_stored_file(file));
 }
 
 format::Reader& FileInput::pipe_reader(std::size_t file) {
@@ -167,20 +184,25 @@ format::Reader& FileInput::pipe_reader(std::size_t file) {
         fmt::format("{} is a pipe, which only one stream can read; use that stream twice instead",
                     quoted_path(files_[file].name)));
   }
-  if (!pipes_.contains(file)) pipes_.emplace(file, open_file(files_[file]));
+  if (!pipes_.contains(file)) {
+    const auto flow = std::make_shared<Flow>();
+    pipes_.emplace(file, OpenPipe{reader_of(files_[file].name, stream_pipe(files_[file], flow)), flow});
+  }
   return pipes_.at(file).reader;
 }
 
 Schema FileInput::describe(const Schema& declared) {
   if (is_parquet()) return describe_parquet(files_, declared);
   if (declared.empty() && inferred_) return *inferred_;
+  if (declared.empty() && files_.empty())
+    throw UsageError("there is no file yet to infer the columns from, so declare them");
   std::deque<format::Reader> stored;
   std::vector<format::Reader*> readers;
   for (std::size_t i = 0; i < files_.size() && readers.size() < sampled_files; ++i) {
     if (files_[i].is_pipe()) {
       readers.push_back(&pipe_reader(i));
     } else if (files_[i].status.st_size > 0 || i == 0) {
-      readers.push_back(&stored.emplace_back(open_file(files_[i]).reader));
+      readers.push_back(&stored.emplace_back(open_stored(files_[i])));
     }
   }
   if (declared.empty()) return *(inferred_ = format::infer_columns(readers, &doubts_));
@@ -206,8 +228,8 @@ void FileInput::warn_of_near_misses(format::Reader& reader, const Schema& declar
 
 void FileInput::survey(std::uint64_t bytes) {
   surveyed_bytes_ = bytes;
-  inferred_ = format::survey_columns(
-      files_.size(), [&](std::size_t i) { return open_file(files_[i]).reader; }, bytes);
+  inferred_ =
+      format::survey_columns(files_.size(), [&](std::size_t i) { return open_stored(files_[i]); }, bytes);
 }
 
 bool FileInput::look_further() {
@@ -240,8 +262,26 @@ void FileInput::check_columns(const std::string& file, const format::Rows& rows)
   hooks_.warn(message);
 }
 
-std::vector<std::unique_ptr<run::Partition>> FileInput::open(const plan::Source& source,
-                                                             const run::Wanted& wanted) {
+std::unique_ptr<run::Partition> FileInput::open_pipe(std::size_t file,
+                                                     const std::shared_ptr<const ColumnMap>& map) {
+  const std::string name = pipe_reader(file).name();
+  const auto pipe = std::make_shared<OpenPipe>(std::move(pipes_.extract(file).mapped()));
+  return read_on_own_thread(name, pipe->flow, [pipe, map] {
+    return std::make_unique<FilePartition>(std::move(pipe->reader), map);
+  });
+}
+
+std::unique_ptr<run::Partition> FileInput::open_followed(const Follower::Followed& followed,
+                                                         const std::shared_ptr<const ColumnMap>& map) const {
+  const std::string name = followed.file->found.name;
+  const auto bytes = std::make_shared<std::unique_ptr<format::ByteStream>>(
+      stream_growing_file(followed.file, followed.flow));
+  return read_on_own_thread(format::repaired_utf8(name), followed.flow, [this, name, bytes, map] {
+    return std::make_unique<FilePartition>(reader_of(name, std::move(*bytes)), map);
+  });
+}
+
+run::OpenSource FileInput::open(const plan::Source& source, const run::Wanted& wanted) {
   const auto map = std::make_shared<const ColumnMap>(*this, source, wanted);
   for (const format::Doubt& doubt : doubts_) {
     const std::optional<std::size_t> column = find_field(map->request.columns, doubt.column);
@@ -249,22 +289,29 @@ std::vector<std::unique_ptr<run::Partition>> FileInput::open(const plan::Source&
         doubt.column.empty() || (column && map->request.wanted[*column] && map->request.is_inferred(*column));
     if (matters) hooks_.warn(doubt.message);
   }
-  std::vector<std::unique_ptr<run::Partition>> partitions;
+  const auto follower = follows_ ? std::make_shared<Follower>(Follower::Settings{
+                                       folder_, options_.paths, hooks_.is_output, hooks_.warn})
+                                 : nullptr;
+  run::OpenSource opened;
   for (std::size_t i = 0; i < files_.size(); ++i) {
     const InputFile& file = files_[i];
-    if (is_parquet()) {
-      partitions.push_back(open_parquet(file, source, wanted, *hooks_.bytes_read));
-      continue;
-    }
-    if (file.is_pipe()) pipe_reader(i);
-    Opened opened = file.is_pipe() ? std::move(pipes_.extract(i).mapped()) : open_file(file);
-    const auto size = static_cast<std::uint64_t>(file.is_pipe() ? 0 : file.status.st_size);
-    partitions.push_back(
-        std::make_unique<FilePartition>(std::move(opened.reader), std::move(opened.interrupter), map, size));
+    opened.partitions.push_back(
+        is_parquet()     ? open_parquet(file, source, wanted, *hooks_.bytes_read)
+        : file.is_pipe() ? open_pipe(i, map)
+        : follower       ? open_followed(follower->follow(file), map)
+                         : std::make_unique<FilePartition>(open_stored(file), map, file.status.st_size));
   }
   pipes_taken_ = true;
   has_stray_ = false;
-  return partitions;
+  if (!follower) return opened;
+  follower->start();
+  opened.newcomers = [this, follower, map] {
+    run::Partitions partitions;
+    for (const Follower::Followed& followed : follower->take_new())
+      partitions.push_back(open_followed(followed, map));
+    return partitions;
+  };
+  return opened;
 }
 
 }  // namespace tenon::connect

@@ -10,6 +10,7 @@
 
 #include "connect/byte_streams.h"
 #include "connect/file_options.h"
+#include "connect/follower.h"
 #include "plan/plan.h"
 #include "run/source.h"
 
@@ -28,17 +29,21 @@ struct InputHooks {
   std::function<void(const std::string& message)> warn;
   /// Counts the bytes that runs read, as they are stored.
   std::atomic<std::uint64_t>* bytes_read = nullptr;
+  std::function<bool(const InputFile&)> is_output;
 };
 
+struct ColumnMap;
+
 /// The files and pipes that one `WITH (...)` names. They are found once, so planning and every attempt to run
-/// see the same ones.
+/// see the same ones; only files that are followed may become more.
 class FileInput {
  public:
-  /// Reads no file yet.
-  FileInput(const std::string& folder, const plan::Options& options, InputHooks hooks);
+  /// Reads no file yet. `follows` holds unless the options say otherwise.
+  FileInput(std::string folder, const plan::Options& options, bool follows, InputHooks hooks);
 
   const std::vector<InputFile>& files() const { return files_; }
   bool has_pipe() const;
+  bool is_endless() const { return follows_ || has_pipe(); }
 
   /// The declared columns, checked against the first files; or, with none declared, those that they show.
   Schema describe(const Schema& declared);
@@ -54,27 +59,33 @@ class FileInput {
   void check_columns(const std::string& file, const format::Rows& rows);
 
   /// With a pipe, only once.
-  std::vector<std::unique_ptr<run::Partition>> open(const plan::Source& source, const run::Wanted& wanted);
+  run::OpenSource open(const plan::Source& source, const run::Wanted& wanted);
 
  private:
-  struct Opened {
+  struct OpenPipe {
     format::Reader reader;
-    /// Null for a stored file.
-    std::shared_ptr<const Interrupter> interrupter;
+    std::shared_ptr<Flow> flow;
   };
 
   bool is_parquet() const;
-  Opened open_file(const InputFile& file) const;
+  /// It waits for the first bytes if only they can tell the format.
+  format::Reader reader_of(const std::string& name, std::unique_ptr<format::ByteStream> stored) const;
+  format::Reader open_stored(const InputFile& file) const;
+  std::unique_ptr<run::Partition> open_pipe(std::size_t file, const std::shared_ptr<const ColumnMap>& map);
+  std::unique_ptr<run::Partition> open_followed(const Follower::Followed& followed,
+                                                const std::shared_ptr<const ColumnMap>& map) const;
   format::Reader& pipe_reader(std::size_t file);
   void warn_of_near_misses(format::Reader& reader, const Schema& declared) const;
   void survey(std::uint64_t bytes);
 
+  std::string folder_;
   InputOptions options_;
+  bool follows_;
   InputHooks hooks_;
   std::vector<InputFile> files_;
   /// The pipes that have been sampled, by their place in `files_`: their readers hold bytes still to be
   /// given.
-  std::map<std::size_t, Opened> pipes_;
+  std::map<std::size_t, OpenPipe> pipes_;
   bool pipes_taken_ = false;
   std::optional<Schema> inferred_;
   std::vector<format::Doubt> doubts_;

@@ -108,13 +108,15 @@ Compression compression_of_path(std::string_view path) {
 
 InputOptions::InputOptions(const plan::Options& options) {
   std::vector<std::string> known = format::read_option_names();
-  known.insert(known.begin(), {"path", "format", "connector", "max_jump", "idle_timeout"});
+  known.insert(known.begin(), {"path", "format", "connector", "follow", "max_jump", "idle_timeout"});
   check_names(options, "a file", known);
   paths = path_option(options).values;
   for (const Option& option : options) {
     if (option.name == "format") {
       format = format_named(only_value(option));
       if (!format || format >= FileFormat::excel) refuse_value(option, "'csv', 'tsv', 'jsonl' or 'parquet'");
+    } else if (option.name == "follow") {
+      follow = flag_value(option);
     } else if (option.name != "path" && option.name != "connector") {
       rest.push_back(option);
     }

@@ -32,6 +32,7 @@ struct InputOptions {
 
   std::vector<std::string> paths;
   std::optional<FileFormat> format;
+  std::optional<bool> follow;
   /// Those that only a reader understands.
   plan::Options rest;
 };

@@ -136,11 +136,11 @@ std::vector<InputFile> find_files(const std::string& folder, const std::string& 
   const int cause = errno;
   if (has_wildcard(pattern)) {
     if (auto files = Glob(folder).expand(pattern); !files.empty()) return files;
-    throw UsageError(
+    throw NoSuchFile(
         fmt::format("no file matches {}.{}", quoted_path(pattern), missing_file_hint(folder, pattern, path)));
   }
   if (!is_absent(cause)) throw UsageError(cannot("read", pattern, cause));
-  throw UsageError(
+  throw NoSuchFile(
       fmt::format("there is no file {}.{}", quoted_path(pattern), missing_file_hint(folder, pattern, path)));
 }
 

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.h"
 #include "connect/descriptor.h"
 
 namespace tenon::connect {
@@ -29,7 +30,12 @@ struct InputFile {
   bool is_pipe() const { return !S_ISREG(status.st_mode); }
 };
 
-/// The files that a path or a glob names, in name order. Throws a UsageError if there are none.
+class NoSuchFile : public UsageError {
+ public:
+  using UsageError::UsageError;
+};
+
+/// The files that a path or a glob names, in name order. Throws NoSuchFile if there are none.
 std::vector<InputFile> find_files(const std::string& folder, const std::string& pattern);
 
 }  // namespace tenon::connect

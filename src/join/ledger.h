@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -24,6 +25,13 @@ enum class Reason : std::uint8_t {
   no_version_yet,
   outside_tolerance,
 };
+
+constexpr const char* reason_name(Reason reason) {
+  constexpr std::array names = {
+      "matched",         "late",     "duplicate",  "null_key",       "null_time",
+      "condition_false", "capacity", "no_partner", "no_version_yet", "outside_tolerance"};
+  return names[static_cast<std::size_t>(reason)];
+}
 
 /// Why a row with one of the flags that bar it from matching is unmatched.
 constexpr Reason reason_for(std::uint8_t flags) {

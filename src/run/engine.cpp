@@ -1,6 +1,7 @@
 #include "run/engine.h"
 
 #include <algorithm>
+#include <chrono>
 
 #include "run/scheduler.h"
 
@@ -15,6 +16,10 @@ std::size_t shards_for(const Settings& settings) {
 }
 
 }  // namespace
+
+std::int64_t steady_now_ns() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 Report execute(const plan::Plan& plan, Connectors& connectors, const Settings& settings) {
   std::vector<std::unique_ptr<Sink>> sinks;
@@ -37,11 +42,13 @@ Report execute(const plan::Plan& plan, Connectors& connectors, const Settings& s
   }
   std::ranges::stable_sort(report.joins, {}, &JoinReport::number);
   scheduler.report(report);
-  if (report.was_stopped) return report;
+  if (report.was_stopped && !report.was_drained) return report;
 
   for (const auto& sink : sinks) sink->prepare();
   if (settings.before_commit) settings.before_commit(report);
   for (const auto& sink : sinks) sink->commit();
+  // A LIMIT may have ended the run with blocks that were read and not joined.
+  if (sequencer.has_given_all()) reader.commit();
   return report;
 }
 

@@ -11,6 +11,7 @@
 #include "run/pushes.h"
 #include "run/report.h"
 #include "run/sink.h"
+#include "run/status.h"
 #include "run/witness.h"
 
 namespace tenon::run {
@@ -25,6 +26,20 @@ struct DeadLetter {
   /// Valid JSON.
   std::string row;
 };
+
+/// A join's decision, as it was taken.
+struct UnmatchedRow {
+  /// Its `reason` is one of the words of `reason_name`, and its `message` is empty.
+  DeadLetter row;
+  /// The join's number in the script.
+  std::size_t join = 0;
+  /// The alias of the row's side.
+  std::string side;
+  /// For each side of a join that goes by time: its alias, and its watermark if it has one yet.
+  std::vector<std::pair<std::string, std::optional<std::string>>> watermarks;
+};
+
+std::int64_t steady_now_ns();
 
 struct Settings {
   /// With 1, the caller's thread does all the work.
@@ -42,6 +57,14 @@ struct Settings {
   Pushes* pushes = nullptr;
   /// Ends the run early, with its report so far. No sink commits.
   std::stop_token stop;
+  /// Ends it cleanly: what has been read is joined, and the sinks commit. No input ends, so no row is
+  /// released.
+  std::stop_token drain;
+  StatusBoard* status = nullptr;
+  /// If set, it is told of each row that a join finds unmatched or late, by one thread at a time.
+  std::function<void(const UnmatchedRow&)> on_unmatched;
+  /// For idleness, grace and stalls. It never goes back.
+  std::function<std::int64_t()> now_ns = steady_now_ns;
   /// At most one of the two.
   Witness* witness = nullptr;
   Tracer* tracer = nullptr;

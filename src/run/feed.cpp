@@ -5,6 +5,8 @@
 namespace tenon::run {
 namespace {
 
+using Outlook = Reader::Outlook;
+
 // Of many partitions that are read side by side, a first look shows when the turn of each comes. For most of
 // a thousand daily files that is a long way off.
 constexpr std::size_t few_partitions = 16;
@@ -19,35 +21,35 @@ bool needs_watermark(const plan::Source& source, const Needs& needs) {
 Feed::Feed(const plan::Plan& plan, std::size_t source, const Graph::Scan& scan, Connectors& connectors,
            Reader& reader, Problems& problems, const Settings& settings)
     : source_(plan.sources[source]),
+      number_(source),
       scan_(scan),
       reader_(reader),
       problems_(problems),
-      is_live_(is_live(plan, source)),
+      takes_arrivals_(!source_.options && is_live(plan, source)),
       is_clocked_(needs_watermark(source_, *scan.needs)),
       is_timed_(is_clocked_ || (source_.watermark && scan.ordered)),
       threads_(settings.threads) {
   Needs needs = *scan.needs;
-  PartitionClock clock(0, std::nullopt);
   if (is_timed_) {
     needs.add(source_.watermark->column);
     tick_ns_ = source_.columns[source_.watermark->column].field.type.tick_ns();
     // Rounding the delay down moves no row across the watermark: times are whole ticks.
-    clock = {source_.watermark->delay_ns / tick_ns_,
-             source_.max_jump_ns ? std::optional(*source_.max_jump_ns / tick_ns_) : std::nullopt};
+    first_clock_ = {source_.watermark->delay_ns / tick_ns_,
+                    source_.max_jump_ns ? std::optional(*source_.max_jump_ns / tick_ns_) : std::nullopt};
   }
   maker_ = std::make_unique<PieceMaker>(source_, std::move(needs), problems.keeps_records());
 
   if (source_.options || source_.is_pushed) {
-    Partitions partitions = connectors.open_source(source_, maker_->wanted()).partitions;
-    const bool is_crowded = is_timed_ && partitions.size() > few_partitions;
-    for (std::unique_ptr<Partition>& partition : partitions) {
+    OpenSource opened = connectors.open_source(source_, maker_->wanted());
+    const bool is_crowded = is_timed_ && opened.partitions.size() > few_partitions;
+    for (std::unique_ptr<Partition>& partition : opened.partitions) {
       size_hint_ += partition->size_hint();
-      cursors_.push_back({problems.add_partition(source, partition.get()), clock});
-      reader.add(std::move(partition), *maker_, is_crowded ? first_look_bytes : settings.block_bytes);
+      add(std::move(partition), is_crowded ? first_look_bytes : settings.block_bytes);
     }
+    newcomers_ = std::move(opened.newcomers);
     if (source_.endless) size_hint_ = ~std::uint64_t{0};
   } else {
-    cursors_.push_back({problems.add_partition(source, nullptr), clock});
+    cursors_.emplace_back(problems.add_partition(source, nullptr), first_clock_);
     std::vector<Piece> pieces;
     for (const plan::Change& change : plan.changes) {
       if (change.source == source && !change.live)
@@ -55,7 +57,31 @@ Feed::Feed(const plan::Plan& plan, std::size_t source, const Graph::Scan& scan, 
     }
     reader.add(std::move(pieces));
   }
-  has_ended_ = cursors_.empty();
+  has_ended_ = cursors_.empty() && !newcomers_;
+}
+
+void Feed::add(std::unique_ptr<Partition> partition, std::size_t first_bytes) {
+  cursors_.emplace_back(problems_.add_partition(number_, partition.get()), first_clock_);
+  reader_.add(std::move(partition), number_, *maker_, first_bytes);
+}
+
+void Feed::look_for_newcomers() {
+  if (!newcomers_) return;
+  for (std::unique_ptr<Partition>& partition : newcomers_()) add(std::move(partition), limits::block_bytes);
+}
+
+void Feed::look_for_news(std::int64_t now_ns) {
+  now_ns_ = now_ns;
+  if (resting_.empty() || takes_arrivals_) return;
+  const std::uint64_t news = reader_.news();
+  if (std::exchange(news_seen_, news) == news) return;
+  std::erase_if(resting_, [this](Cursor* cursor) {
+    const Outlook outlook = reader_.outlook(cursor->partition);
+    if (outlook != Outlook::more && outlook != Outlook::ended) return false;
+    cursor->is_idle = false;
+    waiting_.push_back(cursor);
+    return true;
+  });
 }
 
 void Feed::follow(Feed& leader, Int128 reach_ns) {
@@ -65,54 +91,76 @@ void Feed::follow(Feed& leader, Int128 reach_ns) {
 }
 
 Feed* Feed::leader_to_wait_for() {
-  if (leader_ == nullptr || !leader_->has_stored_rows()) return nullptr;
+  if (leader_ == nullptr || !leader_->has_backlog()) return nullptr;
   // A block may span a gap of any length, and all that the leader gives meanwhile has to be kept.
   constexpr std::size_t most_rows = 4 * limits::chunk_rows;
   if (!waiting_since_) waiting_since_ = leader_->rows_given();
-  if (leader_->pace_ns() <= in_ns(ready_.front().second->clock.watermark().time) + lag_ns_ &&
+  if (leader_->pace_ns() <= in_ns(next_cursor().reach()) + lag_ns_ &&
       leader_->rows_given() - *waiting_since_ < most_rows)
     return leader_;
   waiting_since_.reset();
   return nullptr;
 }
 
+// Without times to go by, the stored rows of one partition all come before those of the next.
+bool Feed::may_open_next() const {
+  if (unopened_ == cursors_.size()) return false;
+  if (is_timed_ || unopened_ == 0) return true;
+  return cursors_[unopened_ - 1].is_live || (ready_.empty() && waiting_.empty());
+}
+
 bool Feed::fill() {
   while (true) {
-    while (unopened_ < cursors_.size() && (is_timed_ || (ready_.empty() && waiting_.empty())))
-      line_up(cursors_[unopened_++]);
+    while (may_open_next()) line_up(cursors_[unopened_++]);
     if (waiting_.empty()) break;
     Cursor& cursor = *waiting_.front();
     std::optional<Piece> piece = reader_.take(cursor.partition);
-    if (!piece && !reader_.is_exhausted(cursor.partition)) {
+    const Outlook outlook = piece ? Outlook::more : reader_.outlook(cursor.partition);
+    if (!piece && outlook == Outlook::more) {
       reader_.request(cursor.partition, 1, true);
       return false;
     }
     waiting_.pop_front();
-    if (!piece) continue;
-    take_in(cursor, sift(cursor, std::move(*piece)), true);
-    line_up(cursor);
+    is_cut_off_ |= outlook == Outlook::closed;
+    if (piece) {
+      take_in(cursor, std::move(*piece));
+      line_up(cursor);
+    } else if (outlook != Outlook::ended || takes_arrivals_) {
+      rest(cursor);
+    } else {
+      cursor.is_live = true;
+    }
   }
-  has_ended_ |= ready_.empty() && !is_live_;
+  has_ended_ |= ready_.empty() && resting_.empty() && !newcomers_;
   return true;
+}
+
+void Feed::rest(Cursor& cursor) {
+  cursor.is_live = true;
+  cursor.resting_since_ns = now_ns_;
+  resting_.push_back(&cursor);
+  news_seen_ = 0;
 }
 
 void Feed::line_up(Cursor& cursor) {
   if (!cursor.has_row()) {
-    cursor.head = {};
-    cursor.before = {};
-    waiting_.push_back(&cursor);
+    cursor.let_go();
+    if (std::exchange(cursor.catches_up, false)) {
+      rest(cursor);
+    } else {
+      waiting_.push_back(&cursor);
+    }
     reader_.request(cursor.partition, 1, false);
     return;
   }
-  Time watermark = cursor.before.empty() ? cursor.clock.watermark().time : cursor.before[cursor.next];
-  if (is_timed_ && cursors_.size() > 1 && !is_merged()) watermark = promise(cursor, cursor.next);
-  ready_.emplace_back(watermark, &cursor);
+  const bool promises = is_timed_ && cursors_.size() > 1 && !is_merged();
+  ready_.push_back({promises ? cursor.promise(cursor.next) : cursor.watermark().time, &cursor});
   std::ranges::push_heap(ready_, std::greater());
 }
 
-Feed::Cursor& Feed::take_first() {
+Cursor& Feed::take_first() {
   std::ranges::pop_heap(ready_, std::greater());
-  Cursor& cursor = *ready_.back().second;
+  Cursor& cursor = *ready_.back().cursor;
   ready_.pop_back();
   return cursor;
 }
@@ -125,181 +173,214 @@ void Feed::read_ahead() {
   };
   if (!waiting_.empty()) ask(*waiting_.front());
   // The top of a heap is not quite in order, which matters little here.
-  for (std::size_t i = 0; i < ready_.size() && partitions <= threads_; ++i) ask(*ready_[i].second);
+  for (std::size_t i = 0; i < ready_.size() && partitions <= threads_; ++i) ask(*ready_[i].cursor);
   for (std::size_t i = unopened_; i < cursors_.size() && partitions <= threads_; ++i) ask(cursors_[i]);
 }
 
 Batch Feed::sift(const Cursor& cursor, Piece piece) {
   if (piece.failure) std::rethrow_exception(piece.failure);
-  if (!piece.batch.columns[scan_.needs->slots().deletes()])
-    rows_read_ += piece.batch.rows + piece.bad_records.size();
+  const Slots slots = scan_.needs->slots();
+  rows_read_ += piece.batch.rows - count_deletes(piece.batch) + piece.bad_records.size();
   for (const BadRecord& record : piece.bad_records) problems_.bad_record(cursor.partition, record);
   if (Tracer* tracer = problems_.tracer())
-    piece.batch.columns[scan_.needs->slots().origin()] = tracer->read(scan_.vertex, piece.batch);
-  if (piece.bad_rows.empty()) return std::move(piece.batch);
-  return take(piece.batch, problems_.bad_rows(piece.batch, std::move(piece.bad_rows), false));
+    piece.batch.columns[slots.origin()] = tracer->read(scan_.vertex, piece.batch);
+  Batch good = piece.bad_rows.empty()
+                   ? std::move(piece.batch)
+                   : take(piece.batch, problems_.bad_rows(piece.batch, std::move(piece.bad_rows), false));
+  if (!scan_.needs->has(slots.deletes())) drop_deletes(good);
+  return good;
 }
 
-void Feed::take_in(Cursor& cursor, Batch rows, bool is_stored) {
-  const Slots slots = scan_.needs->slots();
-  const bool deletes = rows.columns[slots.deletes()] != nullptr;
-  cursor.head = std::move(rows);
-  cursor.next = deletes && !scan_.needs->has(slots.deletes()) ? cursor.head.rows : 0;
-  cursor.before.clear();
-  cursor.part.reset();
-  if (is_timed_ && !deletes && cursor.has_row()) stamp(cursor, is_stored);
-}
-
-void Feed::stamp(Cursor& cursor, bool is_stored) {
-  const Slots slots = scan_.needs->slots();
-  const Column& times = *cursor.head.columns[source_.watermark->column];
-  const Origin* origins = cursor.head.columns[slots.origin()]->values<Origin>();
+void Feed::take_in(Cursor& cursor, Piece piece) {
+  using Stamping = Cursor::Stamping;
+  const bool is_live = piece.is_live;
+  cursor.catches_up = piece.catches_up;
+  cursor.take_in(sift(cursor, std::move(piece)), is_live);
+  if (!is_timed_ || !cursor.has_row()) return;
   // A join that follows the reading order takes each row's stamp for its own watermark.
-  const bool stamps_all = scan_.group && is_clocked_ && is_stored;
-  const Time first = cursor.clock.watermark().time;
-  const bool is_chosen_whole = cursors_.size() == 1 && !scan_.group;
-  if (is_chosen_whole && !times.may_have_nulls() &&
-      cursor.clock.observe_if_punctual({times.values<Time>(), times.size},
-                                       [origins](std::size_t row) { return origins[row]; })) {
-    cursor.before.push_back(first);
-    return;
-  }
-
-  std::shared_ptr<Column> stamps;
-  cursor.before.resize(times.size);
-  for (std::size_t row = 0; row < times.size; ++row) {
-    const Watermark stamp = cursor.clock.watermark();
-    const Time time = times.values<Time>()[row];
-    cursor.before[row] = stamp.time;
-    if (times.is_null(row)) {
-      cursor.clock.observe_null();
-    } else {
-      cursor.clock.observe(time, origins[row]);
-    }
-    if (!stamps && (stamps_all || (is_stored && is_clocked_ && time < stamp.time && !times.is_null(row)))) {
-      stamps = make_stamps();
-      while (stamps->size < row) append_stamp(*stamps, {});
-    }
-    if (stamps) append_stamp(*stamps, stamp);
-  }
-  cursor.head.columns[slots.stamp(source_.watermark->column)] = std::move(stamps);
+  const Stamping stamping = !is_clocked_ || is_live ? Stamping::none
+                            : scan_.group           ? Stamping::all_rows
+                                                    : Stamping::late_rows;
+  cursor.observe(source_.watermark->column, stamping, cursors_.size() == 1 && !scan_.group && !newcomers_);
 }
 
-// The watermark that a partition may announce while this is its next row: as far as the row will take it, so
-// that a file which starts next year does not have to give its first row now.
-Time Feed::promise(const Cursor& cursor, std::size_t row) const {
-  const Column& times = *cursor.head.columns[source_.watermark->column];
-  const Time after = row + 1 < cursor.head.rows ? cursor.before[row + 1] : cursor.clock.watermark().time;
-  return times.is_null(row) ? cursor.before[row]
-                            : std::clamp(times.values<Time>()[row], cursor.before[row], after);
+void Feed::take_arrival(Piece piece) {
+  piece.is_live = piece.catches_up = true;
+  resting_.clear();
+  take_in(cursors_[0], std::move(piece));
+  line_up(cursors_[0]);
 }
 
-// It goes as far as the watermark will stand when the first of the blocks in hand has gone.
+void Feed::take_change(const plan::Change& change, std::size_t row) {
+  const plan::Change part =
+      change.deletes ? change : plan::Change{change.source, slice(change.rows, row, 1), {change.lines[row]}};
+  take_arrival(maker_->from_change(part, cursors_[0].partition));
+}
+
+void Feed::take_pushed(Decoded rows) {
+  take_arrival(maker_->from_block(std::move(rows), cursors_[0].partition));
+}
+
+// It goes as far as the watermark will stand when the first of the blocks in hand has gone. A partition that
+// then rests sets no such limit.
 void Feed::choose_blocks() {
   std::vector<Cursor*> taken;
   Time horizon = end_of_time;
-  while (!ready_.empty() && ready_.front().first <= horizon) {
+  while (!ready_.empty() && ready_.front().watermark <= horizon) {
     taken.push_back(&take_first());
-    horizon = std::min(horizon, taken.back()->clock.watermark().time);
+    if (!taken.back()->catches_up) horizon = std::min(horizon, taken.back()->reach());
   }
   for (Cursor* cursor : taken) {
-    std::size_t end = cursor->clock.watermark().time == horizon ? cursor->head.rows : cursor->next;
-    while (end < cursor->head.rows && promise(*cursor, end) <= horizon) ++end;
+    std::size_t end = cursor->reach() <= horizon ? cursor->head.rows : cursor->next;
+    while (end < cursor->head.rows && cursor->promise(end) <= horizon) ++end;
+    end = cursor->end_of_step(end);
     if (end > cursor->next) choose(*cursor, end);
     line_up(*cursor);
   }
+  const bool are_live = std::ranges::all_of(taken, &Cursor::is_live) && has_given_live_rows_;
+  if (!are_live || !scan_.needs->has(scan_.needs->slots().turn())) return;
+  for (std::size_t row = 0; row < chosen_->rows.size(); ++row) add_turn(static_cast<std::int64_t>(row));
 }
 
-void Feed::choose(Cursor& cursor, std::size_t end, std::optional<std::int64_t> turn) {
+void Feed::choose(Cursor& cursor, std::size_t end) {
   if (!cursor.part) {
     cursor.part = chosen_->parts.size();
     chosen_from_.push_back(&cursor);
     scan_.needs->prune(chosen_->parts.emplace_back(cursor.head));
+    has_given_live_rows_ |= cursor.is_live;
   }
   RowAddress* out = chosen_->rows.room(end - cursor.next);
   for (std::size_t row = cursor.next; row < end; ++row) *out++ = row_address(*cursor.part, row);
   chosen_->rows.set_end(out);
   rows_given_ += end - cursor.next;
   cursor.next = end;
-  if (!turn) return;
+}
+
+void Feed::add_turn(std::int64_t turn) {
   if (!chosen_->turns) chosen_->turns = make_column(Type::integer());
-  chosen_->turns->append_value(*turn);
+  chosen_->turns->append_value(turn);
 }
 
-bool Feed::choose_row(std::int64_t turn) {
+bool Feed::choose_row(std::int64_t turn, std::optional<Int128> stamp_ns) {
   Cursor& cursor = take_first();
-  choose(cursor, cursor.next + 1, turn);
+  if (stamp_ns && is_clocked_ && *stamp_ns > in_ns(start_of_time))
+    chosen_->stamps.emplace_back(chosen_->rows.size(), saturate(floor_div<Int128>(*stamp_ns, tick_ns_)));
+  choose(cursor, cursor.next + 1);
+  add_turn(turn);
   line_up(cursor);
-  return waiting_.empty();
+  return cursor.has_row();
 }
 
-void Feed::choose_live(const plan::Change& change, std::size_t row) {
-  plan::Change part =
-      change.deletes ? change : plan::Change{change.source, slice(change.rows, row, 1), {change.lines[row]}};
-  Cursor& cursor = cursors_[0];
-  take_in(cursor, sift(cursor, maker_->from_change(part, cursor.partition)), false);
-  while (cursor.has_row()) choose(cursor, cursor.next + 1, 0);
-}
-
-void Feed::take_pushed(Decoded rows) {
-  pushed_ = sift(cursors_[0], maker_->from_block(std::move(rows), cursors_[0].partition));
-  next_pushed_ = 0;
-}
-
-// A live row is judged by the watermark that the last step left. That is exact for a step's first row, and
-// makes no difference to a row that is not behind its own partition's.
-std::size_t Feed::punctual_pushed_rows() const {
-  const std::size_t left = pushed_.rows - next_pushed_;
-  if (!is_clocked_ || left == 0) return left;
-  if (scan_.group) return 1;
-  const Column& times = *pushed_.columns[source_.watermark->column];
-  PartitionClock clock = cursors_[0].clock;
-  std::size_t count = 0;
-  for (; count < left && !times.is_null(next_pushed_ + count); ++count) {
-    const Time time = times.values<Time>()[next_pushed_ + count];
-    if (count > 0 && time < clock.watermark().time) break;
-    clock.observe(time, 0);
+Batch Feed::Chosen::make(std::size_t time_column) const {
+  const bool is_whole = parts.size() == 1 && parts[0].rows == rows.size();
+  Batch batch = is_whole ? parts[0] : gather(parts, rows);
+  batch.columns[Slots::of(batch).turn()] = turns;
+  if (stamps.empty()) return batch;
+  ColumnPtr& column = batch.columns[Slots::of(batch).stamp(time_column)];
+  auto all = make_stamps();
+  auto stamp = stamps.begin();
+  for (std::size_t row = 0; row < batch.rows; ++row) {
+    const bool is_listed = stamp != stamps.end() && stamp->first == row;
+    append_stamp(*all, is_listed ? Watermark{(stamp++)->second} : stamp_at(column.get(), row));
   }
-  return std::max<std::size_t>(count, 1);
-}
-
-bool Feed::choose_pushed() {
-  Cursor& cursor = cursors_[0];
-  const std::size_t count = punctual_pushed_rows();
-  take_in(cursor, count == pushed_.rows ? pushed_ : slice(pushed_, next_pushed_, count), false);
-  for (std::int64_t turn = 0; cursor.has_row(); ++turn) choose(cursor, cursor.next + 1, turn);
-  next_pushed_ += count;
-  return next_pushed_ < pushed_.rows;
+  column = std::move(all);
+  return batch;
 }
 
 std::function<Batch()> Feed::take_chosen() {
   if (chosen_->parts.empty()) return nullptr;
   for (Cursor* cursor : chosen_from_) cursor->part.reset();
   chosen_from_.clear();
-  return [chosen = std::exchange(chosen_, std::make_shared<Chosen>())] {
-    const bool is_whole = chosen->parts.size() == 1 && chosen->parts[0].rows == chosen->rows.size();
-    Batch batch = is_whole ? chosen->parts[0] : gather(chosen->parts, chosen->rows);
-    batch.columns[Slots::of(batch).turn()] = chosen->turns;
-    return batch;
-  };
+  return [chosen = std::exchange(chosen_, std::make_shared<Chosen>()),
+          time_column = is_clocked_ ? source_.watermark->column : 0] { return chosen->make(time_column); };
 }
 
-Watermark Feed::watermark() const {
+Watermark Feed::backlog_watermark() const {
   if (!is_clocked_ || unopened_ < cursors_.size()) return {};
-  // Only a live row is judged by the input's watermark, and then there is one partition, with no row in hand.
-  if (is_live_ && !has_stored_rows()) return cursors_[0].clock.watermark();
-  Watermark least{ready_.empty() ? end_of_time : ready_.front().first};
+  Watermark least{end_of_time};
+  if (!ready_.empty()) least = later(next_cursor().watermark(), {ready_.front().watermark});
   for (const Cursor* cursor : waiting_) {
-    least = earlier(least, cursor->clock.watermark());
+    least = earlier(least, cursor->watermark());
     if (least.time == start_of_time) break;
   }
   return least;
 }
 
-Progress Feed::progress() const {
-  Progress progress{std::vector<Watermark>(source_.columns.size()), !has_stored_rows(), has_ended_};
-  if (is_clocked_) progress.watermarks[source_.watermark->column] = watermark();
+Watermark Feed::watermark() const {
+  Watermark least = backlog_watermark();
+  for (const Cursor* cursor : resting_) {
+    if (!cursor->is_idle) least = earlier(least, cursor->watermark());
+  }
+  return least.time == end_of_time && !has_ended_ ? announced_ : later(announced_, least);
+}
+
+Progress Feed::progress() {
+  Progress progress{.watermarks = std::vector<Watermark>(source_.columns.size()),
+                    .caught_up = !has_backlog() && !is_cut_off_,
+                    .ended = has_ended_,
+                    .is_live = has_given_live_rows_,
+                    .now_ns = now_ns_};
+  has_been_caught_up_ |= progress.caught_up;
+  if (is_clocked_) progress.watermarks[source_.watermark->column] = announced_ = watermark();
   return progress;
+}
+
+bool Feed::update_idleness() {
+  if (!source_.idle_timeout_ns || !is_clocked_ || has_ended_) return false;
+  for (Cursor* cursor : resting_) {
+    if (cursor->is_idle || now_ns_ - cursor->resting_since_ns < *source_.idle_timeout_ns) continue;
+    // If the run has been held up, rows may have come that it has not looked at.
+    cursor->is_idle = reader_.outlook(cursor->partition) == Outlook::quiet;
+  }
+  return !has_backlog() && std::ranges::all_of(resting_, &Cursor::is_idle);
+}
+
+bool Feed::is_stirring() const {
+  return std::ranges::any_of(resting_, [this](const Cursor* cursor) {
+    return reader_.outlook(cursor->partition) != Outlook::quiet;
+  });
+}
+
+Int128 Feed::furthest_ns() const {
+  Watermark furthest = announced_;
+  for (const Cursor* cursor : resting_) furthest = later(furthest, cursor->watermark());
+  return in_ns(furthest.time);
+}
+
+void Feed::carry_to(Int128 watermark_ns) {
+  if (watermark_ns > in_ns(start_of_time))
+    announced_ = later(announced_, {saturate(floor_div<Int128>(watermark_ns, tick_ns_))});
+}
+
+const Cursor* Feed::hindmost() const {
+  const Cursor* least = ready_.empty() ? nullptr : &next_cursor();
+  const auto consider = [&least](const Cursor* cursor) {
+    if (!cursor->is_idle && (least == nullptr || cursor->watermark().time < least->watermark().time))
+      least = cursor;
+  };
+  std::ranges::for_each(waiting_, consider);
+  std::ranges::for_each(resting_, consider);
+  return is_clocked_ ? least : nullptr;
+}
+
+InputStatus Feed::status() const {
+  const auto finite_ns = [this](Time time) {
+    return is_clocked_ && is_finite(time) ? std::optional(in_ns(time)) : std::nullopt;
+  };
+  InputStatus status{{source_.name, rows_read_}, finite_ns(announced_.time)};
+  const auto add = [&](const Cursor* cursor, bool is_caught_up) {
+    status.partitions.push_back({.number = cursor->partition,
+                                 .name = problems_.partition_name(cursor->partition),
+                                 .watermark_ns = finite_ns(cursor->watermark().time),
+                                 .is_caught_up = is_caught_up,
+                                 .is_idle = cursor->is_idle,
+                                 .partition = problems_.partition(cursor->partition)});
+  };
+  for (const Ready& ready : ready_) add(ready.cursor, false);
+  for (const Cursor* cursor : waiting_) add(cursor, false);
+  for (const Cursor* cursor : resting_) add(cursor, true);
+  std::ranges::sort(status.partitions, {}, &PartitionStatus::number);
+  return status;
 }
 
 }  // namespace tenon::run

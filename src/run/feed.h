@@ -7,29 +7,34 @@
 #include <vector>
 
 #include "data/gather.h"
+#include "run/cursor.h"
 #include "run/graph.h"
 #include "run/reader.h"
+#include "run/status.h"
 
 namespace tenon::run {
 
 /// One source as the sequencer sees it: where each partition stands, and the rows chosen for the next step.
+///
+/// A partition is ready (it has a row in hand), waiting (a block is on its way, and the feed gives nothing
+/// until that has come) or resting (it is caught up, and holds nothing back but the watermark).
 class Feed {
  public:
   Feed(const plan::Plan& plan, std::size_t source, const Graph::Scan& scan, Connectors& connectors,
        Reader& reader, Problems& problems, const Settings& settings);
 
-  const std::string& name() const { return source_.name; }
+  const plan::Source& source() const { return source_; }
   std::size_t partitions() const { return cursors_.size(); }
   const Graph::Scan& scan() const { return scan_; }
   /// Whether a step depends on its watermark.
   bool is_clocked() const { return is_clocked_; }
-  /// Whether its partitions are read side by side, by their watermarks, and not one after another.
-  bool is_timed() const { return is_timed_; }
   bool is_merged() const { return scan_.group || (is_timed_ && scan_.ordered && cursors_.size() > 1); }
   std::uint64_t size_hint() const { return size_hint_; }
   std::uint64_t rows_read() const { return rows_read_; }
   std::uint64_t rows_given() const { return rows_given_; }
-  bool has_stored_rows() const { return !ready_.empty() || !waiting_.empty() || unopened_ < cursors_.size(); }
+  /// Whether it has rows to give, or will have without anything new being written.
+  bool has_backlog() const { return !ready_.empty() || !waiting_.empty() || unopened_ < cursors_.size(); }
+  bool has_been_caught_up() const { return has_been_caught_up_; }
   bool has_ended() const { return has_ended_; }
 
   /// A time of its watermark column, in a unit that all sources share.
@@ -41,11 +46,14 @@ class Feed {
   void follow(Feed& leader, Int128 reach_ns);
   bool leads_or_follows() const { return is_leader_ || leader_ != nullptr; }
   /// Of the sources that are paced by watermarks, the one for which this is least goes next.
-  Int128 pace_ns() const { return in_ns(watermark().time) + lag_ns_; }
+  Int128 pace_ns() const { return in_ns(backlog_watermark().time) + lag_ns_; }
   /// Once it is filled: the leader, if a block or two more of that would clear all the rows that are next
   /// here.
   Feed* leader_to_wait_for();
 
+  /// Sets its clock, and lines up the resting partitions that have more.
+  void look_for_news(std::int64_t now_ns);
+  void look_for_newcomers();
   /// Takes in what has arrived for the partitions that could give the next row, and asks for what has not.
   /// Returns whether each of them has a row now.
   bool fill();
@@ -54,72 +62,105 @@ class Feed {
 
   /// Once it is filled: chooses as many rows as can go without one partition getting far ahead of the others.
   void choose_blocks();
-  /// Once it is filled: the watermark of the partition whose row is next.
-  Int128 next_row_ns() const { return in_ns(ready_.front().first); }
-  /// Returns whether it is still filled.
-  bool choose_row(std::int64_t turn);
-  /// A live change: one row of it, or all that a DELETE removes.
-  void choose_live(const plan::Change& change, std::size_t row);
+  /// Once it is filled: the partition whose row is next.
+  const Cursor& next_cursor() const { return *ready_.front().cursor; }
+  /// Returns whether it is still filled. A live row takes `stamp_ns`, if there is one.
+  bool choose_row(std::int64_t turn, std::optional<Int128> stamp_ns);
+
+  /// Live rows of a stream that has no connector, while it has no backlog: one row of the script's, or all
+  /// that a DELETE removes; or those that a program has pushed.
+  void take_change(const plan::Change& change, std::size_t row);
   void take_pushed(Decoded rows);
-  /// As many of those as can go together. Returns whether any are left.
-  bool choose_pushed();
   void end() { has_ended_ = true; }
 
   /// Makes the rows that have been chosen, on any thread; null if there are none.
   std::function<Batch()> take_chosen();
-  /// The least of its partitions', as far as a step depends on it.
+  /// The least of its partitions' that are not idle, as far as a step depends on it. It never goes back.
   Watermark watermark() const;
-  Progress progress() const;
+  /// For the step that is being put together.
+  Progress progress();
+
+  /// Returns whether every partition is idle now.
+  bool update_idleness();
+  /// While that is so: the greatest of their watermarks, whether one is about to be read, and the way to move
+  /// on.
+  Int128 furthest_ns() const;
+  bool is_stirring() const;
+  void carry_to(Int128 watermark_ns);
+  /// Of the partitions that are not idle, the one whose watermark is least.
+  const Cursor* hindmost() const;
+  bool is_resting(const Cursor& cursor) const { return std::ranges::count(resting_, &cursor) > 0; }
+
+  InputStatus status() const;
 
  private:
-  /// A partition, and the piece that its next rows come from.
-  struct Cursor {
-    std::size_t partition = 0;
-    PartitionClock clock;
-    Batch head;
-    std::size_t next = 0;
-    /// The watermark before each row of the head; only before the first, if the head goes whole.
-    Buffer<Time> before;
-    /// The head's number among the parts of the step that is being put together.
-    std::optional<std::size_t> part;
+  struct Ready {
+    Time watermark;
+    Cursor* cursor;
 
-    bool has_row() const { return next < head.rows; }
+    bool operator>(const Ready& other) const {
+      return std::pair(watermark, cursor->partition) > std::pair(other.watermark, other.cursor->partition);
+    }
   };
 
+  struct Chosen {
+    std::vector<Batch> parts;
+    Buffer<RowAddress> rows;
+    std::shared_ptr<Column> turns;
+    /// Rows, by their place in `rows`, whose stamp was not known when they were taken in.
+    std::vector<std::pair<std::size_t, Time>> stamps;
+
+    Batch make(std::size_t time_column) const;
+  };
+
+  void add(std::unique_ptr<Partition> partition, std::size_t first_bytes);
+  bool may_open_next() const;
   /// Counts the rows, and gives those that are good.
   Batch sift(const Cursor& cursor, Piece piece);
-  void take_in(Cursor& cursor, Batch rows, bool is_stored);
-  std::size_t punctual_pushed_rows() const;
-  void stamp(Cursor& cursor, bool is_stored);
-  Time promise(const Cursor& cursor, std::size_t row) const;
+  void take_in(Cursor& cursor, Piece piece);
+  void take_arrival(Piece piece);
   void line_up(Cursor& cursor);
+  void rest(Cursor& cursor);
   Cursor& take_first();
-  void choose(Cursor& cursor, std::size_t end, std::optional<std::int64_t> turn = std::nullopt);
+  void choose(Cursor& cursor, std::size_t end);
+  void add_turn(std::int64_t turn);
+  Watermark backlog_watermark() const;
 
   const plan::Source& source_;
+  const std::size_t number_;
   const Graph::Scan& scan_;
   Reader& reader_;
   Problems& problems_;
-  const bool is_live_;
+  /// Whether it gets live rows from the script or the program.
+  const bool takes_arrivals_;
   const bool is_clocked_;
+  /// Whether its partitions are read side by side, by their watermarks, and not one after another.
   const bool is_timed_;
   const std::size_t threads_;
   std::int64_t tick_ns_ = 1;
+  PartitionClock first_clock_{0, std::nullopt};
   std::unique_ptr<PieceMaker> maker_;
-  std::vector<Cursor> cursors_;
-  /// The partitions that have a row: a heap by their watermark, then by their order.
-  std::vector<std::pair<Time, Cursor*>> ready_;
-  /// Those that wait for a block, which has been asked for.
+  std::function<Partitions()> newcomers_;
+
+  std::deque<Cursor> cursors_;
+  /// A heap.
+  std::vector<Ready> ready_;
   std::deque<Cursor*> waiting_;
+  std::vector<Cursor*> resting_;
   /// The first of those that have not been begun.
   std::size_t unopened_ = 0;
+  std::int64_t now_ns_ = 0;
+  std::uint64_t news_seen_ = 0;
+  /// The watermark that the last step had, or that idleness has moved it to.
+  Watermark announced_;
   std::uint64_t size_hint_ = 0;
   std::uint64_t rows_read_ = 0;
   std::uint64_t rows_given_ = 0;
+  bool has_given_live_rows_ = false;
+  bool has_been_caught_up_ = false;
+  /// A partition rests only because the run is stopping.
+  bool is_cut_off_ = false;
   bool has_ended_ = false;
-
-  Batch pushed_;
-  std::size_t next_pushed_ = 0;
 
   bool is_leader_ = false;
   Feed* leader_ = nullptr;
@@ -127,11 +168,6 @@ class Feed {
   /// The leader's `rows_given` when it was first waited for.
   std::optional<std::uint64_t> waiting_since_;
 
-  struct Chosen {
-    std::vector<Batch> parts;
-    Buffer<RowAddress> rows;
-    std::shared_ptr<Column> turns;
-  };
   std::shared_ptr<Chosen> chosen_ = std::make_shared<Chosen>();
   std::vector<Cursor*> chosen_from_;
 };

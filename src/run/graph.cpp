@@ -126,20 +126,16 @@ std::vector<Facts> facts_of(const plan::Plan& plan) {
 }
 
 bool is_live(const plan::Plan& plan, std::size_t source) {
-  if (plan.sources[source].is_pushed) return true;
+  if (plan.sources[source].endless) return true;
   return !plan.sources[source].options && !plan.changes.empty() && plan.changes.back().live;
 }
 
 Batch Graph::Edge::select(Batch batch) const {
-  const ColumnPtr deletes =
-      needs.has(needs.slots().deletes()) ? nullptr : batch.columns[needs.slots().deletes()];
+  ColumnPtr deletes = batch.columns[needs.slots().deletes()];
   needs.prune(batch);
-  if (!deletes) return batch;
-  Buffer<std::uint32_t> rows;
-  for (std::uint32_t row = 0; row < batch.rows; ++row) {
-    if (deletes->values<std::uint8_t>()[row] == 0) rows.push_back(row);
-  }
-  return take(batch, rows);
+  batch.columns[needs.slots().deletes()] = std::move(deletes);
+  if (!needs.has(needs.slots().deletes())) drop_deletes(batch);
+  return batch;
 }
 
 Graph::Graph(const plan::Plan& plan, std::span<const std::unique_ptr<Sink>> sinks, Problems& problems,

@@ -136,7 +136,7 @@ class JoinOperator final : public Operator, private join::Host {
 
   Progress finish_step(std::span<const Progress> inputs, Outlet& outlet) override {
     start(outlet);
-    push_in_turn();
+    push_in_turn(inputs);
     for (const Side side : join::both_sides) {
       states_[side] = inputs_[side].state(inputs[side]);
       watermarks_[side] = inputs_[side].time().watermark(inputs[side]);
@@ -201,8 +201,11 @@ class JoinOperator final : public Operator, private join::Host {
 
   // A live row of a table that is joined with itself is looked up before it is added.
   bool takes_turns() const {
+    const std::vector<std::size_t>& lefts = context_.input_facts(left).sources;
+    const bool has_shared_source =
+        std::ranges::find_first_of(lefts, context_.input_facts(right).sources) != lefts.end();
     return join_.rules.follows_arrival() ||
-           (join_.rules.enriches() && !join_.rules.is_timed() && states_[left].live);
+           (join_.rules.enriches() && !join_.rules.is_timed() && states_[left].live && has_shared_source);
   }
 
   void start(Outlet& outlet) {
@@ -252,7 +255,8 @@ class JoinOperator final : public Operator, private join::Host {
   }
 
   /// Gives the kernel the step's rows one by one, in the order in which they were read.
-  void push_in_turn() {
+  void push_in_turn(std::span<const Progress> inputs) {
+    if (in_turn_.empty()) return;
     struct Turn {
       std::int64_t rank;
       std::uint32_t batch;
@@ -267,27 +271,24 @@ class JoinOperator final : public Operator, private join::Host {
       }
       std::ranges::inplace_merge(order, order.begin() + sorted, {}, &Turn::rank);
     }
-    const std::array<bool, 2> keeps_pace = {follows_reading(left), follows_reading(right)};
+    const std::array<bool, 2> keeps_pace = {clock(left) == Clock::reading, clock(right) == Clock::reading};
+    const std::array<Time, 2> reached = {inputs_[left].time().watermark(inputs[left]).time,
+                                         inputs_[right].time().watermark(inputs[right]).time};
     for (const Turn& turn : order) {
       const JoinParcel& rows = *in_turn_[turn.batch];
       const join::Arrivals row = rows.with_ids().part(turn.row, 1);
-      // The next row comes from the partition with the least watermark, so its stamp is every input's floor.
+      // The next row comes from the partition with the least watermark, so its stamp is every input's floor,
+      // unless a partition that is caught up stands further back.
       if (row.stamps != nullptr && keeps_pace[rows.side]) {
         for (const Side side : join::both_sides) {
-          if (keeps_pace[side]) states_[side].watermark = std::max(states_[side].watermark, *row.stamps);
+          if (keeps_pace[side])
+            states_[side].watermark = std::max(states_[side].watermark, std::min(*row.stamps, reached[side]));
         }
         kernel_->advance(states_);
       }
       push(rows, row);
     }
     in_turn_.clear();
-  }
-
-  /// Whether all the side's partitions still have stored rows to give, and are read by the join's time.
-  bool follows_reading(Side side) const {
-    const Facts& facts = context_.input_facts(side);
-    return clock(side) == Clock::reading && !states_[side].caught_up &&
-           (!facts.live || facts.sources.size() == 1);
   }
 
   void collect_if_due() {

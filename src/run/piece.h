@@ -17,6 +17,9 @@ struct Piece {
   std::vector<BadRecord> bad_records;
   std::vector<expr::RowError> bad_rows;
   std::exception_ptr failure;
+  bool is_live = false;
+  /// Whether its partition had nothing more to read.
+  bool catches_up = false;
 };
 
 /// Makes the pieces of one source, on any thread.

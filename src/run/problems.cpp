@@ -24,13 +24,13 @@ std::string_view record_of(const Batch& batch, std::size_t row) {
   return records ? records->text(row) : std::string_view();
 }
 
+}  // namespace
+
 std::string time_text(const Type& type, Time time) {
   Column column(type);
   column.append_value(time);
   return value_text(column, 0);
 }
-
-}  // namespace
 
 Problems::Problems(const plan::Plan& plan, const Settings& settings)
     : plan_(plan),
@@ -40,8 +40,17 @@ Problems::Problems(const plan::Plan& plan, const Settings& settings)
       has_warned_(plan.sources.size() + 1) {}
 
 std::size_t Problems::add_partition(std::size_t source, const Partition* partition) {
+  const std::lock_guard lock(partitions_mutex_);
+  if (partitions_.size() == limits::partitions)
+    throw Error(
+        fmt::format("the run has passed the limit of {} files and partitions", grouped(limits::partitions)));
   partitions_.push_back({source, partition});
   return partitions_.size() - 1;
+}
+
+Problems::Place Problems::partition_at(Origin origin) const {
+  const std::lock_guard lock(partitions_mutex_);
+  return partitions_[partition_of(origin)];
 }
 
 const std::string& Problems::name_of(const Place& place) const {
@@ -56,7 +65,7 @@ DeadLetter Problems::letter(const char* reason, Origin origin, std::string messa
                             std::string_view record) const {
   DeadLetter letter{reason, "", place_text(origin), std::move(message), "null"};
   if (origin != 0) {
-    const Place& place = partition_at(origin);
+    const Place place = partition_at(origin);
     letter.input = plan_.sources[place.source].name;
     letter.row = place.partition != nullptr ? place.partition->record_as_json(record) : std::string(record);
   }
@@ -68,7 +77,11 @@ void Problems::reject(Origin origin, const std::string& message, std::string_vie
     throw Error(fmt::format("{}: {}", printable(place_text(origin), longest_place), message));
   }
   const std::lock_guard lock(mutex_);
-  ++(is_result || origin == 0 ? rejected_results_ : rejected_[partition_at(origin).source]);
+  if (is_result || origin == 0) {
+    ++rejected_results_;
+  } else {
+    ++rejected_[partition_at(origin).source];
+  }
   if (settings_.on_dead_letter) settings_.on_dead_letter(letter("bad_row", origin, message, record));
 }
 
@@ -128,6 +141,17 @@ void Problems::duplicate(const Batch& batch, std::size_t row, const std::string&
   const std::lock_guard lock(mutex_);
   settings_.on_dead_letter(
       letter("duplicate", place_of(origin_of(batch, row)), message, record_of(batch, row)));
+}
+
+void Problems::unmatched(const Batch& batch, std::size_t row, join::Reason reason, UnmatchedRow decision) {
+  decision.row = letter(join::reason_name(reason), origin_of(batch, row), "", record_of(batch, row));
+  const std::lock_guard lock(mutex_);
+  settings_.on_unmatched(decision);
+}
+
+void Problems::warn(const std::string& message) {
+  const std::lock_guard lock(mutex_);
+  if (settings_.on_warning) settings_.on_warning(message);
 }
 
 std::vector<ColumnPtr> Problems::evaluate(std::span<const expr::ExprPtr> expressions, Batch& batch,

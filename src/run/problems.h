@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <span>
 #include <string>
@@ -23,18 +24,27 @@ struct LateRow {
   Time in_time_until = 0;
 };
 
+std::string time_text(const Type& type, Time time);
+
 /// Where bad, late and duplicate rows go: it knows their places, and whether they stop the run.
-/// Any thread may report to it, once all partitions have been added.
+/// Any thread may use it.
 class Problems {
  public:
   Problems(const plan::Plan& plan, const Settings& settings);
 
   /// Returns its number, for Origins. The rows of the script's INSERTs have no partition.
   std::size_t add_partition(std::size_t source, const Partition* partition);
+  const Partition* partition(std::size_t number) const {
+    return partition_at(origin_at(number, 0)).partition;
+  }
+  const std::string& partition_name(std::size_t number) const {
+    return name_of(partition_at(origin_at(number, 0)));
+  }
 
   Tracer* tracer() const { return settings_.tracer; }
   Witness* witness() const { return settings_.tracer != nullptr ? settings_.tracer : settings_.witness; }
-  bool keeps_records() const { return static_cast<bool>(settings_.on_dead_letter); }
+  bool keeps_records() const { return settings_.on_dead_letter || logs_unmatched(); }
+  bool logs_unmatched() const { return static_cast<bool>(settings_.on_unmatched); }
 
   /// Each of these three throws an Error if the row must stop the run.
   void bad_record(std::size_t partition, const BadRecord& record);
@@ -43,6 +53,9 @@ class Problems {
   void late(const LateRow& late, join::OnLate policy);
 
   void duplicate(const Batch& batch, std::size_t row, const std::string& message);
+  /// Adds the row's place and text to the decision, and logs it.
+  void unmatched(const Batch& batch, std::size_t row, join::Reason reason, UnmatchedRow decision);
+  void warn(const std::string& message);
 
   /// The expressions' values; a null expression gives a null column. The rows for which one fails are
   /// reported, and removed from the batch and from the values.
@@ -50,6 +63,7 @@ class Problems {
 
   /// Fills in what was rejected or late, and the partitions.
   void report(Report& report) const;
+  std::uint64_t rejected(std::size_t source) const { return rejected_[source]; }
 
  private:
   struct Place {
@@ -58,7 +72,7 @@ class Problems {
   };
 
   Origin place_of(Origin row) const { return tracer() != nullptr ? tracer()->place_of(row) : row; }
-  const Place& partition_at(Origin origin) const { return partitions_[partition_of(origin)]; }
+  Place partition_at(Origin origin) const;
   const std::string& name_of(const Place& place) const;
   std::string place_text(Origin origin) const;
   DeadLetter letter(const char* reason, Origin origin, std::string message, std::string_view record) const;
@@ -69,9 +83,10 @@ class Problems {
 
   const plan::Plan& plan_;
   const Settings& settings_;
+  mutable std::mutex partitions_mutex_;
   std::vector<Place> partitions_;
   std::mutex mutex_;
-  std::vector<std::uint64_t> rejected_;
+  std::vector<std::atomic<std::uint64_t>> rejected_;
   std::vector<std::optional<Int128>> saving_delays_ns_;
   std::uint64_t rejected_results_ = 0;
   /// For each source, and last for rows that have none.

@@ -4,27 +4,58 @@
 
 namespace tenon::run {
 
-void Reader::add(std::unique_ptr<Partition> partition, const PieceMaker& maker, std::size_t first_bytes) {
-  lanes_.push_back({std::move(partition), &maker, first_bytes});
+// A partition may wake its lane for as long as it lives.
+Reader::~Reader() {
+  close();
+  for (Lane& lane : lanes_) lane.partition.reset();
+}
+
+void Reader::add(std::unique_ptr<Partition> partition, std::size_t source, const PieceMaker& maker,
+                 std::size_t first_bytes) {
+  std::unique_lock lock(mutex_);
+  Lane& lane = lanes_.emplace_back(Lane{std::move(partition), lanes_.size(), source, &maker, first_bytes});
+  lock.unlock();
+  lane.partition->on_arrival([this, &lane] { wake(lane); });
 }
 
 void Reader::add(std::vector<Piece> pieces) {
   Lane& lane = lanes_.emplace_back();
-  lane.has_ended = true;
+  lane.supply = Supply::ended;
   std::ranges::move(pieces, std::back_inserter(lane.pieces));
+}
+
+void Reader::on_wake(std::function<void()> listener) {
+  const std::lock_guard lock(listening_);
+  listener_ = std::move(listener);
+}
+
+void Reader::wake(Lane& lane) {
+  {
+    const std::lock_guard lock(mutex_);
+    lane.has_woken = true;
+    if (!std::exchange(lane.is_asleep, false)) return;
+    ++news_;
+    ask(lane, 1, false);
+  }
+  const std::lock_guard lock(listening_);
+  if (listener_) listener_();
 }
 
 void Reader::request(std::size_t partition, std::size_t blocks, bool is_urgent) {
   const std::lock_guard lock(mutex_);
-  Lane& lane = lanes_[partition];
-  if (lane.has_ended || lane.pieces.size() >= blocks) return;
-  if (lane.requested > 0 && is_urgent) queue_.erase(std::ranges::find(queue_, partition));
+  ask(lanes_[partition], blocks, is_urgent);
+}
+
+void Reader::ask(Lane& lane, std::size_t blocks, bool is_urgent) {
+  const std::size_t coming = lane.pieces.size() + (lane.is_being_read ? 1 : 0);
+  if (lane.supply == Supply::ended || lane.is_asleep || is_closed_ || coming >= blocks) return;
+  if (lane.requested > 0 && is_urgent) queue_.erase(std::ranges::find(queue_, &lane));
   if (is_urgent) {
-    queue_.push_front(partition);
+    queue_.push_front(&lane);
   } else if (lane.requested == 0) {
-    queue_.push_back(partition);
+    queue_.push_back(&lane);
   }
-  lane.requested = std::max(lane.requested, blocks - lane.pieces.size());
+  lane.requested = std::max(lane.requested, blocks - coming);
 }
 
 std::optional<Piece> Reader::take(std::size_t partition) {
@@ -37,65 +68,88 @@ std::optional<Piece> Reader::take(std::size_t partition) {
   return piece;
 }
 
-bool Reader::is_exhausted(std::size_t partition) {
+Reader::Outlook Reader::outlook(std::size_t partition) {
   const std::lock_guard lock(mutex_);
-  return lanes_[partition].has_ended && lanes_[partition].pieces.empty();
+  const Lane& lane = lanes_[partition];
+  if (!lane.pieces.empty()) return Outlook::more;
+  if (lane.supply == Supply::ended) return Outlook::ended;
+  if (is_closed_) return lane.is_being_read ? Outlook::more : Outlook::closed;
+  if (lane.supply == Supply::backlog) return Outlook::more;
+  return lane.is_asleep ? Outlook::quiet : Outlook::stirring;
+}
+
+std::uint64_t Reader::news() {
+  const std::lock_guard lock(mutex_);
+  return news_;
 }
 
 std::optional<Reader::Fetch> Reader::claim() {
   const std::lock_guard lock(mutex_);
-  const auto next = std::ranges::find_if(
-      queue_, [this](std::size_t partition) { return !lanes_[partition].is_being_read; });
-  if (next == queue_.end()) return std::nullopt;
-  const std::size_t partition = *next;
-  Lane& lane = lanes_[partition];
+  const auto next = std::ranges::find(queue_, false, &Lane::is_being_read);
+  if (next == queue_.end() || is_closed_) return std::nullopt;
+  Lane& lane = **next;
   queue_.erase(next);
-  if (--lane.requested > 0) queue_.push_back(partition);
+  if (--lane.requested > 0) queue_.push_back(&lane);
   lane.is_being_read = true;
-  lane.pieces.emplace_back();
-  const std::uint64_t number = lane.taken + lane.pieces.size() - 1;
-  under_way_ += number == 1 ? 1 : 0;
+  lane.has_woken = false;
+  const std::uint64_t number = lane.taken + lane.pieces.size();
+  if (number > 0 && !std::exchange(lane.is_under_way, true)) ++under_way_;
   // Partitions that are read side by side each hold a block or two.
   constexpr std::size_t side_by_side_bytes = std::size_t{16} << 20;
   constexpr std::size_t least_share_bytes = std::size_t{16} << 10;
   const std::size_t bytes =
       number == 0 ? lane.first_bytes : std::max(side_by_side_bytes / under_way_, least_share_bytes);
-  return Fetch{partition, std::min(bytes, block_bytes_), number, nullptr};
+  return Fetch{&lane, lane.source, std::min(bytes, block_bytes_), number};
 }
 
 void Reader::read(Fetch& fetch) {
-  Lane& lane = lanes_[fetch.partition];
+  Lane& lane = *fetch.lane;
   std::exception_ptr failure;
   try {
-    fetch.block = lane.partition->read(fetch.bytes).block;
+    fetch.read = lane.partition->read(fetch.bytes);
   } catch (...) {
     failure = std::current_exception();
+    fetch.read.supply = Supply::ended;
   }
   const std::lock_guard lock(mutex_);
   lane.is_being_read = false;
-  if (fetch.block) return;
-  lane.has_ended = true;
-  under_way_ -= fetch.number > 0 ? 1 : 0;
-  if (std::exchange(lane.requested, 0) > 0) queue_.erase(std::ranges::find(queue_, fetch.partition));
-  if (failure) {
-    lane.pieces.back() = Piece{.failure = failure};
-  } else {
-    lane.pieces.pop_back();
-  }
+  ++news_;
+  lane.supply = fetch.read.supply;
+  if (lane.supply != Supply::backlog && std::exchange(lane.is_under_way, false)) --under_way_;
+  if (failure) lane.pieces.emplace_back(Piece{.failure = failure});
+  if (fetch.read.block) lane.pieces.emplace_back();
+  if (fetch.read.block && lane.supply != Supply::ended) return;
+  if (std::exchange(lane.requested, 0) > 0) queue_.erase(std::ranges::find(queue_, &lane));
+  lane.is_asleep = !lane.has_woken;
+  ask(lane, 1, false);
 }
 
 void Reader::decode(Fetch& fetch) {
-  if (!fetch.block) return;
-  Lane& lane = lanes_[fetch.partition];
+  if (!fetch.read.block) return;
+  Lane& lane = *fetch.lane;
   Piece piece;
   try {
-    piece = lane.maker->from_block(fetch.block->decode(), fetch.partition);
+    piece = lane.maker->from_block(fetch.read.block->decode(), lane.number);
   } catch (...) {
     piece.failure = std::current_exception();
   }
-  fetch.block.reset();
+  piece.is_live = fetch.read.is_live;
+  piece.catches_up = fetch.read.supply == Supply::caught_up;
+  fetch.read.block.reset();
   const std::lock_guard lock(mutex_);
   lane.pieces[fetch.number - lane.taken] = std::move(piece);
+}
+
+void Reader::close() {
+  const std::lock_guard lock(mutex_);
+  is_closed_ = true;
+  ++news_;
+}
+
+void Reader::commit() {
+  for (const Lane& lane : lanes_) {
+    if (lane.partition) lane.partition->commit();
+  }
 }
 
 }  // namespace tenon::run

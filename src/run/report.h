@@ -72,6 +72,8 @@ struct Report {
   std::vector<StageReport> stages;
   /// It was asked to stop before its inputs had ended.
   bool was_stopped = false;
+  /// It then joined all that it had read, and its sinks committed.
+  bool was_drained = false;
 };
 
 }  // namespace tenon::run

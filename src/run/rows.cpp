@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "data/gather.h"
+
 namespace tenon::run {
 
 std::shared_ptr<Column> make_stamps() {
@@ -78,9 +80,27 @@ void pass_per_row(const Batch& from, Batch& to) {
   }
 }
 
+std::size_t count_deletes(const Batch& batch) {
+  const ColumnPtr& deletes = batch.columns[Slots::of(batch).deletes()];
+  return deletes ? true_rows(*deletes).size() : 0;
+}
+
+void drop_deletes(Batch& batch) {
+  const ColumnPtr deletes = std::exchange(batch.columns[Slots::of(batch).deletes()], nullptr);
+  if (!deletes) return;
+  Buffer<std::uint32_t> rows;
+  for (std::uint32_t row = 0; row < batch.rows; ++row) {
+    if (deletes->values<std::uint8_t>()[row] == 0) rows.push_back(row);
+  }
+  if (rows.size() < batch.rows) batch = take(batch, rows);
+}
+
 Progress combined(std::span<const Progress> inputs, std::size_t width) {
-  return {std::vector<Watermark>(width), std::ranges::all_of(inputs, &Progress::caught_up),
-          std::ranges::all_of(inputs, &Progress::ended)};
+  return {.watermarks = std::vector<Watermark>(width),
+          .caught_up = std::ranges::all_of(inputs, &Progress::caught_up),
+          .ended = std::ranges::all_of(inputs, &Progress::ended),
+          .is_live = std::ranges::any_of(inputs, &Progress::is_live),
+          .now_ns = std::ranges::max_element(inputs, {}, &Progress::now_ns)->now_ns};
 }
 
 }  // namespace tenon::run

@@ -92,6 +92,10 @@ void pass_columns(const Batch& from, Batch& to, std::size_t first = 0);
 /// Gives `to` the hidden columns that describe whole rows.
 void pass_per_row(const Batch& from, Batch& to);
 
+std::size_t count_deletes(const Batch& batch);
+/// Leaves out the deletes, and their column.
+void drop_deletes(Batch& batch);
+
 /// How far a node has come, after all the rows that it has given.
 struct Progress {
   /// For each column: no row to come is earlier, unless its stamp says that it was behind already.
@@ -99,6 +103,10 @@ struct Progress {
   /// Whether it has nothing more to give at this moment. True once it has ended.
   bool caught_up = false;
   bool ended = false;
+  /// Whether it has given a live row.
+  bool is_live = false;
+  /// When the step was made, by the run's clock.
+  std::int64_t now_ns = 0;
 
   Watermark watermark(std::size_t column) const {
     return ended ? Watermark{end_of_time} : watermarks[column];

@@ -9,6 +9,16 @@ namespace {
 /// Unwinds an operator whose results are no longer wanted.
 struct Stopped {};
 
+std::jthread start_ticker(std::function<void()> tick) {
+  return std::jthread([tick = std::move(tick)](const std::stop_token& done) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any never;
+    const auto is_done = [&done] { return done.stop_requested(); };
+    while (!never.wait_for(lock, done, std::chrono::nanoseconds(limits::tick_ns), is_done)) tick();
+  });
+}
+
 }  // namespace
 
 Scheduler::Scheduler(Graph& graph, Sequencer& sequencer, Reader& reader, const Settings& settings)
@@ -16,14 +26,11 @@ Scheduler::Scheduler(Graph& graph, Sequencer& sequencer, Reader& reader, const S
       sequencer_(sequencer),
       reader_(reader),
       threads_(settings.threads),
-      pushes_(settings.pushes),
-      stop_(settings.stop),
+      settings_(settings),
       budget_(settings.memory_bytes),
       stages_(vertices_.size()) {
-  for (const Feed& feed : sequencer.feeds()) {
-    read_times_.resize(read_times_.size() + feed.partitions(),
-                       times_.open("read " + feed.name(), feed.partitions() == 1));
-  }
+  for (const Feed& feed : sequencer.feeds())
+    read_times_.push_back(times_.open("read " + feed.source().name, feed.partitions() == 1));
   decode_time_ = times_.open("decode", false);
   sequence_time_ = times_.open("sequence", true);
   gather_time_ = times_.open("gather and evaluate", false);
@@ -64,18 +71,23 @@ void Scheduler::trace_outputs(Stage& stage, std::size_t vertex) {
 
 void Scheduler::run() {
   if (open_sinks_ == 0) return;
-  const std::stop_callback on_stop(stop_, [this] {
+  const std::stop_callback on_stop(settings_.stop, [this] {
     const Lock lock = monitor_.lock();
     stop(nullptr);
     monitor_.announce_change();
   });
-  if (pushes_ != nullptr) {
-    pushes_->on_arrival([this] {
-      const Lock lock = monitor_.lock();
-      may_have_step_ = true;
-      monitor_.announce_change();
-    });
-  }
+  const auto wake = [this] {
+    const Lock lock = monitor_.lock();
+    may_have_step_ = true;
+    monitor_.announce_change();
+  };
+  const std::stop_callback on_drain(settings_.drain, wake);
+  const std::jthread ticker = sequencer_.has_endless_inputs() ? start_ticker(wake) : std::jthread();
+  reader_.on_wake([this] {
+    const Lock lock = monitor_.lock();
+    monitor_.announce_change();
+  });
+  if (settings_.pushes != nullptr) settings_.pushes->on_arrival(wake);
   {
     std::vector<std::jthread> workers;
     try {
@@ -85,22 +97,38 @@ void Scheduler::run() {
     }
     work();
   }
-  if (pushes_ != nullptr) pushes_->on_arrival(nullptr);
+  reader_.on_wake(nullptr);
+  if (settings_.pushes != nullptr) settings_.pushes->on_arrival(nullptr);
   if (failure_) std::rethrow_exception(failure_);
 }
 
 void Scheduler::report(Report& report) const {
   times_.report(report);
   report.was_stopped = open_sinks_ > 0;
+  report.was_drained = report.was_stopped && has_drained_;
 }
 
 void Scheduler::work() {
   Lock lock = monitor_.lock();
   ++busy_;
   while (!is_stopping_) {
-    if (!work_once(lock, nullptr)) wait_idly(lock);
+    if (work_once(lock, nullptr)) continue;
+    if (!is_drained()) {
+      wait_idly(lock);
+      continue;
+    }
+    has_drained_ = true;
+    stop(nullptr);
+    monitor_.announce_change();
   }
   --busy_;
+}
+
+bool Scheduler::is_drained() const {
+  return !is_sequencing_ && sequencer_.is_drained() &&
+         std::ranges::all_of(stages_, [this](const Stage& stage) {
+           return stage.stateful == nullptr || stage.has_ended || stage.steps == steps_;
+         });
 }
 
 bool Scheduler::work_once(Lock& lock, const Stage* waiting) {
@@ -150,8 +178,9 @@ void Scheduler::unlocked(Lock& lock, StageTimes::Account* time, Work work) {
 void Scheduler::stop(std::exception_ptr failure) {
   if (std::exchange(is_stopping_, true)) return;
   failure_ = std::move(failure);
+  if (open_sinks_ == 0 || has_drained_) return;
   for (const Stage& stage : stages_) {
-    if (stage.stateful != nullptr && open_sinks_ > 0) stage.stateful->interrupt();
+    if (stage.stateful != nullptr) stage.stateful->interrupt();
   }
 }
 
@@ -205,10 +234,8 @@ void Scheduler::sequence(Lock& lock) {
 }
 
 void Scheduler::fetch(Lock& lock, Reader::Fetch claimed) {
-  become_idle();  // A pipe may keep it waiting for as long as it likes.
-  unlocked(lock, read_times_[claimed.partition], [&] { reader_.read(claimed); });
-  ++busy_;
-  unlocked(lock, decode_time_, [&] { reader_.decode(claimed); });
+  unlocked(lock, read_times_[claimed.source], [&] { reader_.read(claimed); });
+  if (claimed.read.block) unlocked(lock, decode_time_, [&] { reader_.decode(claimed); });
   may_have_step_ = true;
 }
 
@@ -259,6 +286,7 @@ void Scheduler::finish_step(Lock& lock, Stage& stage) {
   unlocked(lock, stage.time, [&] {
     progress = stage.stateful->finish_step(stage.progress, stage);
     budget_.update(stage.memory, progress.ended ? 0 : stage.stateful->state_bytes());
+    if (settings_.status != nullptr) post_status(stage, progress);
   });
   if (is_stopping_) return;
   // An input that has ended takes no part in later steps.
@@ -266,6 +294,16 @@ void Scheduler::finish_step(Lock& lock, Stage& stage) {
     stage.inputs[input].has_finished_step = stage.progress[input].ended;
   }
   end_step(stage, progress);
+}
+
+void Scheduler::post_status(Stage& stage, const Progress& progress) const {
+  const std::int64_t now_ns = settings_.now_ns();
+  if (stage.posted_at_ns && now_ns - *stage.posted_at_ns < StatusBoard::between_posts_ns && !progress.ended)
+    return;
+  stage.posted_at_ns = now_ns;
+  StepStatus status{stage.stateful->name(), progress.ended ? 0 : stage.stateful->state_bytes()};
+  stage.stateful->report(status.report);
+  settings_.status->post(stage.vertex, std::move(status));
 }
 
 void Scheduler::end_step(Stage& stage, const Progress& progress) {

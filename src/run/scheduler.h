@@ -66,6 +66,7 @@ class Scheduler {
     std::uint64_t steps = 0;
     bool is_running = false;
     bool has_ended = false;
+    std::optional<std::int64_t> posted_at_ns;
     MemoryBudget::Account memory = 0;
     StageTimes::Account* time = nullptr;
     StageTimes::Account* shard_time = nullptr;
@@ -89,6 +90,7 @@ class Scheduler {
 
   void trace_outputs(Stage& stage, std::size_t vertex);
   void work();
+  bool is_drained() const;
   /// Does one piece of work, if there is any. A stage that waits for room helps only with what is downstream.
   bool work_once(Lock& lock, const Stage* waiting);
   template <class Work>
@@ -105,6 +107,7 @@ class Scheduler {
   std::optional<std::size_t> ready_input(const Stage& stage) const;
   void serve(Lock& lock, Stage& stage, std::size_t input);
   void finish_step(Lock& lock, Stage& stage);
+  void post_status(Stage& stage, const Progress& progress) const;
   void end_step(Stage& stage, const Progress& progress);
 
   void emit(Stage& stage, std::function<Batch()> make);
@@ -121,14 +124,14 @@ class Scheduler {
   Sequencer& sequencer_;
   Reader& reader_;
   const std::size_t threads_;
-  Pushes* const pushes_;
-  const std::stop_token stop_;
+  const Settings& settings_;
   MemoryBudget budget_;
   StageTimes times_;
   StageTimes::Account* decode_time_;
   StageTimes::Account* sequence_time_;
   StageTimes::Account* gather_time_;
   StageTimes::Account* encode_time_;
+  /// For each source.
   std::vector<StageTimes::Account*> read_times_;
 
   // The monitor guards all that follows.
@@ -147,6 +150,7 @@ class Scheduler {
   std::size_t backed_up_ = 0;
   std::size_t open_sinks_ = 0;
   bool is_stopping_ = false;
+  bool has_drained_ = false;
   std::exception_ptr failure_;
 };
 

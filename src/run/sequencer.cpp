@@ -6,9 +6,7 @@
 namespace tenon::run {
 namespace {
 
-bool has_stored_rows(const std::vector<Feed*>& unit) {
-  return std::ranges::any_of(unit, &Feed::has_stored_rows);
-}
+bool has_backlog(const std::vector<Feed*>& unit) { return std::ranges::any_of(unit, &Feed::has_backlog); }
 
 // A join keeps no row of one side once the other has ended, so the smaller input goes first.
 std::pair<bool, UInt128> reading_rank(const std::vector<Feed*>& unit) {
@@ -20,21 +18,44 @@ std::pair<bool, UInt128> reading_rank(const std::vector<Feed*>& unit) {
 Int128 pace_ns(const std::vector<Feed*>& unit) {
   Int128 least = Int128{end_of_time} * ns_per_day;
   for (const Feed* feed : unit) {
-    if (feed->has_stored_rows()) least = std::min(least, feed->pace_ns());
+    if (feed->has_backlog()) least = std::min(least, feed->pace_ns());
   }
   return least;
 }
 
+// A reference table is loaded first, and an input that ends is read to its end.
+bool goes_first(const std::vector<Feed*>& unit) {
+  const auto is_endless = [](const Feed* feed) { return feed->source().endless; };
+  const auto is_loading = [](const Feed* feed) {
+    return feed->scan().load_first && !feed->has_been_caught_up();
+  };
+  return has_backlog(unit) &&
+         (std::ranges::none_of(unit, is_endless) || std::ranges::any_of(unit, is_loading));
+}
+
 }  // namespace
+
+std::deque<Feed> Sequencer::open_feeds(const plan::Plan& plan, const Graph& graph, Connectors& connectors,
+                                       Reader& reader, Problems& problems, const Settings& settings) {
+  std::deque<Feed> feeds;
+  for (std::size_t source = 0; source < plan.sources.size(); ++source)
+    feeds.emplace_back(plan, source, graph.scans()[source], connectors, reader, problems, settings);
+  return feeds;
+}
 
 Sequencer::Sequencer(const plan::Plan& plan, const Graph& graph, Connectors& connectors, Reader& reader,
                      Problems& problems, const Settings& settings)
-    : plan_(plan), pushes_(settings.pushes), is_closed_(plan.sources.size()) {
+    : plan_(plan),
+      settings_(settings),
+      reader_(reader),
+      problems_(problems),
+      has_endless_inputs_(std::ranges::any_of(plan.sources, &plan::Source::endless)),
+      feeds_(open_feeds(plan, graph, connectors, reader, problems, settings)),
+      quiet_inputs_(plan, feeds_, problems),
+      is_closed_(plan.sources.size()) {
   std::vector<Unit> units;
   std::map<std::size_t, std::size_t> unit_of_group;
-  for (std::size_t source = 0; source < plan.sources.size(); ++source) {
-    Feed& feed =
-        feeds_.emplace_back(plan, source, graph.scans()[source], connectors, reader, problems, settings);
+  for (Feed& feed : feeds_) {
     const std::optional<std::size_t> group = feed.scan().group;
     const std::size_t unit =
         group ? unit_of_group.try_emplace(*group, units.size()).first->second : units.size();
@@ -51,7 +72,8 @@ Sequencer::Sequencer(const plan::Plan& plan, const Graph& graph, Connectors& con
   for (const Graph::Meeting& meeting : graph.meetings()) {
     const std::array<Feed*, 2> feeds = {&feeds_[meeting.sources[0]], &feeds_[meeting.sources[1]]};
     const auto is_free = [](const Feed* feed) {
-      return !feed->is_merged() && !feed->leads_or_follows() && !feed->scan().load_first;
+      return !feed->is_merged() && !feed->leads_or_follows() && !feed->scan().load_first &&
+             !feed->source().endless;
     };
     if (feeds[0] == feeds[1] || !std::ranges::all_of(feeds, is_free)) continue;
     const std::size_t follower = feeds[1]->size_hint() >= feeds[0]->size_hint() ? 1 : 0;
@@ -59,35 +81,75 @@ Sequencer::Sequencer(const plan::Plan& plan, const Graph& graph, Connectors& con
   }
 }
 
+Sequencer::~Sequencer() {
+  if (settings_.status != nullptr) settings_.status->forget_partitions();
+}
+
 std::optional<Sequencer::Step> Sequencer::next() {
-  if (std::ranges::find(is_closed_, false) == is_closed_.end()) return std::nullopt;
-  if (const Unit* unit = next_unit()) {
-    const bool has_step = choose_stored(*unit);
-    const bool is_paced = std::ranges::none_of(unpaced_, has_stored_rows);
-    for (const Unit& soon : is_paced ? std::span<const Unit>(paced_) : std::span(unit, 1)) {
-      for (Feed* feed : soon) feed->read_ahead();
-    }
-    if (!has_step) return std::nullopt;
-  } else if (!choose_change() && !end_script() && !choose_pushed()) {
-    return std::nullopt;
-  }
+  if (has_given_all()) return std::nullopt;
+  const bool has_ticked = look_around();
+  if (!choose_next() && !has_ticked) return std::nullopt;
+  if (has_endless_inputs_ && !is_draining_) quiet_inputs_.carry_idle_inputs(now_ns_);
   return finish_step();
 }
 
-const Sequencer::Unit* Sequencer::next_unit() {
-  const auto unpaced = std::ranges::find_if(unpaced_, has_stored_rows);
-  if (unpaced != unpaced_.end()) return &*unpaced;
-  std::erase_if(paced_, [](const Unit& unit) { return !has_stored_rows(unit); });
-  return paced_.empty() ? nullptr : &*std::ranges::min_element(paced_, {}, pace_ns);
+bool Sequencer::has_given_all() const {
+  return is_drained_ || std::ranges::find(is_closed_, false) == is_closed_.end();
 }
 
-bool Sequencer::choose_stored(const Unit& unit) {
+bool Sequencer::look_around() {
+  if (settings_.drain.stop_requested() && !std::exchange(is_draining_, true)) reader_.close();
+  now_ns_ = settings_.now_ns();
+  for (Feed& feed : feeds_) feed.look_for_news(now_ns_);
+  if (settings_.status != nullptr) post_status();
+  // Half a tick, so that a ticker which is a little early is not missed.
+  if (!has_endless_inputs_ || is_draining_ ||
+      (ticked_at_ns_ && now_ns_ - *ticked_at_ns_ < limits::tick_ns / 2))
+    return false;
+  ticked_at_ns_ = now_ns_;
+  for (Feed& feed : feeds_) feed.look_for_newcomers();
+  quiet_inputs_.warn_of_stalls(now_ns_);
+  return true;
+}
+
+bool Sequencer::choose_next() {
+  if (std::ranges::any_of(feeds_, &Feed::has_backlog)) return choose_backlog();
+  is_drained_ = is_draining_;
+  return !is_draining_ && (choose_change() || end_script() || choose_pushed());
+}
+
+bool Sequencer::choose_backlog() {
+  const auto choose_unpaced = [this](const Unit& unit) {
+    const bool has_step = choose_from(unit);
+    for (Feed* feed : unit) feed->read_ahead();
+    return has_step;
+  };
+  if (const auto first = std::ranges::find_if(unpaced_, goes_first); first != unpaced_.end())
+    return choose_unpaced(*first);
+  for (std::size_t tried = 0; tried <= unpaced_.size(); ++tried) {
+    const std::size_t turn = turn_++ % (unpaced_.size() + 1);
+    if (turn == unpaced_.size() ? choose_paced()
+                                : has_backlog(unpaced_[turn]) && choose_unpaced(unpaced_[turn]))
+      return true;
+  }
+  return false;
+}
+
+bool Sequencer::choose_paced() {
+  if (std::ranges::none_of(paced_, has_backlog)) return false;
+  const auto rank = [](const Unit& unit) { return std::pair(!has_backlog(unit), pace_ns(unit)); };
+  const bool has_step = choose_from(*std::ranges::min_element(paced_, {}, rank));
+  for (const Unit& unit : paced_) std::ranges::for_each(unit, &Feed::read_ahead);
+  return has_step;
+}
+
+bool Sequencer::choose_from(const Unit& unit) {
   bool is_full = true;
   bool has_run_out = false;
   for (Feed* feed : unit) {
-    if (!feed->has_stored_rows()) continue;
+    if (!feed->has_backlog()) continue;
     is_full &= feed->fill();
-    has_run_out |= !feed->has_stored_rows();
+    has_run_out |= !feed->has_backlog();
   }
   // The joins must hear of an input's end before the next row of another.
   if (has_run_out) return true;
@@ -95,7 +157,7 @@ bool Sequencer::choose_stored(const Unit& unit) {
   if (unit[0]->is_merged()) {
     merge(unit);
   } else if (Feed* leader = unit[0]->leader_to_wait_for()) {
-    return choose_stored({leader});
+    return choose_from({leader});
   } else {
     unit[0]->choose_blocks();
   }
@@ -106,11 +168,24 @@ bool Sequencer::choose_stored(const Unit& unit) {
 // rows, then to the one named first, then to its first partition.
 void Sequencer::merge(const Unit& unit) {
   Unit open;
-  std::ranges::copy_if(unit, std::back_inserter(open), &Feed::has_stored_rows);
-  const auto rank = [](const Feed* feed) { return std::pair(feed->next_row_ns(), feed->rows_given()); };
+  std::ranges::copy_if(unit, std::back_inserter(open), &Feed::has_backlog);
+  const auto rank = [](const Feed* feed) {
+    return std::pair(feed->in_ns(feed->next_cursor().watermark().time), feed->rows_given());
+  };
+  const auto watermark_ns = [](const Feed* feed) { return feed->in_ns(feed->watermark().time); };
   for (std::int64_t turn = 0; turn < static_cast<std::int64_t>(limits::chunk_rows); ++turn) {
+    Feed& feed = **std::ranges::min_element(open, {}, rank);
+    const Cursor& cursor = feed.next_cursor();
+    const bool is_behind = cursor.is_behind(cursor.next);
+    if (is_behind && turn > 0) return;
+    // A live row's stamp is the join's watermark. While that makes no row late, it can ride with the row.
+    std::optional<Int128> stamp_ns;
+    if (cursor.is_live && feed.scan().group && turn > 0) {
+      stamp_ns = std::min(feed.in_ns(cursor.watermark().time),
+                          watermark_ns(*std::ranges::min_element(unit, {}, watermark_ns)));
+    }
     // Only a partition's next block can tell whether it has ended.
-    if (!(*std::ranges::min_element(open, {}, rank))->choose_row(turn)) return;
+    if (!feed.choose_row(turn, stamp_ns)) return;
   }
 }
 
@@ -121,35 +196,48 @@ bool Sequencer::choose_change() {
     ++next_change_;
   if (next_change_ == changes.size()) return false;
   const plan::Change& change = changes[next_change_];
-  feeds_[change.source].choose_live(change, next_live_row_++);
+  feeds_[change.source].take_change(change, next_live_row_++);
   if (change.deletes || next_live_row_ == change.rows.rows) {
     ++next_change_;
     next_live_row_ = 0;
   }
+  choose_backlog();
   return true;
 }
 
 bool Sequencer::end_script() {
   if (std::exchange(has_script_ended_, true)) return false;
-  for (std::size_t source = 0; source < feeds_.size(); ++source) {
-    if (!plan_.sources[source].is_pushed) feeds_[source].end();
+  for (Feed& feed : feeds_) {
+    if (!feed.source().options && !feed.source().is_pushed) feed.end();
   }
   return true;
 }
 
 bool Sequencer::choose_pushed() {
-  if (pushed_into_ == nullptr) {
-    std::optional<Pushes::Arrival> arrival = pushes_->take();
-    if (!arrival) return false;
-    if (!arrival->rows) {
-      feeds_[arrival->source].end();
-      return true;
-    }
-    pushed_into_ = &feeds_[arrival->source];
-    pushed_into_->take_pushed(std::move(*arrival->rows));
+  std::optional<Pushes::Arrival> arrival =
+      settings_.pushes != nullptr ? settings_.pushes->take() : std::nullopt;
+  if (!arrival) return false;
+  if (arrival->rows) {
+    feeds_[arrival->source].take_pushed(std::move(*arrival->rows));
+    choose_backlog();
+  } else {
+    feeds_[arrival->source].end();
   }
-  if (!pushed_into_->choose_pushed()) pushed_into_ = nullptr;
   return true;
+}
+
+void Sequencer::post_status() {
+  if (posted_at_ns_ && now_ns_ - *posted_at_ns_ < StatusBoard::between_posts_ns) return;
+  posted_at_ns_ = now_ns_;
+  const std::vector<std::size_t> hindmost = quiet_inputs_.hindmost_partitions();
+  std::vector<InputStatus> inputs;
+  for (const Feed& feed : feeds_) {
+    InputStatus& input = inputs.emplace_back(feed.status());
+    input.counts.rejected = problems_.rejected(inputs.size() - 1);
+    for (PartitionStatus& partition : input.partitions)
+      partition.holds_time_back = std::ranges::count(hindmost, partition.number) > 0;
+  }
+  settings_.status->post(std::move(inputs));
 }
 
 Sequencer::Step Sequencer::finish_step() {
@@ -164,7 +252,7 @@ Sequencer::Step Sequencer::finish_step() {
 }
 
 void Sequencer::report(Report& report) const {
-  for (const Feed& feed : feeds_) report.inputs.push_back({feed.name(), feed.rows_read()});
+  for (const Feed& feed : feeds_) report.inputs.push_back({feed.source().name, feed.rows_read()});
 }
 
 }  // namespace tenon::run

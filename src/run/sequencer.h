@@ -6,15 +6,17 @@
 #include <vector>
 
 #include "run/feed.h"
+#include "run/quiet_inputs.h"
 
 namespace tenon::run {
 
 /// Settles the order of reading, and with it every row's stamp, before any join sees a row. It waits for the
-/// block that comes next, however many others have arrived, so threads can't change what it gives.
+/// block that comes next, however many others have arrived, so threads can't change what it gives. It never
+/// waits for a partition that is caught up.
 ///
 /// Most joins give one answer in any order, and get whole blocks in the order that keeps least in memory. The
-/// sources of the others are merged row by row. Stored rows come first, then the script's live ones, then
-/// those that a program pushes.
+/// sources of the others are merged row by row. While no partition has a backlog, it gives the script's live
+/// rows, and then those that a program pushes.
 class Sequencer {
  public:
   /// What one source gives in a step.
@@ -30,11 +32,18 @@ class Sequencer {
 
   Sequencer(const plan::Plan& plan, const Graph& graph, Connectors& connectors, Reader& reader,
             Problems& problems, const Settings& settings);
+  Sequencer(const Sequencer&) = delete;
+  Sequencer& operator=(const Sequencer&) = delete;
+  ~Sequencer();
 
-  /// Nothing while it waits for a block that it has asked the reader for or for a push, and after the last
-  /// step.
+  /// Nothing while it waits for a block that it has asked the reader for or for new rows, and after the last
+  /// step. With endless inputs it gives a step at each tick of the clock, if only an empty one.
   std::optional<Step> next();
 
+  bool has_endless_inputs() const { return has_endless_inputs_; }
+  /// Whether it was asked to drain, and has given all that was read.
+  bool is_drained() const { return is_drained_; }
+  bool has_given_all() const;
   const std::deque<Feed>& feeds() const { return feeds_; }
   void report(Report& report) const;
 
@@ -42,28 +51,44 @@ class Sequencer {
   /// Sources that are read as one: a group, or a source by itself.
   using Unit = std::vector<Feed*>;
 
-  const Unit* next_unit();
-  bool choose_stored(const Unit& unit);
-  static void merge(const Unit& unit);
-  /// Each returns whether it has made a step.
+  static std::deque<Feed> open_feeds(const plan::Plan& plan, const Graph& graph, Connectors& connectors,
+                                     Reader& reader, Problems& problems, const Settings& settings);
+  /// Returns whether a tick has passed.
+  bool look_around();
+  /// Each of these returns whether it has made a step.
+  bool choose_next();
+  bool choose_backlog();
+  bool choose_from(const Unit& unit);
+  bool choose_paced();
   bool choose_change();
   bool end_script();
   bool choose_pushed();
+  static void merge(const Unit& unit);
   Step finish_step();
+  void post_status();
 
   const plan::Plan& plan_;
-  Pushes* const pushes_;
+  const Settings& settings_;
+  Reader& reader_;
+  Problems& problems_;
+  const bool has_endless_inputs_;
   std::deque<Feed> feeds_;
-  /// Those that no watermark paces are read one after another, before the rest.
+  QuietInputs quiet_inputs_;
+  /// Those that no watermark paces are read one after another, before the rest. If they may never end, they
+  /// then take turns with the rest.
   std::vector<Unit> unpaced_;
   std::vector<Unit> paced_;
+  std::size_t turn_ = 0;
   /// For each source: whether a step has said that it ended.
   std::vector<bool> is_closed_;
   std::size_t next_change_ = 0;
   std::size_t next_live_row_ = 0;
   bool has_script_ended_ = false;
-  /// The feed that has pushed rows left to choose.
-  Feed* pushed_into_ = nullptr;
+  bool is_draining_ = false;
+  bool is_drained_ = false;
+  std::int64_t now_ns_ = 0;
+  std::optional<std::int64_t> ticked_at_ns_;
+  std::optional<std::int64_t> posted_at_ns_;
 };
 
 }  // namespace tenon::run

@@ -1,7 +1,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <thread>
+#include <semaphore>
 
 #include "connect/compression.h"
 #include "connect/folder_test.h"
@@ -30,6 +30,25 @@ Lines rows_of(run::Block& block) {
   return rows;
 }
 
+/// Reads a partition as the engine does: after a read that gave nothing, only once it has woken.
+class Awaited {
+ public:
+  explicit Awaited(run::Partition& partition) : partition_(partition) {
+    partition.on_arrival([wakes = wakes_] { wakes->release(); });
+  }
+
+  run::Read read(run::Supply until = run::Supply::ended) {
+    for (;; wakes_->acquire()) {
+      run::Read read = partition_.read(4096);
+      if (read.block || read.supply == until) return read;
+    }
+  }
+
+ private:
+  run::Partition& partition_;
+  std::shared_ptr<std::counting_semaphore<>> wakes_ = std::make_shared<std::counting_semaphore<>>(0);
+};
+
 class Inputs : public FolderTest {
  protected:
   Partitions open(const plan::Options& options) {
@@ -38,13 +57,13 @@ class Inputs : public FolderTest {
       source.columns.push_back({.field = field, .inferred = true});
     }
     source.columns.push_back({{"filename", Type::string()}, plan::SourceColumn::From::metadata});
-    return connectors_.open_source(source, {std::vector<bool>(source.columns.size(), true)});
+    return connectors_.open_source(source, {std::vector<bool>(source.columns.size(), true)}).partitions;
   }
 
   Lines read(const Lines& paths) {
     Lines rows;
     for (const auto& partition : open({{"path", paths}})) {
-      while (const auto block = partition->read(4096))
+      while (const auto block = partition->read(4096).block)
         std::ranges::copy(rows_of(*block), std::back_inserter(rows));
     }
     return rows;
@@ -127,10 +146,10 @@ TEST_F(Inputs, MoreFilesThanDescriptorsCanBePartlyRead) {
   const ScopedLimit limit(RLIMIT_NOFILE, 40);
   const Partitions partitions = open({{"path", {"*.csv"}}});
   std::size_t total = 0;
-  for (const auto& partition : partitions) total += partition->read(1)->decode().batch.rows;
+  for (const auto& partition : partitions) total += partition->read(1).block->decode().batch.rows;
   ASSERT_LT(total, files * rows);
   for (const auto& partition : partitions) {
-    while (const auto block = partition->read(1 << 16)) total += block->decode().batch.rows;
+    while (const auto block = partition->read(1 << 16).block) total += block->decode().batch.rows;
   }
   EXPECT_EQ(total, files * rows);
 }
@@ -163,23 +182,28 @@ TEST_F(Inputs, APipeGivesItsSampleAndThenWhatArrives) {
     send(pipe, archive(compression, "n\n1\n") + second.front());
     EXPECT_TRUE(connectors_.describe_input({{"path", {name}}}, {}).endless);
     const Partitions partitions = open({{"path", {name}}});
-    EXPECT_EQ(rows_of(*partitions[0]->read(4096)), Lines{name + ":1"});
+    Awaited pipe_rows(*partitions[0]);
+    EXPECT_EQ(rows_of(*pipe_rows.read().block), Lines{name + ":1"});
     send(pipe, second.substr(1));
-    EXPECT_EQ(rows_of(*partitions[0]->read(4096)), Lines{name + ":2"});
+    EXPECT_EQ(rows_of(*pipe_rows.read().block), Lines{name + ":2"});
     pipe = Descriptor();
-    EXPECT_EQ(partitions[0]->read(4096), nullptr);
+    EXPECT_EQ(pipe_rows.read().supply, run::Supply::ended);
     EXPECT_TRUE(fails_with<UsageError>("is a pipe", [&] { open({{"path", {name}}}); }));
     EXPECT_TRUE(fails_with<UsageError>("is a pipe", [&] { open({{"path", {"./" + name}}}); }));
   }
 }
 
-TEST_F(Inputs, AnInterruptedReadDoesNotTakeHalfARowForTheLast) {
+TEST_F(Inputs, APipeThatStopsWithinARowCatchesUpWithoutIt) {
   const Descriptor pipe = make_pipe("pipe");
   send(pipe, "n\n1\n23");
   const Partitions partitions = open({{"path", {"pipe"}}});
-  EXPECT_EQ(rows_of(*partitions[0]->read(4096)), Lines{"pipe:1"});
-  const std::jthread other([&] { partitions[0]->interrupt(); });
-  EXPECT_EQ(partitions[0]->read(4096), nullptr);
+  Awaited pipe_rows(*partitions[0]);
+  const run::Read first = pipe_rows.read();
+  EXPECT_EQ(rows_of(*first.block), Lines{"pipe:1"});
+  EXPECT_TRUE(first.is_live);
+  EXPECT_EQ(pipe_rows.read(run::Supply::caught_up).block, nullptr);
+  send(pipe, "4\n");
+  EXPECT_EQ(rows_of(*pipe_rows.read().block), Lines{"pipe:234"});
 }
 
 }  // namespace

@@ -42,8 +42,8 @@ class Outputs : public FolderTest {
     const plan::Source source{
         .name = "t", .columns = {{{"note", Type::string()}}}, .options = sink_at(name).options};
     Texts notes;
-    const auto partitions = connectors_.open_source(source, {{true}});
-    while (const auto block = partitions[0]->read(4096)) {
+    const auto partitions = connectors_.open_source(source, {{true}}).partitions;
+    while (const auto block = partitions[0]->read(4096).block) {
       const Batch batch = block->decode().batch;
       for (std::size_t row = 0; row < batch.rows; ++row) {
         const Column& column = *batch.columns[0];
@@ -150,7 +150,7 @@ TEST_F(Outputs, WrongOptionsSayWhatToDo) {
       {{out, {"separator", {":"}}}, "separator"},
       {{out, {"format", {"json"}}, {"header", {"false"}}}, "option of CSV"}};
   for (const auto& [options, piece] : cases) {
-    EXPECT_TRUE(fails_with<plan::OptionError>(piece, [&] { connectors_.check_sink(options); }));
+    EXPECT_TRUE(fails_with<plan::OptionError>(piece, [&] { connectors_.check_sink(options, false); }));
   }
   EXPECT_EQ(listing(), Names());
 }
