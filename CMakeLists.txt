@@ -83,10 +83,12 @@ if(TENON_BUILD_SQL AND PROJECT_IS_TOP_LEVEL)
   find_package(nlohmann_json REQUIRED)
   pkg_check_modules(tenon_edit REQUIRED IMPORTED_TARGET libedit)
   tenon_layer(explain USES tenon_run tenon_sql PRIVATE PkgConfig::tenon_re2 PkgConfig::tenon_utf8proc)
-  tenon_layer(cli USES tenon_job tenon_explain PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::tenon_edit)
+  find_package(Boost 1.81 CONFIG REQUIRED)
+  tenon_layer(serve USES tenon_job tenon_explain PRIVATE Boost::headers nlohmann_json::nlohmann_json)
+  tenon_layer(cli USES tenon_serve PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::tenon_edit)
   target_compile_definitions(tenon_cli PRIVATE TENON_VERSION="${PROJECT_VERSION}")
-  # Optimising CLI11 would take a tenth of the build, to save microseconds.
-  set_source_files_properties(src/cli/arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  # Optimising CLI11 and Beast would take a fifth of the build, to save microseconds.
+  set_source_files_properties(src/cli/arguments.cpp src/serve/http_server.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
   add_executable(tenon src/cli/main.cpp)
   target_link_libraries(tenon PRIVATE tenon_cli)

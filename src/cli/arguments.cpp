@@ -43,6 +43,14 @@ Options:
   --memory SIZE          what joins, groups and sorts may keep, such as 512MB
                          (default: half of the memory)
 
+Options for a run that goes on:
+  --follow               read files as they grow, and new ones of a glob
+  --metrics [IP:]PORT    serve /metrics for Prometheus, and /health
+                         (default IP: 127.0.0.1)
+  --log-format text|json how messages go to standard error (default: text)
+  --log-unmatched FILE   write each unmatched row, with its reason and the
+                         watermarks at that moment
+
 Example:
   tenon run -c "SELECT o.id, p.paid FROM 'orders.csv' o
                 LEFT JOIN 'payments.csv' p ON o.id = p.order_id"
@@ -93,11 +101,25 @@ std::uint64_t byte_count(const std::string& text) {
   return static_cast<std::uint64_t>(bytes);
 }
 
+std::pair<std::string, std::uint16_t> listening_place(const std::string& text) {
+  const std::size_t port_at = text.rfind(':') + 1;
+  std::uint16_t port = 0;
+  const char* end = text.data() + text.size();
+  if (const auto [stop, error] = std::from_chars(text.data() + port_at, end, port);
+      error != std::errc() || stop != end)
+    refuse("--metrics", "a port, or an address and a port, such as 9090 or 0.0.0.0:9090", text);
+  std::string address = port_at <= 1 ? "127.0.0.1" : text.substr(0, port_at - 1);
+  std::erase_if(address, [](char c) { return c == '[' || c == ']'; });
+  return {address, port};
+}
+
 /// The values that are still to be checked.
 struct Texts {
   std::optional<std::string> on_error;
   std::optional<std::string> threads;
   std::optional<std::string> memory;
+  std::optional<std::string> metrics;
+  std::optional<std::string> log_format;
   std::vector<std::string> assignments;
 };
 
@@ -106,6 +128,10 @@ void apply(const Texts& texts, Arguments& run) {
     refuse("--on-error", "fail or skip", *texts.on_error);
   }
   run.skip_bad_rows = texts.on_error == "skip";
+  if (texts.log_format && texts.log_format != "text" && texts.log_format != "json")
+    refuse("--log-format", "text or json", *texts.log_format);
+  run.logs_json = texts.log_format == "json";
+  if (texts.metrics) run.metrics = listening_place(*texts.metrics);
   if (texts.threads) run.threads = thread_count(*texts.threads);
   if (texts.memory) run.memory_bytes = byte_count(*texts.memory);
   for (const std::string& assignment : texts.assignments) {
@@ -114,7 +140,7 @@ void apply(const Texts& texts, Arguments& run) {
     if (equals == 0 || equals == std::string::npos) throw UsageError("--set takes NAME=VALUE");
     run.variables[assignment.substr(0, equals)] = assignment.substr(equals + 1);
   }
-  for (const auto* path : {&run.output, &run.report, &run.dead_letter}) {
+  for (const auto* path : {&run.output, &run.report, &run.dead_letter, &run.log_unmatched}) {
     // Its path was forgotten, so the option has swallowed the next.
     if (path->value_or("").starts_with("--")) {
       throw UsageError(fmt::format("a file's name is missing before {}", printable(**path)));
@@ -178,8 +204,12 @@ std::variant<Arguments, Answer> parse_command(Command command, int count, const 
   if (command == Command::run) {
     add("--report", run.report);
     add("--dead-letter", run.dead_letter);
+    add("--metrics", texts.metrics);
+    add("--log-format", texts.log_format);
+    add("--log-unmatched", run.log_unmatched);
     app.add_flag("--ledger", run.ledger);
   }
+  if (command != Command::why) app.add_flag("--follow", run.follow);
   app.add_option("--set",
                  [&](const CLI::results_t& given) {
                    texts.assignments = given;

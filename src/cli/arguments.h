@@ -22,6 +22,11 @@ struct Arguments {
   std::optional<std::string> row;
   bool skip_bad_rows = false;
   bool ledger = false;
+  bool follow = false;
+  bool logs_json = false;
+  std::optional<std::string> log_unmatched;
+  /// Where to listen.
+  std::optional<std::pair<std::string, std::uint16_t>> metrics;
   std::map<std::string, std::string> variables;
   std::optional<std::size_t> threads;
   std::optional<std::uint64_t> memory_bytes;

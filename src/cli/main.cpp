@@ -30,6 +30,7 @@ int obey(int count, const char* const* words) {
     return done;
   }
   const auto& arguments = std::get<Arguments>(parsed);
+  if (arguments.logs_json) log_as_json();
   switch (arguments.command) {
     case Command::run: run_command(arguments); break;
     case Command::explain: explain_command(arguments); break;

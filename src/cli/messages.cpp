@@ -1,16 +1,19 @@
 #include "cli/messages.h"
 
+#include <atomic>
 #include <cstdio>
 #include <mutex>
 #include <string>
 #include <utility>
 
+#include "cli/report_json.h"
 #include "sql/compile.h"
 
 namespace tenon::cli {
 namespace {
 
 std::mutex terminal;
+std::atomic<bool> is_json = false;
 bool has_status = false;
 bool may_have_status = false;
 
@@ -21,18 +24,25 @@ void write_over_status(std::string_view text) {
 
 }  // namespace
 
+void log_as_json() { is_json = true; }
+
 void show(std::string_view text) {
   const std::lock_guard lock(terminal);
   write_over_status(text);
 }
 
 void tell(std::string_view label, std::string_view message) {
+  if (is_json)
+    return show(log_line(label.ends_with("error") ? "error"
+                         : label == "warning"     ? label
+                                                  : "info",
+                         label == "stopped" ? "stopped " + std::string(message) : message));
   show(std::string(label).append(": ").append(message).append("\n"));
 }
 
 void tell_of(const std::exception& error) {
   const std::string text = error.what();
-  if (dynamic_cast<const sql::ScriptError*>(&error) != nullptr)
+  if (dynamic_cast<const sql::ScriptError*>(&error) != nullptr && !is_json)
     return show(text.ends_with('\n') ? text : text + '\n');
   if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr)
     return tell("error", "the system has no more memory to give");
@@ -48,7 +58,7 @@ void show_status(std::string_view line) {
 
 void allow_status(bool is_allowed) {
   const std::lock_guard lock(terminal);
-  may_have_status = is_allowed;
+  may_have_status = is_allowed && !is_json;
   if (has_status) write_over_status("");
 }
 

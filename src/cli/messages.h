@@ -6,6 +6,9 @@
 // What goes to standard error. Any thread.
 namespace tenon::cli {
 
+/// From now on, each message is a line of JSON.
+void log_as_json();
+
 /// In one write. If that fails there is no one left to tell.
 void show(std::string_view text);
 

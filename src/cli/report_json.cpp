@@ -1,7 +1,10 @@
 #include "cli/report_json.h"
 
+#include <chrono>
 #include <cmath>
 #include <nlohmann/json.hpp>
+
+#include "run/problems.h"
 
 namespace tenon::cli {
 namespace {
@@ -71,15 +74,17 @@ std::string report_json(const run::Report& report, double seconds) {
   return text_of(json, 2) + '\n';
 }
 
-std::string dead_letter_line(const run::DeadLetter& letter) {
-  std::string line = text_of({{"reason", letter.reason},
-                              {"input", letter.input},
-                              {"place", letter.place},
-                              {"message", letter.message}},
-                             -1);
-  // The row goes in as it is: parsing it would round its numbers.
-  line.pop_back();
-  return line.append(",\"row\":").append(letter.row.empty() ? "null" : letter.row).append("}\n");
+std::string log_line(std::string_view level, std::string_view message) {
+  const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+  const std::string time =
+      run::time_text(Type::timestamptz(3), std::chrono::microseconds(now.time_since_epoch()).count());
+  return text_of({{"time", time}, {"level", level}, {"message", message}}, -1) + '\n';
+}
+
+std::string ledger_log_line(const run::Report& report, double seconds) {
+  Json line = Json::parse(log_line("info", "ledger"));
+  line["ledger"] = Json::parse(report_json(report, seconds));
+  return text_of(line, -1) + '\n';
 }
 
 }  // namespace tenon::cli

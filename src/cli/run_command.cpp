@@ -2,8 +2,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
+#include <csignal>
 
+#include "base/names.h"
 #include "cli/commands.h"
 #include "cli/ledger_text.h"
 #include "cli/messages.h"
@@ -11,6 +14,8 @@
 #include "cli/script_job.h"
 #include "cli/watcher.h"
 #include "explain/survey.h"
+#include "run/dead_letters.h"
+#include "serve/metrics.h"
 
 namespace tenon::cli {
 namespace {
@@ -25,24 +30,66 @@ void write_beside_results(const std::string& path, Write write) {
   }
 }
 
+/// A file beside the results, if it was asked for.
+class SideFile {
+ public:
+  SideFile(connect::FileConnectors& files, const std::optional<std::string>& path)
+      : path_(path.value_or("")), file_(path ? files.open_output(*path) : nullptr) {}
+
+  explicit operator bool() const { return file_ != nullptr; }
+
+  void write(const std::string& text) const {
+    write_beside_results(path_, [&] { file_->write(text); });
+  }
+  void prepare() const {
+    if (file_) write_beside_results(path_, [&] { file_->prepare(); });
+  }
+  void commit() const {
+    if (file_) file_->commit();
+  }
+
+ private:
+  std::string path_;
+  std::unique_ptr<connect::OutputFile> file_;
+};
+
 /// One script, from its text to its committed outputs.
 class Run {
  public:
-  explicit Run(const Arguments& arguments) : arguments_(arguments), job_(open_job(arguments)) {}
+  explicit Run(const Arguments& arguments) : arguments_(arguments), job_(open_job(arguments)) {
+    if (!arguments.metrics) return;
+    server_.emplace(serve::HttpServer::Settings{arguments.metrics->first, arguments.metrics->second},
+                    [this](const serve::Request& request) {
+                      return serve::answer_operator(request, status_.read(), job_->unreachable());
+                    });
+    tell("note", fmt::format("metrics are at {0}/metrics, and health at {0}/health", server_->url()));
+  }
 
   void run() {
     const run::Report report = job_->run([this](const plan::Plan& plan) { return attempt(plan); });
-    if (survey_) {
-      show(ledger_text(report, seconds()));
-      for (const std::string& warning : survey_->warnings(report)) tell("warning", warning);
-    }
-    const std::string note = bad_rows_note(report, arguments_.dead_letter.value_or(""));
-    if (!note.empty()) tell("note", note);
+    show_ledger(report);
+    for (const std::string& warning : survey_ ? survey_->warnings(report) : std::vector<std::string>())
+      tell("warning", warning);
+    tell_of_bad_rows(report);
   }
 
  private:
   double seconds() const {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+  void show_ledger(const run::Report& report) const {
+    if (arguments_.logs_json) {
+      show(ledger_log_line(report, seconds()));
+    } else if (survey_) {
+      show(ledger_text(report, seconds()));
+    }
+  }
+
+  void tell_of_bad_rows(const run::Report& report) const {
+    const std::optional<plan::Sink>& sink = job_->plan().dead_letters;
+    const std::string note = bad_rows_note(report, arguments_.dead_letter.value_or(sink ? sink->name : ""));
+    if (!note.empty()) tell("note", note);
   }
 
   void check_outputs(const plan::Plan& plan) {
@@ -52,49 +99,62 @@ class Run {
       throw UsageError("--output is for a bare SELECT, and this script has none; a sink has its own path");
     }
     std::vector<std::string> others;
-    if (arguments_.report) others.push_back(*arguments_.report);
-    if (arguments_.dead_letter) others.push_back(*arguments_.dead_letter);
+    for (const auto* path : {&arguments_.report, &arguments_.dead_letter, &arguments_.log_unmatched}) {
+      if (*path) others.push_back(**path);
+    }
     job_->files().begin_run(plan, others);
   }
 
   run::Report attempt(const plan::Plan& plan) {
     check_outputs(plan);
-    connect::FileConnectors& files = job_->files();
-    const auto report_file = arguments_.report ? files.open_output(*arguments_.report) : nullptr;
-    const auto letters = arguments_.dead_letter ? files.open_output(*arguments_.dead_letter) : nullptr;
+    const SideFile report_file(job_->files(), arguments_.report);
+    const SideFile letters(job_->files(), arguments_.dead_letter);
+    const SideFile unmatched(job_->files(), arguments_.log_unmatched);
+    const std::array side_files = {&letters, &unmatched, &report_file};
 
     run::Settings settings = settings_for(arguments_, *job_);
     if (arguments_.ledger || isatty(STDERR_FILENO) != 0) settings.witness = &survey_.emplace(plan);
-    if (letters) {
-      settings.on_dead_letter = [&](const run::DeadLetter& letter) {
-        write_beside_results(*arguments_.dead_letter, [&] { letters->write(dead_letter_line(letter)); });
-      };
-    }
+    if (server_) settings.status = &status_;
+    if (letters)
+      settings.on_dead_letter = [&](const run::DeadLetter& letter) { letters.write(as_json(letter) + '\n'); };
+    if (unmatched)
+      settings.on_unmatched = [&](const run::UnmatchedRow& row) { unmatched.write(as_json(row) + '\n'); };
     settings.before_commit = [&](const run::Report& report) {
-      if (letters) write_beside_results(*arguments_.dead_letter, [&] { letters->prepare(); });
-      if (!report_file) return;
-      write_beside_results(*arguments_.report, [&] {
-        report_file->write(report_json(report, seconds()));
-        report_file->prepare();
-      });
+      if (report_file) report_file.write(report_json(report, seconds()));
+      std::ranges::for_each(side_files, &SideFile::prepare);
     };
-    const Watcher watcher(files);
-    settings.stop = watcher.stop_token();
+    const bool is_endless = std::ranges::any_of(plan.sources, &plan::Source::endless);
+    const Watcher watcher(job_->files(), is_endless && arguments_.command == Command::run);
+    (is_endless ? settings.drain : settings.stop) = watcher.stop_token();
     run::Report report = run::execute(plan, job_->connectors(), settings);
-    if (report.was_stopped) tell_of_stop(plan, report, watcher);
-    if (letters) letters->commit();
-    if (report_file) report_file->commit();
+    if (!report.was_stopped || report.was_drained) std::ranges::for_each(side_files, &SideFile::commit);
+    if (report.was_stopped) tell_of_stop(report, watcher);
     return report;
   }
 
-  [[noreturn]] void tell_of_stop(const plan::Plan& plan, run::Report report, const Watcher& watcher) const {
-    const bool is_endless = std::ranges::any_of(plan.sources, &plan::Source::endless);
-    if (!is_endless) report.outputs.clear();
-    show(isatty(STDERR_FILENO) != 0 ? "\n" : "");
-    if (survey_) show(ledger_text(report, seconds()));
-    tell("stopped", fmt::format("after reading {}. {}", watcher.how_far(),
-                                is_endless ? "What has been written stays." : "No file has been changed."));
-    throw Interrupted();
+  // SIGTERM is how a service is meant to end, so the run then succeeds.
+  void tell_of_stop(run::Report report, const Watcher& watcher) const {
+    if (!report.was_drained) report.outputs.clear();
+    const bool is_interrupt = InterruptCatcher::caught_signal() == SIGINT;
+    if (is_interrupt) {
+      show(isatty(STDERR_FILENO) != 0 && !arguments_.logs_json ? "\n" : "");
+      show_ledger(report);
+    }
+    tell("stopped", report.was_drained
+                        ? drained_text(report)
+                        : fmt::format("after reading {}. No file has been changed.", watcher.how_far()));
+    if (is_interrupt) throw Interrupted();
+  }
+
+  static std::string drained_text(const run::Report& report) {
+    std::uint64_t read = 0;
+    std::uint64_t held = 0;
+    for (const run::InputReport& input : report.inputs) read += input.read;
+    for (const run::JoinReport& join : report.joins) {
+      for (const run::SideReport& side : join.sides) held += side.counts.held();
+    }
+    return fmt::format("after reading {}, with {} still held. What has been written stays.",
+                       counted(read, "row"), grouped(held));
   }
 
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
@@ -102,6 +162,8 @@ class Run {
   const std::unique_ptr<job::Job> job_;
   /// Only where the ledger is shown.
   std::optional<explain::Survey> survey_;
+  run::StatusBoard status_;
+  std::optional<serve::HttpServer> server_;
 };
 
 }  // namespace

@@ -86,6 +86,7 @@ std::unique_ptr<job::Job> open_job(const Arguments& arguments) {
       std::move(script.text), sql::Environment{script.name, variable, has_letters},
       connect::FileConnectors::Settings{.script_path = script.path,
                                         .results = result_options(arguments),
+                                        .follows = arguments.follow,
                                         .is_prompt = arguments.command == Command::shell,
                                         .before_terminal_output = [] { allow_status(false); }},
       tell);

@@ -13,7 +13,8 @@ namespace tenon::cli {
 namespace {
 
 std::atomic<bool> is_catching = false;
-std::atomic<bool> is_caught = false;
+std::atomic<bool> catches_termination = false;
+std::atomic<int> caught = 0;
 std::atomic<bool> survives = false;
 // To post one is among the few things that a signal's handler may do.
 sem_t wakes;
@@ -25,7 +26,8 @@ void clean_up_and_die(int signal) {
 }
 
 void on_signal(int signal) {
-  if (signal == SIGINT && is_catching && !is_caught.exchange(true)) {
+  const bool is_wanted = is_catching && (signal == SIGINT || (signal == SIGTERM && catches_termination));
+  if (int none = 0; is_wanted && caught.compare_exchange_strong(none, signal)) {
     sem_post(&wakes);
   } else if (signal != SIGINT || is_catching || !survives) {
     clean_up_and_die(signal);
@@ -58,8 +60,9 @@ void die_of_interrupt() {
   std::_Exit(128 + SIGINT);
 }
 
-InterruptCatcher::InterruptCatcher() {
-  is_caught = false;
+InterruptCatcher::InterruptCatcher(bool also_termination) {
+  caught = 0;
+  catches_termination = also_termination;
   is_catching = true;
 }
 
@@ -74,6 +77,6 @@ void InterruptCatcher::wait(std::chrono::milliseconds span) {
 }
 
 void InterruptCatcher::wake() { sem_post(&wakes); }
-bool InterruptCatcher::has_caught() { return is_caught; }
+int InterruptCatcher::caught_signal() { return caught; }
 
 }  // namespace tenon::cli

@@ -11,10 +11,10 @@ void survive_interrupts();
 /// As if Ctrl-C had not been caught, which tells a calling shell to stop its script too.
 [[noreturn]] void die_of_interrupt();
 
-/// While one lasts, the first Ctrl-C is only noted. One at a time.
+/// While one lasts, the first Ctrl-C, or SIGTERM if that is wanted too, is only noted. One at a time.
 class InterruptCatcher {
  public:
-  InterruptCatcher();
+  explicit InterruptCatcher(bool also_termination);
   InterruptCatcher(const InterruptCatcher&) = delete;
   InterruptCatcher& operator=(const InterruptCatcher&) = delete;
   ~InterruptCatcher();
@@ -22,7 +22,8 @@ class InterruptCatcher {
   /// Returns early after Ctrl-C or `wake`.
   static void wait(std::chrono::milliseconds span);
   static void wake();
-  static bool has_caught();
+  /// 0 for none.
+  static int caught_signal();
 };
 
 }  // namespace tenon::cli

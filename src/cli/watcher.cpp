@@ -45,7 +45,8 @@ std::size_t terminal_width() {
 
 }  // namespace
 
-Watcher::Watcher(const connect::FileConnectors& files) : files_(files) {
+Watcher::Watcher(const connect::FileConnectors& files, bool is_service)
+    : files_(files), catcher_(is_service) {
   allow_status(has_terminal());
   thread_ = std::jthread([this](const std::stop_token& done) { watch(done); });
 }
@@ -61,7 +62,7 @@ void Watcher::watch(const std::stop_token& done) {
   const auto start = std::chrono::steady_clock::now();
   while (!done.stop_requested()) {
     InterruptCatcher::wait(between_looks);
-    if (InterruptCatcher::has_caught()) stop_.request_stop();
+    if (InterruptCatcher::caught_signal() != 0) stop_.request_stop();
     const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     // A line that wraps can't be replaced.
     if (seconds >= quiet_seconds) show_status(status_line(seconds).substr(0, terminal_width() - 1));

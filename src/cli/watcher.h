@@ -17,7 +17,8 @@ struct Interrupted {};
 /// into a request to stop.
 class Watcher {
  public:
-  explicit Watcher(const connect::FileConnectors& files);
+  /// A service takes SIGTERM as that request too.
+  explicit Watcher(const connect::FileConnectors& files, bool is_service = false);
   Watcher(const Watcher&) = delete;
   Watcher& operator=(const Watcher&) = delete;
   ~Watcher();

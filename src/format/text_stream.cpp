@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/utf8.h"
 #include "format/scan.h"
 
 namespace tenon::format {
@@ -31,13 +32,6 @@ std::optional<char32_t> from_windows1252(unsigned char byte) {
 }
 
 bool is_high(char c) { return static_cast<unsigned char>(c) >= 0x80; }
-
-/// The bytes of the UTF-8 character that the text starts with, or 0 if it starts with none.
-std::size_t character_bytes(std::string_view text) {
-  if (!is_high(text[0])) return 1;
-  const auto bytes = static_cast<std::size_t>(std::countl_one(static_cast<unsigned char>(text[0])));
-  return bytes <= text.size() && is_utf8(text.substr(0, bytes)) ? bytes : 0;
-}
 
 /// Western text has accents among ASCII letters. Other code pages give long runs of high bytes; and damaged
 /// UTF-8 has whole characters too, or the commonest lead bytes, which are capitals here, with no capital
@@ -111,14 +105,7 @@ void refuse_if_not_text(const std::string& name, std::string_view start) {
 bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
 
 std::string repaired_utf8(std::string_view text) {
-  if (is_utf8(text)) return std::string(text);
-  std::string repaired;
-  while (!text.empty()) {
-    const std::size_t bytes = character_bytes(text);
-    repaired += bytes == 0 ? "\uFFFD"sv : text.substr(0, bytes);
-    text.remove_prefix(std::max<std::size_t>(bytes, 1));
-  }
-  return repaired;
+  return is_utf8(text) ? std::string(text) : replace_invalid_utf8(text);
 }
 
 char* print_utf8(char* out, char32_t code) {

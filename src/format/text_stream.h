@@ -13,7 +13,7 @@ namespace tenon::format {
 
 bool is_utf8(std::string_view text);
 
-/// The text with U+FFFD for each byte that is not part of a UTF-8 character.
+/// As `replace_invalid_utf8`, but quick where the text is valid.
 std::string repaired_utf8(std::string_view text);
 
 /// Writes a character, up to four bytes, and returns its end.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/secrets.h"
 #include "connect/file_input.h"
 
 namespace tenon::job {
@@ -25,13 +26,18 @@ Job::Job(std::string text, sql::Environment environment, const connect::FileConn
       connectors_(files_, surroundings(files.script_path)),
       plan_(sql::compile(text_, connectors_, environment_)) {}
 
+std::string Job::without_secrets(std::string message) const {
+  for (const std::string& secret : connectors_.secrets()) hide(message, secret);
+  return message;
+}
+
 connect::Surroundings Job::surroundings(const std::string& script_path) {
   return {.folder = connect::folder_of(script_path),
           // A server may go away twice, so the same words may be news.
           .warn =
               [this](const std::string& message) {
                 const std::scoped_lock lock(telling_);
-                tell_("warning", message);
+                tell_("warning", without_secrets(message));
               },
           .note_delivery = [this] { files_.note_delivery(); },
           .note_reachable =
@@ -71,6 +77,11 @@ run::Report Job::run(FunctionRef<run::Report(const plan::Plan&)> attempt) {
       // Whoever closed the pipe has what they wanted from it, but may be counting on the other sinks.
       if (plan_.sinks.size() == 1) throw;
       throw Error("one output was closed by its reader, so the run stopped before the others were complete");
+    } catch (const Error& error) {
+      // A server, or its client library, may repeat what it was given.
+      const std::string message = without_secrets(error.what());
+      if (message == error.what()) throw;
+      throw Error(message);
     }
   }
 }
@@ -96,7 +107,7 @@ void Job::tell_once(std::string_view label, const std::string& message) {
   const std::scoped_lock lock(telling_);
   if (told_.contains(message)) return;
   if (told_.size() < most_remembered) told_.insert(message);
-  tell_(label, message);
+  tell_(label, without_secrets(message));
 }
 
 }  // namespace tenon::job

@@ -37,6 +37,7 @@ class Job {
 
  private:
   connect::Surroundings surroundings(const std::string& script_path);
+  std::string without_secrets(std::string message) const;
   void plan_again(const Error& cause);
   bool has_tried(const plan::Retype& retype) const;
   void tell_once(std::string_view label, const std::string& message);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/names.h"
+#include "base/secrets.h"
 #include "connect/file_options.h"
 #include "connect/option_values.h"
 #include "kafka/connector.h"
@@ -23,10 +24,21 @@ std::unique_ptr<connect::Connector> make_connector(const plan::Option& option,
 
 connect::Connector& Router::connector_for(const plan::Options& options) {
   if (connect::names_files(options)) return files_;
+  for (const auto& [name, values] : options) {
+    const std::lock_guard lock(mutex_);
+    for (const std::string& value : values) {
+      for (const std::string_view secret : secrets_in(name, value)) secrets_.emplace(secret);
+    }
+  }
   const plan::Option& option = *connect::find_option(options, "connector");
   std::unique_ptr<connect::Connector>& connector = others_[lower_case(connect::only_value(option))];
   if (!connector) connector = make_connector(option, surroundings_);
   return *connector;
+}
+
+std::set<std::string> Router::secrets() const {
+  const std::lock_guard lock(mutex_);
+  return secrets_;
 }
 
 plan::InputDescription Router::describe_input(const plan::Options& options, const Schema& declared) {

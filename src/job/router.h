@@ -2,6 +2,8 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
+#include <set>
 #include <string>
 
 #include "connect/connector.h"
@@ -23,12 +25,17 @@ class Router final : public connect::Connector {
   run::OpenSource open_source(const plan::Source& source, const run::Wanted& wanted) override;
   std::unique_ptr<run::Sink> open_sink(const plan::Sink& sink, const Schema& schema) override;
 
+  /// Those of all the options that it has seen. Any thread.
+  std::set<std::string> secrets() const;
+
  private:
   connect::Connector& connector_for(const plan::Options& options);
 
   connect::Connector& files_;
   const connect::Surroundings surroundings_;
   std::map<std::string, std::unique_ptr<connect::Connector>> others_;
+  mutable std::mutex mutex_;
+  std::set<std::string> secrets_;
 };
 
 }  // namespace tenon::job

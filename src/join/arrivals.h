@@ -59,6 +59,9 @@ struct InputState {
   bool live = false;
   /// Whether it has nothing more to give at this moment. An input that has ended is caught up.
   bool caught_up = false;
+  /// These two are only for a grace.
+  bool has_given_live_rows = false;
+  std::int64_t now_ns = 0;
 
   bool ended() const { return watermark == end_of_time; }
 };
@@ -71,7 +74,9 @@ class Frontier {
   void advance(std::span<const InputState> inputs) {
     watermark_ = end_of_time;
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      inputs_[i] = {std::max(inputs_[i].watermark, inputs[i].watermark), inputs[i].live, inputs[i].caught_up};
+      const Time watermark = std::max(inputs_[i].watermark, inputs[i].watermark);
+      inputs_[i] = inputs[i];
+      inputs_[i].watermark = watermark;
       watermark_ = std::min(watermark_, inputs_[i].watermark);
     }
   }

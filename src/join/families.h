@@ -19,6 +19,9 @@ std::unique_ptr<Kernel> make_latest_kernel(const Setup& setup);
 /// ALL, and joins on a primary key, where a key may have several.
 std::unique_ptr<Kernel> make_table_kernel(const Setup& setup);
 
+/// Any enrichment join, for rules that have a grace.
+std::unique_ptr<Kernel> make_grace_kernel(const Setup& setup);
+
 using MakeKernel = std::unique_ptr<Kernel> (*)(const Setup&);
 
 /// Divides the keys among `setup.shards` kernels, which work at the same time.

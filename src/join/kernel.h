@@ -116,7 +116,7 @@ class Kernel {
 
   /// No row of the side that is yet to come out has an earlier time or window start, unless its stamp is
   /// later. In a join without times it is `end_of_time` while no row of the side is held, else
-  /// `start_of_time`.
+  /// `start_of_time`, or the `now_ns` of the first advance after the oldest came.
   virtual Time output_watermark(Side side) const = 0;
   virtual Tally tally() const = 0;
   virtual std::size_t allocated_bytes() const = 0;

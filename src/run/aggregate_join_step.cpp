@@ -8,6 +8,7 @@
 #include "run/keyed_input.h"
 #include "run/steps.h"
 #include "run/tickets.h"
+#include "run/unmatched_log.h"
 
 namespace tenon::run {
 namespace {
@@ -61,7 +62,9 @@ std::vector<Branch> make_branches(const plan::AggregateJoin& join, const KeyDict
   for (std::size_t i = 0; i < wanted.size(); ++i) {
     Aggregator aggregator(std::move(wanted[i]), shards_for(context));
     KeyedInput input(join.branches[i], aggregator.arguments(), dictionary, context, i, join_name(join));
-    HeldValues values(aggregator.arguments(), context.problems.tracer() != nullptr);
+    // The log needs each row's origin and record.
+    const bool logs = context.problems.logs_unmatched();
+    HeldValues values(aggregator.arguments(), logs || context.problems.tracer() != nullptr, logs ? 2 : 0);
     branches.push_back({std::move(aggregator), std::move(input), std::move(values)});
   }
   return branches;
@@ -92,7 +95,8 @@ class AggregateJoinStep final : public Operator {
         problems_(context.problems),
         dictionary_(any_nulls_match(join.branches[0].key), context.shards),
         branches_(make_branches(join, dictionary_, context)),
-        kernel_(rules_of(join, branches_), shards_for(context), context.observer(join.number)),
+        log_(context, join.number, join.branches.size()),
+        kernel_(rules_of(join, branches_), shards_for(context), log_.observer()),
         needs_(with_origin_if_needed(context.needs, branches_)),
         tickets_(context.node.schema, columns_.event_time, needs_) {
     if (join.single_sided) held_.emplace(branches_[0].input.time(), needs(0));
@@ -131,8 +135,12 @@ class AggregateJoinStep final : public Operator {
     if (held_ && input == 0) held_->note(rows);
 
     const auto arguments = std::span(rows.values).subspan(columns_.event_time);
-    const Buffer<RowAddress> values = branch.values.keep(
-        {count, {arguments.begin(), arguments.end()}}, [&](auto visit) { kernel_.visit_rows(input, visit); });
+    Batch kept{count, {arguments.begin(), arguments.end()}};
+    if (const Slots slots = Slots::of(rows.batch); problems_.logs_unmatched())
+      kept.columns.insert(kept.columns.end(),
+                          {rows.batch.columns[slots.origin()], rows.batch.columns[slots.record()]});
+    const Buffer<RowAddress> values =
+        branch.values.keep(std::move(kept), [&](auto visit) { kernel_.visit_rows(input, visit); });
     Buffer<RowAddress> tickets;
     if (kernel_.rules().gives_results(input))
       tickets = tickets_.keep(own_columns(input, rows), rows.keys.words);
@@ -154,6 +162,7 @@ class AggregateJoinStep final : public Operator {
     }
     watermark_ = later(watermark_, least);
     advance(states, outlet);
+    log_unmatched(states);
     if (problems_.tracer() == nullptr) collect();
 
     if (kernel_.output_watermark() == watermark_.time) passed_ = watermark_;
@@ -231,6 +240,16 @@ class AggregateJoinStep final : public Operator {
         deliver);
   }
 
+  void log_unmatched(std::span<const join::InputState> states) {
+    log_.write(states, [this](std::size_t branch, std::span<const join::RowId> rows) {
+      const std::vector<ColumnPtr> values = branches_[branch].values.view().gather(rows);
+      const Slots slots{0};
+      Batch places = slots.empty_batch(rows.size());
+      std::ranges::copy(std::span(values).last(2), &places.columns[slots.origin()]);
+      return places;
+    });
+  }
+
   void collect() {
     tickets_.collect_if_due([&](auto visit) { kernel_.visit_tickets(visit); });
     for (std::size_t i = 0; i < branches_.size(); ++i) {
@@ -244,6 +263,7 @@ class AggregateJoinStep final : public Operator {
   Problems& problems_;
   KeyDictionary dictionary_;
   std::vector<Branch> branches_;
+  UnmatchedLog log_;
   join::AggregateJoin kernel_;
   Needs needs_;
   /// The `own_columns` of the rows that wait for their results.

@@ -27,11 +27,19 @@ Report execute(const plan::Plan& plan, Connectors& connectors, const Settings& s
   for (const plan::Sink& sink : plan.sinks)
     sinks.push_back(connectors.open_sink(sink, plan.nodes[sink.input].schema));
 
-  Problems problems(plan, settings);
+  const auto letters =
+      plan.dead_letters ? std::make_unique<LetterSink>(*plan.dead_letters, connectors) : nullptr;
+  std::vector<Sink*> all_sinks;
+  for (const auto& sink : sinks) all_sinks.push_back(sink.get());
+  if (letters) all_sinks.push_back(&letters->sink());
+  const std::stop_callback on_stop(settings.stop,
+                                   [&all_sinks] { std::ranges::for_each(all_sinks, &Sink::interrupt); });
+
+  Problems problems(plan, settings, letters.get());
   Graph graph(plan, sinks, problems, shards_for(settings));
   Reader reader(settings.block_bytes);
   Sequencer sequencer(plan, graph, connectors, reader, problems, settings);
-  Scheduler scheduler(graph, sequencer, reader, settings);
+  Scheduler scheduler(graph, sequencer, reader, problems, settings);
   scheduler.run();
 
   Report report;
@@ -44,9 +52,9 @@ Report execute(const plan::Plan& plan, Connectors& connectors, const Settings& s
   scheduler.report(report);
   if (report.was_stopped && !report.was_drained) return report;
 
-  for (const auto& sink : sinks) sink->prepare();
+  std::ranges::for_each(all_sinks, &Sink::prepare);
   if (settings.before_commit) settings.before_commit(report);
-  for (const auto& sink : sinks) sink->commit();
+  std::ranges::for_each(all_sinks, &Sink::commit);
   // A LIMIT may have ended the run with blocks that were read and not joined.
   if (sequencer.has_given_all()) reader.commit();
   return report;

@@ -105,6 +105,9 @@ Facts facts_of_node(const plan::Plan& plan, const plan::Node& node, const std::v
   if (const auto* scan = std::get_if<plan::Scan>(&node.step)) {
     facts.sources = {scan->source};
     facts.live = is_live(plan, scan->source);
+    facts.changes = plan.sources[scan->source].changes;
+  } else {
+    facts.changes = earlier[node.inputs[0]].changes;
   }
   for (const plan::NodeId input : node.inputs) {
     facts.is_result |= earlier[input].is_result;

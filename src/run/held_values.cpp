@@ -40,8 +40,9 @@ ColumnPtr column_of(const Type& type, std::span<const RowAddress> words) {
 
 }  // namespace
 
-HeldValues::HeldValues(std::span<const expr::ExprPtr> expressions, bool names_each_row)
-    : names_each_row_(names_each_row), store_(expressions.size()) {
+HeldValues::HeldValues(std::span<const expr::ExprPtr> expressions, bool names_each_row,
+                       std::size_t further_columns)
+    : names_each_row_(names_each_row), store_(expressions.size() + further_columns) {
   if (expressions.size() != 1 || names_each_row) return;
   const Type& type = expressions[0]->type;
   if (type.layout() == Layout::byte || type.layout() == Layout::word) word_type_ = type;

@@ -15,8 +15,10 @@ namespace tenon::run {
 /// Others go in a RowStore.
 class HeldValues {
  public:
-  /// With `names_each_row`, no two rows get one name, even if they have no values or the same.
-  HeldValues(std::span<const expr::ExprPtr> expressions, bool names_each_row);
+  /// With `names_each_row`, no two rows get one name, even if they have no values or the same. So
+  /// many `further_columns` follow those of the expressions.
+  HeldValues(std::span<const expr::ExprPtr> expressions, bool names_each_row,
+             std::size_t further_columns = 0);
 
   /// Returns the rows' names; none if they have no values. `held` gives the names that are still in use,
   /// should they have to change.

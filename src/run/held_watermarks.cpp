@@ -14,6 +14,7 @@ HeldWatermarks::HeldWatermarks(const EventTime& time, const Needs& passed) : tim
 
 void HeldWatermarks::note(const KeyedRows& rows) {
   if (columns_.empty() || rows.batch.rows == 0) return;
+  is_timed_ = rows.times != nullptr;
   const Time latest =
       rows.times ? std::ranges::max(std::span(rows.times->values<Time>(), rows.batch.rows)) : 0;
   latest_ = std::max(latest_.value_or(latest), latest);
@@ -21,6 +22,7 @@ void HeldWatermarks::note(const KeyedRows& rows) {
 
 void HeldWatermarks::pass(const Progress& input, Time kernel_watermark, Progress& output, std::size_t first) {
   constexpr std::size_t most_steps = 4096;
+  if (latest_ && !is_timed_) latest_ = input.now_ns;
   if (const std::optional<Time> latest = std::exchange(latest_, std::nullopt)) {
     if (steps_.empty() || (*latest > steps_.back().latest && steps_.size() < most_steps)) {
       steps_.push_back({*latest, input_});

@@ -37,6 +37,8 @@ class HeldWatermarks {
   std::deque<Step> steps_;
   /// The latest time among this step's rows, if it has any.
   std::optional<Time> latest_;
+  /// If not, the clock stands in for the rows' times.
+  bool is_timed_ = false;
 };
 
 }  // namespace tenon::run

@@ -10,6 +10,7 @@
 #include "run/held_watermarks.h"
 #include "run/join_rows.h"
 #include "run/steps.h"
+#include "run/unmatched_log.h"
 
 namespace tenon::run {
 namespace {
@@ -37,6 +38,11 @@ std::vector<expr::ExprPtr> separate_primary_key(const plan::Join& join) {
   const bool is_the_key =
       table.key.size() == table.primary_key.size() && std::ranges::all_of(table.primary_key, is_in_key);
   return is_the_key ? std::vector<expr::ExprPtr>() : table.primary_key;
+}
+
+join::Rules kernel_rules(join::Rules rules, const Context& context) {
+  if (passes_changes(context)) rules.type = {.pairs = true, .unmatched = {true, false}};
+  return rules;
 }
 
 /// A batch on its way to the kernel.
@@ -75,14 +81,16 @@ class JoinOperator final : public Operator, private join::Host {
         rows_(join, context),
         held_{HeldWatermarks(inputs_[left].time(), rows_.kept(left)),
               HeldWatermarks(inputs_[right].time(), rows_.kept(right))},
-        kernel_(join::make_kernel({.rules = join.rules,
+        log_(context, join.number, join.rules.enriches() ? 1 : 2),
+        kernel_(join::make_kernel({.rules = kernel_rules(join.rules, context),
                                    .host = this,
-                                   .observer = context.observer(join.number),
+                                   .observer = log_.observer(),
                                    .has_condition = join.condition != nullptr,
                                    .has_primary_key = !primary_key_.empty(),
                                    .shards = context.shards})),
         dates_deletes_(join.rules.family == Family::asof && !join.deletes_have_times &&
-                       std::ranges::any_of(context.plan.changes, &plan::Change::deletes)) {
+                       (context.input_facts(right).changes ||
+                        std::ranges::any_of(context.plan.changes, &plan::Change::deletes))) {
     for (const Side side : join::both_sides) states_[side].live = context.input_facts(side).live;
   }
 
@@ -143,6 +151,7 @@ class JoinOperator final : public Operator, private join::Host {
     }
     kernel_->advance(states_);
     kernel_->flush();
+    log_unmatched();
     collect_if_due();
 
     Progress progress = combined(inputs, context_.slots().width);
@@ -171,7 +180,10 @@ class JoinOperator final : public Operator, private join::Host {
   }
 
   void report(Report& report) const override {
-    const join::Tally tally = kernel_->tally();
+    join::Tally tally = kernel_->tally();
+    tally.emitted -= rows_.deletes_made();
+    tally.counts[left].rows -= left_deletes_;
+    tally.counts[left].unmatched -= std::min(left_deletes_, tally.counts[left].unmatched);
     report.joins.push_back(
         {join_.number,
          std::string(join::kind_name(join_.rules.family)),
@@ -215,6 +227,7 @@ class JoinOperator final : public Operator, private join::Host {
   void enter(JoinParcel& rows) {
     const Side side = rows.side;
     if (side == right && dates_deletes_) date_deletes(rows);
+    if (side == left) bar_deletes(rows);
     const bool has_own_watermark = side == right && join_.rules.family == Family::asof;
     inputs_[side].arrive(
         rows, has_own_watermark ? watermarks_[right] : earlier(watermarks_[left], watermarks_[right]));
@@ -228,19 +241,34 @@ class JoinOperator final : public Operator, private join::Host {
     inputs_[side].show(rows, join_.number, side, rows.with_ids());
   }
 
-  // A delete has no time of its own in the join's column, so it stands at the greatest so far.
+  // A delete of a left row goes through in its turn, as a row that can match nothing and is never late.
+  void bar_deletes(KeyedRows& rows) {
+    for (std::uint8_t& flags : rows.flags) {
+      if ((flags & join::deletes) == 0) continue;
+      flags = join::null_key | join::null_time;
+      ++left_deletes_;
+    }
+  }
+
+  // A delete's time in the join's column is mostly NULL, or that of the row that it removes. It then stands
+  // at the greatest so far.
   void date_deletes(KeyedRows& rows) {
     auto times = make_column(rows.times->type);
     rows.flags.resize(rows.batch.rows, 0);
     for (std::size_t row = 0; row < rows.batch.rows; ++row) {
       const Time time = rows.times->values<Time>()[row];
       std::uint8_t& flags = rows.flags[row];
-      if ((flags & (join::deletes | join::null_time)) == 0)
-        greatest_version_ = std::max(greatest_version_, time);
+      if ((flags & join::null_time) == 0) greatest_version_ = std::max(greatest_version_, time);
       times->append_value((flags & join::deletes) != 0 ? greatest_version_ : time);
       if ((flags & join::deletes) != 0) flags &= ~(join::null_time | join::fails_condition);
     }
     rows.times = std::move(times);
+  }
+
+  void log_unmatched() {
+    log_.write(states_, [this](std::size_t side, std::span<const join::RowId> rows) {
+      return rows_.places(static_cast<Side>(side), rows);
+    });
   }
 
   void push(const JoinParcel& rows, const join::Arrivals& arrivals) {
@@ -252,6 +280,7 @@ class JoinOperator final : public Operator, private join::Host {
       inputs_[rows.side].report_late(rows, row, in_time_until, join_.rules.on_late);
     }
     late_rows_.clear();
+    log_unmatched();
   }
 
   /// Gives the kernel the step's rows one by one, in the order in which they were read.
@@ -342,12 +371,14 @@ class JoinOperator final : public Operator, private join::Host {
   std::array<KeyedInput, 2> inputs_;
   JoinRows rows_;
   std::array<HeldWatermarks, 2> held_;
+  UnmatchedLog log_;
   std::unique_ptr<join::Kernel> kernel_;
   const bool dates_deletes_;
 
   Outlet* outlet_ = nullptr;
   std::array<join::InputState, 2> states_;
   std::array<Watermark, 2> watermarks_;
+  std::uint64_t left_deletes_ = 0;
   Time greatest_version_ = start_of_time + 1;
   std::vector<std::unique_ptr<JoinParcel>> in_turn_;
   const JoinParcel* pushing_ = nullptr;

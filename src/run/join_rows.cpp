@@ -54,6 +54,10 @@ void choose_origins(const std::array<Batch, 2>& sides, std::span<const join::Row
 
 }  // namespace
 
+bool passes_changes(const Context& context) {
+  return context.input_facts(left).changes && context.needs.has(context.slots().deletes());
+}
+
 JoinRows::SideRows::SideRows(const plan::Join& join, const Context& context, Side side, const Needs& tested)
     : first_column(side == left ? 0 : context.input_schema(left).size() + (assigns_windows(join) ? 2 : 0)),
       kept(context.input_schema(side).size()),
@@ -68,6 +72,11 @@ JoinRows::SideRows::SideRows(const plan::Join& join, const Context& context, Sid
   const bool is_traced = context.problems.tracer() != nullptr;
   output_slots = slots_for(context.needs, side == left || join.rules.type.unmatched[right] || is_traced);
   tested_slots = slots_for(tested, side == left);
+  if (context.problems.logs_unmatched() && (side == left || !join.rules.enriches())) kept.add_origin();
+  if (side == left && passes_changes(context)) {
+    kept.add(kept.slots().deletes());
+    output_slots.push_back(kept.slots().deletes());
+  }
   if (assigns_windows(join)) {
     const std::size_t start_column = first_column + kept.slots().width;
     windows.emplace(join.rules.windows, context.node.schema[start_column].type, context.needs, start_column);
@@ -112,10 +121,15 @@ void JoinRows::place(Side side, const Batch& gathered, const Needs& needs, Batch
 
 Batch JoinRows::make_batch(const Views& views, const join::Results& results) const {
   Batch out = context_.slots().empty_batch(results.size());
+  const join::JoinType& type = join_.rules.type;
+  const bool has_changes = passes_changes(context_);
+  Buffer<join::RowId> none;
+  if (has_changes && (!type.pairs || type.first_pair_only)) none.resize(results.size(), join::no_row);
   std::array<Batch, 2> gathered;
   for (const Side side : join::both_sides) {
     const SideRows& own = sides_[side];
-    gathered[side] = views[side].gather(results.rows[side], own.output_slots);
+    gathered[side] =
+        views[side].gather(side == right && !none.empty() ? none : results.rows[side], own.output_slots);
     const ColumnPtr time_stamps = std::move(gathered[side].columns.back());
     gathered[side].columns.pop_back();
     place(side, gathered[side], context_.needs, out);
@@ -125,6 +139,13 @@ Batch JoinRows::make_batch(const Views& views, const join::Results& results) con
       numbers[i] = results.rows[side][i] == join::no_row ? join::no_window : results.windows[i];
     }
     own.windows->fill(out, numbers, time_stamps.get());
+  }
+  if (has_changes) {
+    out.columns[context_.slots().deletes()] = gathered[left].columns[Slots::of(gathered[left]).deletes()];
+    make_deletes(out, [&](std::size_t i) {
+      return results.rows[right][i] == join::no_row ? !type.unmatched[left] : !type.pairs;
+    });
+    deletes_made_ += count_deletes(out);
   }
   if (Tracer* tracer = context_.problems.tracer()) {
     const auto origins = [&](Side side) {
@@ -153,6 +174,14 @@ void JoinRows::test(std::span<const join::RowId> left_rows, std::span<const join
   std::copy_n(verdicts->values<std::uint8_t>(), pairs.rows, holds);
   for (const expr::RowError& error : errors) holds[error.row] = 0;
   if (!errors.empty()) context_.problems.bad_rows(pairs, std::move(errors), true);
+}
+
+Batch JoinRows::places(Side side, std::span<const join::RowId> rows) const {
+  const Slots slots = kept(side).slots();
+  Batch places =
+      sides_[side].store.view().gather(rows, std::array{slots.origin(), slots.record(), slots.deletes()});
+  places.columns.pop_back();
+  return places;
 }
 
 bool JoinRows::wants_collection() const {

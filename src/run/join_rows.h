@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <optional>
 
 #include "data/row_store.h"
@@ -34,6 +35,11 @@ class JoinRows {
   void test(std::span<const join::RowId> left_rows, std::span<const join::RowId> right_rows,
             std::uint8_t* holds) const;
 
+  /// Their origins and records, and which are deletes.
+  Batch places(join::Side side, std::span<const join::RowId> rows) const;
+  /// The results so far that were deletes.
+  std::uint64_t deletes_made() const { return deletes_made_; }
+
   bool wants_collection() const;
   /// Frees the rows that the kernel, which has been flushed, no longer holds.
   void collect(join::Kernel& kernel);
@@ -64,6 +70,11 @@ class JoinRows {
   Context context_;
   Needs tested_;
   std::array<SideRows, 2> sides_;
+  mutable std::atomic<std::uint64_t> deletes_made_ = 0;
 };
+
+/// Whether a later step wants the left side's updates and deletes. The kernel must then answer as for a LEFT
+/// join, and a result that the join's own type does not have becomes a delete.
+bool passes_changes(const Context& context);
 
 }  // namespace tenon::run

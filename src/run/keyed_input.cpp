@@ -55,7 +55,7 @@ Needs KeyedInput::needs() const {
   Needs needs(width_);
   for (const expr::ExprPtr& expression : expressions_) needs.add(expression);
   time_.add_needs(needs);
-  if (expressions_[expressions_.size() - 2]) needs.add_origin();
+  if (expressions_[expressions_.size() - 2] || problems_.logs_unmatched()) needs.add_origin();
   add_needs_of(problems_.tracer(), node_, needs);
   return needs;
 }
@@ -130,7 +130,7 @@ void KeyedInput::report_late(const KeyedRows& rows, std::size_t row, Time in_tim
 }
 
 join::InputState KeyedInput::state(const Progress& progress) const {
-  return {time_.watermark(progress).time, facts_.live, progress.caught_up};
+  return {time_.watermark(progress).time, facts_.live, progress.caught_up, progress.is_live, progress.now_ns};
 }
 
 }  // namespace tenon::run

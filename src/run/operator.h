@@ -25,6 +25,9 @@ struct Facts {
   bool is_result = false;
   /// Whether any of them may give live rows.
   bool live = false;
+  /// Whether its rows are updates and deletes of a source that `changes`. A row that gives no result then
+  /// gives a delete, of what an earlier one may have given.
+  bool changes = false;
   /// For each column.
   std::vector<Clock> clocks;
 };

@@ -32,9 +32,10 @@ std::string time_text(const Type& type, Time time) {
   return value_text(column, 0);
 }
 
-Problems::Problems(const plan::Plan& plan, const Settings& settings)
+Problems::Problems(const plan::Plan& plan, const Settings& settings, LetterSink* letters)
     : plan_(plan),
       settings_(settings),
+      letters_(letters),
       rejected_(plan.sources.size()),
       saving_delays_ns_(plan.sources.size()),
       has_warned_(plan.sources.size() + 1) {}
@@ -72,8 +73,22 @@ DeadLetter Problems::letter(const char* reason, Origin origin, std::string messa
   return letter;
 }
 
+void Problems::send(const DeadLetter& letter) {
+  if (settings_.on_dead_letter) settings_.on_dead_letter(letter);
+  if (letters_ != nullptr) letters_->write(letter);
+}
+
+void Problems::tick() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (lock && letters_ != nullptr) letters_->sink().tick();
+}
+
+void Problems::interrupt() {
+  if (letters_ != nullptr) letters_->sink().interrupt();
+}
+
 void Problems::reject(Origin origin, const std::string& message, std::string_view record, bool is_result) {
-  if (!settings_.on_dead_letter && !settings_.skip_bad_rows) {
+  if (!takes_letters() && !settings_.skip_bad_rows) {
     throw Error(fmt::format("{}: {}", printable(place_text(origin), longest_place), message));
   }
   const std::lock_guard lock(mutex_);
@@ -82,7 +97,7 @@ void Problems::reject(Origin origin, const std::string& message, std::string_vie
   } else {
     ++rejected_[partition_at(origin).source];
   }
-  if (settings_.on_dead_letter) settings_.on_dead_letter(letter("bad_row", origin, message, record));
+  if (takes_letters()) send(letter("bad_row", origin, message, record));
 }
 
 void Problems::bad_record(std::size_t partition, const BadRecord& record) {
@@ -131,16 +146,15 @@ void Problems::late(const LateRow& late, join::OnLate policy) {
     has_warned_[source] = true;
     settings_.on_warning(with_place() + " Further late rows of this input are counted without a warning.");
   }
-  if (settings_.on_dead_letter) {
-    settings_.on_dead_letter(letter("late", origin, explain(late, origin), record_of(late.batch, late.row)));
+  if (takes_letters()) {
+    send(letter("late", origin, explain(late, origin), record_of(late.batch, late.row)));
   }
 }
 
 void Problems::duplicate(const Batch& batch, std::size_t row, const std::string& message) {
-  if (!settings_.on_dead_letter) return;
+  if (!takes_letters()) return;
   const std::lock_guard lock(mutex_);
-  settings_.on_dead_letter(
-      letter("duplicate", place_of(origin_of(batch, row)), message, record_of(batch, row)));
+  send(letter("duplicate", place_of(origin_of(batch, row)), message, record_of(batch, row)));
 }
 
 void Problems::unmatched(const Batch& batch, std::size_t row, join::Reason reason, UnmatchedRow decision) {

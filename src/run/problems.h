@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "plan/plan.h"
-#include "run/engine.h"
+#include "run/dead_letters.h"
 #include "run/rows.h"
 
 namespace tenon::run {
@@ -30,7 +30,8 @@ std::string time_text(const Type& type, Time time);
 /// Any thread may use it.
 class Problems {
  public:
-  Problems(const plan::Plan& plan, const Settings& settings);
+  /// The sink for dead letters may be null.
+  Problems(const plan::Plan& plan, const Settings& settings, LetterSink* letters);
 
   /// Returns its number, for Origins. The rows of the script's INSERTs have no partition.
   std::size_t add_partition(std::size_t source, const Partition* partition);
@@ -43,7 +44,8 @@ class Problems {
 
   Tracer* tracer() const { return settings_.tracer; }
   Witness* witness() const { return settings_.tracer != nullptr ? settings_.tracer : settings_.witness; }
-  bool keeps_records() const { return settings_.on_dead_letter || logs_unmatched(); }
+  bool keeps_records() const { return takes_letters() || logs_unmatched(); }
+  bool takes_letters() const { return settings_.on_dead_letter || letters_ != nullptr; }
   bool logs_unmatched() const { return static_cast<bool>(settings_.on_unmatched); }
 
   /// Each of these three throws an Error if the row must stop the run.
@@ -56,6 +58,9 @@ class Problems {
   /// Adds the row's place and text to the decision, and logs it.
   void unmatched(const Batch& batch, std::size_t row, join::Reason reason, UnmatchedRow decision);
   void warn(const std::string& message);
+  /// As a Sink's, for that of the dead letters.
+  void tick();
+  void interrupt();
 
   /// The expressions' values; a null expression gives a null column. The rows for which one fails are
   /// reported, and removed from the batch and from the values.
@@ -76,6 +81,8 @@ class Problems {
   const std::string& name_of(const Place& place) const;
   std::string place_text(Origin origin) const;
   DeadLetter letter(const char* reason, Origin origin, std::string message, std::string_view record) const;
+  /// With the lock held.
+  void send(const DeadLetter& letter);
   void reject(Origin origin, const std::string& message, std::string_view record, bool is_result);
   /// On the source whose row moved the watermark, if that has a WATERMARK.
   std::optional<Int128> saving_delay_ns(const LateRow& late) const;
@@ -83,6 +90,7 @@ class Problems {
 
   const plan::Plan& plan_;
   const Settings& settings_;
+  LetterSink* const letters_;
   mutable std::mutex partitions_mutex_;
   std::vector<Place> partitions_;
   std::mutex mutex_;

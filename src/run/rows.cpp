@@ -85,6 +85,15 @@ std::size_t count_deletes(const Batch& batch) {
   return deletes ? true_rows(*deletes).size() : 0;
 }
 
+void make_deletes(Batch& batch, FunctionRef<bool(std::size_t row)> applies) {
+  ColumnPtr& deletes = batch.columns[Slots::of(batch).deletes()];
+  auto all = make_column(Type::boolean());
+  auto* out = all->resize<std::uint8_t>(batch.rows);
+  for (std::size_t row = 0; row < batch.rows; ++row)
+    out[row] = (deletes && deletes->values<std::uint8_t>()[row] != 0) || applies(row) ? 1 : 0;
+  deletes = std::move(all);
+}
+
 void drop_deletes(Batch& batch) {
   const ColumnPtr deletes = std::exchange(batch.columns[Slots::of(batch).deletes()], nullptr);
   if (!deletes) return;

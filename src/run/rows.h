@@ -93,6 +93,8 @@ void pass_columns(const Batch& from, Batch& to, std::size_t first = 0);
 void pass_per_row(const Batch& from, Batch& to);
 
 std::size_t count_deletes(const Batch& batch);
+/// Makes deletes of these rows too.
+void make_deletes(Batch& batch, FunctionRef<bool(std::size_t row)> applies);
 /// Leaves out the deletes, and their column.
 void drop_deletes(Batch& batch);
 

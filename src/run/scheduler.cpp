@@ -21,10 +21,12 @@ std::jthread start_ticker(std::function<void()> tick) {
 
 }  // namespace
 
-Scheduler::Scheduler(Graph& graph, Sequencer& sequencer, Reader& reader, const Settings& settings)
+Scheduler::Scheduler(Graph& graph, Sequencer& sequencer, Reader& reader, Problems& problems,
+                     const Settings& settings)
     : vertices_(graph.vertices()),
       sequencer_(sequencer),
       reader_(reader),
+      problems_(problems),
       threads_(settings.threads),
       settings_(settings),
       budget_(settings.memory_bytes),
@@ -179,6 +181,7 @@ void Scheduler::stop(std::exception_ptr failure) {
   if (std::exchange(is_stopping_, true)) return;
   failure_ = std::move(failure);
   if (open_sinks_ == 0 || has_drained_) return;
+  problems_.interrupt();
   for (const Stage& stage : stages_) {
     if (stage.stateful != nullptr) stage.stateful->interrupt();
   }

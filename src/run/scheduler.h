@@ -22,7 +22,7 @@ namespace tenon::run {
 /// goes on to something else.
 class Scheduler {
  public:
-  Scheduler(Graph& graph, Sequencer& sequencer, Reader& reader, const Settings& settings);
+  Scheduler(Graph& graph, Sequencer& sequencer, Reader& reader, Problems& problems, const Settings& settings);
 
   /// Returns when every sink has had its last row, or it is asked to stop. Throws the first failure of any
   /// worker.
@@ -123,6 +123,7 @@ class Scheduler {
   std::vector<Graph::Vertex>& vertices_;
   Sequencer& sequencer_;
   Reader& reader_;
+  Problems& problems_;
   const std::size_t threads_;
   const Settings& settings_;
   MemoryBudget budget_;

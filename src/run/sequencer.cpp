@@ -108,6 +108,7 @@ bool Sequencer::look_around() {
     return false;
   ticked_at_ns_ = now_ns_;
   for (Feed& feed : feeds_) feed.look_for_newcomers();
+  problems_.tick();
   quiet_inputs_.warn_of_stalls(now_ns_);
   return true;
 }

@@ -22,6 +22,10 @@ class Filter final : public Transform {
     const ColumnPtr holds =
         context_.problems.evaluate({&condition_, 1}, batch, context_.input_facts(0).is_result)[0];
     context_.needs.prune(batch);
+    if (context_.input_facts(0).changes && context_.needs.has(context_.slots().deletes())) {
+      make_deletes(batch, [&](std::size_t row) { return holds->values<std::uint8_t>()[row] == 0; });
+      return batch;
+    }
     const Buffer<std::uint32_t> rows = true_rows(*holds);
     return rows.size() == batch.rows ? batch : take(batch, rows);
   }

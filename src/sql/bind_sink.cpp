@@ -10,6 +10,27 @@
 #include "sql/fault.h"
 
 namespace tenon::sql {
+namespace {
+
+// On a topic a letter is one JSON object, as in a file.
+void fit_to_letters(ast::Options& options, const ast::Name& sink, const Environment& environment) {
+  const auto value_of = [&](std::string_view name) {
+    const auto found =
+        std::ranges::find(options, name, [](const ast::Option& option) { return option.name.text; });
+    return found == options.end() ? "" : lower_case(single_value(*found, environment).text);
+  };
+  const std::string connector = value_of("connector");
+  if (connector.empty() || connector.starts_with("file"))
+    fail(sink.span, "To write the dead letters to a file, run with --dead-letter FILE.");
+  const std::string format = value_of("format") + value_of("value.format");
+  if (connector != "kafka" || (!format.empty() && format != "json")) return;
+  std::erase_if(options, [](const ast::Option& option) {
+    return option.name.text == "format" || option.name.text == "value.format";
+  });
+  options.push_back({{"format", sink.span}, {"raw"}, sink.span});
+}
+
+}  // namespace
 
 Definition::Sink declare_sink(Context& context, const ast::Name& name, const ast::Sink& sink) {
   ast::Options written;
@@ -21,6 +42,7 @@ Definition::Sink declare_sink(Context& context, const ast::Name& name, const ast
       written.push_back(option);
     }
   }
+  if (takes_letters) fit_to_letters(written, name, context.environment);
   const ConnectorOptions options(std::move(written), name.span, context.environment);
   options.check([&] { context.catalog.check_sink(options.filled(), !sink.primary_key.empty()); });
   if (takes_letters) {

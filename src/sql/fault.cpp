@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/names.h"
+#include "base/secrets.h"
+#include "base/utf8.h"
 #include "sql/lexer.h"
 
 namespace tenon::sql {
@@ -48,8 +50,31 @@ std::string describe(std::string_view script_name, std::string_view script, cons
                      std::string(std::max<std::size_t>(width, 1) - 1, '~'));
 }
 
-std::string describe_all(std::string_view script_name, std::string_view script,
+// Each byte stays in its place, so that the spans hold. It goes by the look of the text, since the fault may
+// be that the statement can't be parsed.
+std::string with_secrets_masked(std::string_view script) {
+  std::string masked(script);
+  const std::vector<Token> tokens = tokenize(script);
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    std::string_view value = script.substr(tokens[i].span.begin, tokens[i].span.end - tokens[i].span.begin);
+    if (tokens[i].kind == TokenKind::error)
+      value =
+          script.substr(tokens[i].span.begin, script.find('\n', tokens[i].span.begin) - tokens[i].span.begin);
+    if (!value.starts_with('\'')) continue;
+    value = value.substr(1, value.size() - (tokens[i].kind == TokenKind::string ? 2 : 1));
+    const bool has_name = i >= 2 && tokens[i - 1].text == "=";
+    for (const std::string_view secret : secrets_in(has_name ? tokens[i - 2].text : "", value)) {
+      if (secret.starts_with("${") && secret.find('}') + 1 == secret.size()) continue;
+      const auto first = masked.begin() + (secret.data() - script.data());
+      std::replace_if(first, first + std::ssize(secret), [](char c) { return c != '\n'; }, '*');
+    }
+  }
+  return masked;
+}
+
+std::string describe_all(std::string_view script_name, std::string_view written,
                          const std::vector<Diagnostic>& found) {
+  const std::string script = with_secrets_masked(written);
   std::string text;
   for (std::size_t i = 0; i < std::min(found.size(), most_faults_shown); ++i) {
     text += (i == 0 ? "" : "\n") + describe(script_name, script, found[i]);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/limits.h"
 #include "base/names.h"
@@ -28,7 +29,7 @@ class Finisher {
       follow_deletes(id);
       give_default_delays(id);
     }
-    for (const Output& output : outputs) refuse_deletes(output.sink.input, output.span);
+    for (const Output& output : outputs) check_output(output);
     return std::move(plan_);
   }
 
@@ -74,30 +75,82 @@ class Finisher {
     for (const auto& [place, number] : by_place) *number = next++;
   }
 
-  /// Deletes pass through filters and projections, and end at the right side of an enrichment join.
+  /// Deletes pass through filters and projections, and end at the right side of an enrichment join. Those of
+  /// a connector also pass through its left side, to a sink.
   void follow_deletes(NodeId id) {
     const plan::Node& node = graph_.node(id);
     if (const auto* scan = std::get_if<plan::Scan>(&node.step)) {
-      if (has_deletes_[new_sources_[scan->source]]) deletes_from_[id] = scan->source;
-    } else if (std::holds_alternative<plan::Filter>(node.step) ||
-               std::holds_alternative<plan::Project>(node.step)) {
-      if (deletes_from_.contains(node.inputs.front())) deletes_from_[id] = deletes_from_[node.inputs.front()];
-    } else {
-      const auto* join = std::get_if<plan::Join>(&node.step);
-      const std::size_t refusing = join != nullptr && join->rules.enriches() ? 1 : node.inputs.size();
-      for (std::size_t i = 0; i < refusing; ++i) refuse_deletes(node.inputs[i], graph_.facts(id).span);
+      if (has_deletes_[new_sources_[scan->source]] || graph_.sources()[scan->source].changes)
+        deletes_from_[id] = scan->source;
+      return;
     }
+    const auto* join = std::get_if<plan::Join>(&node.step);
+    const bool enriches = join != nullptr && join->rules.enriches();
+    const NodeId first = node.inputs.front();
+    const bool passes = std::holds_alternative<plan::Filter>(node.step) ||
+                        std::holds_alternative<plan::Project>(node.step) ||
+                        (changes(first) && (enriches || std::holds_alternative<plan::Limit>(node.step)));
+    if (passes && deletes_from_.contains(first)) deletes_from_[id] = deletes_from_[first];
+    for (std::size_t i = passes ? 1 : 0; i < (enriches ? 1 : node.inputs.size()); ++i)
+      refuse_deletes(node.inputs[i], graph_.facts(id).span);
+    if (enriches && changes(node.inputs[1])) check_reference(*join, node.inputs[1], graph_.facts(id).span);
+  }
+
+  bool changes(NodeId id) const {
+    return deletes_from_.contains(id) && graph_.sources()[deletes_from_.at(id)].changes;
+  }
+  std::string deleting_source(NodeId id) const {
+    return in_quotes(graph_.sources()[deletes_from_.at(id)].name);
   }
 
   void refuse_deletes(NodeId input, Span span) {
-    const auto source = deletes_from_.find(input);
-    if (source == deletes_from_.end()) return;
+    if (!deletes_from_.contains(input)) return;
     diagnostics_.push_back(
         {span,
-         fmt::format("The script has a DELETE on {}, and a row that has been used here can't be taken "
-                     "back. Such a stream may stand only on the right of a LATEST, ALL or ASOF join, or "
-                     "of a plain join if it has a PRIMARY KEY.",
-                     in_quotes(graph_.sources()[source->second].name))});
+         changes(input)
+             ? fmt::format(
+                   "{} has updates and deletes, and a row that has been used here can't be taken back. "
+                   "Such a stream may stand in a LATEST, ALL, ASOF or LOOKUP join, or in a plain join whose "
+                   "right side has a PRIMARY KEY. To take each change as a row, give it changes = 'append'.",
+                   deleting_source(input))
+             : fmt::format(
+                   "The script has a DELETE on {}, and a row that has been used here can't be taken "
+                   "back. Such a stream may stand only on the right of a LATEST, ALL or ASOF join, or "
+                   "of a plain join if it has a PRIMARY KEY.",
+                   deleting_source(input))});
+  }
+
+  // A delete may bring nothing but the primary key, and has to find its row by that.
+  void check_reference(const plan::Join& join, NodeId input, Span span) {
+    if (join.rules.family == join::Family::all) return;
+    const std::vector<std::size_t>& primary_key = graph_.facts(input).primary_key;
+    std::set<std::size_t> read;
+    for (const plan::KeyPart& part : join.sides[1].key)
+      expr::for_each_column(*part.value, [&](std::size_t column) { read.insert(column); });
+    if (primary_key.empty()) {
+      diagnostics_.push_back(
+          {span, fmt::format(
+                     "{} has deletes, so the right side of this join must keep its PRIMARY KEY. Select those "
+                     "columns too, with no join before this one.",
+                     deleting_source(input))});
+    } else if (join.rules.is_timed() && read != std::set(primary_key.begin(), primary_key.end())) {
+      diagnostics_.push_back(
+          {span, fmt::format(
+                     "{} has deletes, so an ASOF join must be on its PRIMARY KEY, and on no other column of "
+                     "it. To take each change as a row, give it changes = 'append'.",
+                     deleting_source(input))});
+    }
+  }
+
+  void check_output(const Output& output) {
+    const NodeId input = output.sink.input;
+    if (!output.sink.primary_key.empty()) return;
+    if (!changes(input)) return refuse_deletes(input, output.span);
+    plan_.notices.push_back(
+        fmt::format("{} has no PRIMARY KEY, so it gets each update of {} as one more row, and no deletes. To "
+                    "see the deletes, give that stream changes = 'append'.",
+                    output.sink.options ? "the sink " + in_quotes(output.sink.name) : "the result",
+                    deleting_source(input)));
   }
 
   void give_default_delays(NodeId id) {

@@ -34,7 +34,4 @@ struct Token {
 /// checked.
 std::vector<Token> tokenize(std::string_view script);
 
-/// The text with U+FFFD for each byte that is not UTF-8.
-std::string replace_invalid_utf8(std::string_view text);
-
 }  // namespace tenon::sql

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "base/names.h"
+#include "base/secrets.h"
 #include "data/column.h"
 #include "data/text.h"
 #include "sql/fault.h"
@@ -74,24 +75,6 @@ std::string fill(std::string_view value, Span span, const Environment& environme
   return filled += value;
 }
 
-bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
-
-/// A short value is replaced only where it stands alone, or "1" and "a" would garble the message.
-void hide(std::string& message, std::string_view value, std::string_view name) {
-  constexpr std::size_t short_bytes = 3;
-  if (value.empty()) return;
-  for (std::size_t at = message.find(value); at != std::string::npos; at = message.find(value, at)) {
-    const bool is_inside_word =
-        (at > 0 && is_word_character(message[at - 1])) || is_word_character(message[at + value.size()]);
-    if (value.size() <= short_bytes && is_inside_word) {
-      ++at;
-    } else {
-      message.replace(at, value.size(), name);
-      at += name.size();
-    }
-  }
-}
-
 }  // namespace
 
 std::uint64_t OptionValue::as_count(std::uint64_t least) const {
@@ -157,6 +140,8 @@ ConnectorOptions::ConnectorOptions(ast::Options written, Span whole, const Envir
           filled_.back().values.emplace_back(fill(value, option.span, environment, secrets_));
       // A message may also show the value escaped, or cut in the middle of a secret.
       if (secrets_.size() > secrets_before) secrets_.emplace_back(printable(text), printable(value));
+      for (const std::string_view secret : secrets_in(option.name.text, text))
+        secrets_.emplace_back(secret, "***");
     }
   }
   std::ranges::stable_sort(secrets_, std::greater(), [](const auto& secret) { return secret.first.size(); });

@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "base/names.h"
+#include "base/utf8.h"
 #include "sql/fault.h"
 #include "sql/lexer.h"
 

@@ -103,9 +103,8 @@ TEST_F(Inputs, WrongOptionsSayWhatToDo) {
       {{{"paht", {"orders.csv"}}}, "Did you mean \"path\""},
       {{{"format", {"csv"}}}, "a path is needed"},
       {{orders, {"format", {"avro"}}}, "'avro'"},
-      {{orders, {"idle_timeout", {"1m"}}}, "not available"},
       {{orders, {"time_zone", {"Mars/Olympus"}}}, "Mars/Olympus"},
-      {{{"topic", {"t"}}, {"connector", {"kafka"}}}, "'kafka' is not available"}};
+      {{orders, {"follow", {"yes"}}}, "true or false"}};
   for (const auto& [options, piece] : cases) {
     EXPECT_TRUE(fails_with<plan::OptionError>(piece, [&] { connectors_.describe_input(options, {}); }));
   }

@@ -1,0 +1,75 @@
+#include "run/dead_letters.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/names.h"
+#include "base/utf8.h"
+#include "data/text_print.h"
+
+namespace tenon::run {
+namespace {
+
+// A file's name, or a bad value, need not be valid UTF-8.
+std::string quoted(std::string_view text) {
+  Buffer<char> json;
+  append_json_string(replace_invalid_utf8(text), json);
+  return {json.begin(), json.end()};
+}
+
+std::string_view row_of(const DeadLetter& letter) {
+  return letter.row.empty() ? "null" : std::string_view(letter.row);
+}
+
+bool is_raw(const plan::Option& option) {
+  return option.name == "format" && same_name(option.values.front(), "raw");
+}
+
+Schema schema_of(bool is_raw) {
+  if (is_raw) return {{"letter", Type::string()}};
+  Schema schema;
+  for (const char* name : {"reason", "input", "place", "message", "row"})
+    schema.push_back({name, Type::string()});
+  return schema;
+}
+
+}  // namespace
+
+std::string as_json(const DeadLetter& letter) {
+  return fmt::format(R"({{"reason":{},"input":{},"place":{},"message":{},"row":{}}})", quoted(letter.reason),
+                     quoted(letter.input), quoted(letter.place), quoted(letter.message), row_of(letter));
+}
+
+std::string as_json(const UnmatchedRow& decision) {
+  std::string watermarks;
+  for (const auto& [side, watermark] : decision.watermarks)
+    watermarks += fmt::format("{}{}:{}", watermarks.empty() ? "" : ",", quoted(side),
+                              watermark ? quoted(*watermark) : "null");
+  const DeadLetter& row = decision.row;
+  return fmt::format(
+      R"({{"join":{},"side":{},"reason":{},"input":{},"place":{},"watermarks":{{{}}},"row":{}}})",
+      decision.join + 1, quoted(decision.side), quoted(row.reason), quoted(row.input), quoted(row.place),
+      watermarks, row_of(row));
+}
+
+LetterSink::LetterSink(const plan::Sink& sink, Connectors& connectors)
+    : is_raw_(std::ranges::any_of(sink.options.value(), is_raw)),
+      sink_(connectors.open_sink(sink, schema_of(is_raw_))) {}
+
+void LetterSink::write(const DeadLetter& letter) {
+  Batch row{1, {}};
+  const auto add = [&row](std::string_view text) {
+    row.columns.push_back(repeated_text(replace_invalid_utf8(text), 1));
+  };
+  if (is_raw_) {
+    add(as_json(letter));
+  } else {
+    for (const std::string* text :
+         {&letter.reason, &letter.input, &letter.place, &letter.message, &letter.row})
+      add(*text);
+  }
+  sink_->write(sink_->encode(row));
+}
+
+}  // namespace tenon::run
