@@ -21,6 +21,7 @@ tenon_tests(format tenon_format)
 tenon_tests(run tenon_run)
 tenon_tests(connect tenon_connect)
 tenon_tests(sql tenon_sql)
+tenon_tests(live tenon_sql tenon_run GTest::gmock)
 tenon_tests(pipeline tenon::core GTest::gmock)
 tenon_tests(library tenon::sql GTest::gmock)
 
@@ -66,7 +67,7 @@ foreach(way find_package add_subdirectory FetchContent)
 endforeach()
 
 # These run the program as a user does: in a terminal, and with files from DuckDB.
-foreach(area why warnings terminal shell spreadsheets)
+foreach(area why warnings terminal shell spreadsheets live)
   add_test(NAME program.${area} COMMAND python3 -B -m unittest ${area}_test
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/program)
   set_tests_properties(program.${area} PROPERTIES ENVIRONMENT TENON=${program} TIMEOUT 300)

@@ -46,7 +46,8 @@ Feed::Feed(const plan::Plan& plan, std::size_t source, const Graph::Scan& scan, 
       size_hint_ += partition->size_hint();
       add(std::move(partition), is_crowded ? first_look_bytes : settings.block_bytes);
     }
-    newcomers_ = std::move(opened.newcomers);
+    ends_when_caught_up_ = opened.newcomers && problems.tracer() != nullptr;
+    if (!ends_when_caught_up_) newcomers_ = std::move(opened.newcomers);
     if (source_.endless) size_hint_ = ~std::uint64_t{0};
   } else {
     cursors_.emplace_back(problems.add_partition(source, nullptr), first_clock_);
@@ -137,6 +138,7 @@ bool Feed::fill() {
 
 void Feed::rest(Cursor& cursor) {
   cursor.is_live = true;
+  if (ends_when_caught_up_) return;
   cursor.resting_since_ns = now_ns_;
   resting_.push_back(&cursor);
   news_seen_ = 0;
@@ -194,7 +196,7 @@ Batch Feed::sift(const Cursor& cursor, Piece piece) {
 void Feed::take_in(Cursor& cursor, Piece piece) {
   using Stamping = Cursor::Stamping;
   const bool is_live = piece.is_live;
-  cursor.catches_up = piece.catches_up;
+  cursor.catches_up = piece.catches_up && !ends_when_caught_up_;
   cursor.take_in(sift(cursor, std::move(piece)), is_live);
   if (!is_timed_ || !cursor.has_row()) return;
   // A join that follows the reading order takes each row's stamp for its own watermark.

@@ -141,6 +141,9 @@ class Feed {
   PartitionClock first_clock_{0, std::nullopt};
   std::unique_ptr<PieceMaker> maker_;
   std::function<Partitions()> newcomers_;
+  /// A tracer replays what a topic or a followed file holds, and does not wait for more. A pipe is read to
+  /// its end.
+  bool ends_when_caught_up_ = false;
 
   std::deque<Cursor> cursors_;
   /// A heap.

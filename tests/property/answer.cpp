@@ -37,11 +37,11 @@ std::string compare(const std::string& what, const Lines& expected, const Lines&
   return surplus("missing " + what, expected, actual) + surplus("extra " + what, actual, expected);
 }
 
-bool keeps_order(const Step& step, const Row& left) {
+bool keeps_order(const Step& step, bool is_live) {
   if (step.family != Family::asof) {
     return step.family == Family::latest || step.family == Family::all || step.family == Family::current;
   }
-  return !left.live || step.direction == Direction::back || step.tolerance;
+  return !is_live || step.direction == Direction::back || step.tolerance;
 }
 
 /// An enrichment join keeps the order of each partition's left rows. A result starts with its left id.
@@ -49,7 +49,8 @@ std::string check_order(const Scenario& scenario, const Lines& results) {
   if (scenario.chain) return "";
   std::map<Number, std::size_t> partition_of;
   for (const Row& row : scenario.rows) {
-    if (keeps_order(scenario.step, row)) partition_of[row.id] = row.partition;
+    if (keeps_order(scenario.step, row.live || scenario.execution.delivery == Execution::Delivery::live))
+      partition_of[row.id] = row.partition;
   }
   if (partition_of.empty()) return "";
   std::map<std::size_t, Number> last_id;

@@ -80,21 +80,30 @@ class MemoryBlock : public run::Block {
 
 class MemoryPartition : public run::Partition {
  public:
-  MemoryPartition(File file, std::size_t block_rows)
+  MemoryPartition(File file, const Execution& execution)
       : file_(std::move(file)),
         unread_(file_.rows),
-        block_rows_(block_rows),
+        block_rows_(execution.block_rows),
+        delivery_(execution.delivery),
         random_(file_.rows.size() + 1) {}
 
   const std::string& name() const override { return file_.name; }
   std::uint64_t size_hint() const override { return file_.rows.size() * sizeof(Row); }
 
   run::Read read(std::size_t /*bytes*/) override {
+    const bool is_live = delivery_ == Execution::Delivery::live;
+    const run::Supply pause = is_live && random_() % 2 == 0 ? run::Supply::caught_up : run::Supply::backlog;
+    if (delivery_ != Execution::Delivery::file && random_() % 3 == 0) {
+      wake_();
+      return {.supply = pause};
+    }
     if (unread_.empty()) return {.supply = run::Supply::ended};
     const auto rows = unread_.first(std::min(unread_.size(), 1 + (random_() % block_rows_)));
     unread_ = unread_.subspan(rows.size());
-    return {std::make_unique<MemoryBlock>(file_, rows)};
+    return {std::make_unique<MemoryBlock>(file_, rows), pause, is_live};
   }
+
+  void on_arrival(const std::function<void()>& wake) override { wake_ = wake; }
 
   std::string record_as_json(std::string_view text) const override {
     return "{\"id\":" + std::string(text) + "}";
@@ -104,6 +113,8 @@ class MemoryPartition : public run::Partition {
   File file_;
   std::span<const Row* const> unread_;
   std::size_t block_rows_;
+  Execution::Delivery delivery_;
+  std::function<void()> wake_;
   std::minstd_rand random_;
 };
 
@@ -175,8 +186,7 @@ class MemoryWorld : public plan::Catalog, public run::Connectors {
       for (const Row& row : scenario_.rows) {
         if (row.input == input && row.partition == partition) file.rows.push_back(&row);
       }
-      partitions.push_back(
-          std::make_unique<MemoryPartition>(std::move(file), scenario_.execution.block_rows));
+      partitions.push_back(std::make_unique<MemoryPartition>(std::move(file), scenario_.execution));
     }
     return {std::move(partitions)};
   }
@@ -235,7 +245,9 @@ Answer engine_answer(const Scenario& scenario, std::uint64_t memory_bytes) {
     answer.dead_letters.push_back(describe_letter(script, letter));
   };
   // A script that is refused is a fault of the test or of the compiler, never an answer.
-  const plan::Plan plan = sql::compile(script.text, world, environment);
+  plan::Plan plan = sql::compile(script.text, world, environment);
+  for (plan::Source& source : plan.sources)
+    source.endless = source.options && scenario.execution.delivery != Execution::Delivery::file;
   try {
     answer.ledger = ledger_lines(run::execute(plan, world, settings));
   } catch (const Error& error) {

@@ -8,6 +8,7 @@
 #include <rapidcheck.h>
 
 #include <cstdlib>
+#include <map>
 #include <ostream>
 
 #include "property/engine.h"
@@ -63,6 +64,32 @@ std::string disagreement(const Scenario& scenario) {
   return "in the typed library: " + in_library + "with what it lacks left out:\n" + describe(typed) + "\n";
 }
 
+// With no row out of order, a join that waits for watermarks gives the answer of a database, whenever rows
+// come.
+Scenario for_live_rows(Scenario scenario) {
+  scenario.execution.delivery = Execution::Delivery::live;
+  for (Step* step : {&scenario.step, scenario.chain ? &scenario.chain->step : &scenario.step}) {
+    step->waits_for_watermark = step->family == Family::asof || step->family == Family::aggregate;
+    step->max_capacity = step->keep_versions = std::nullopt;
+    step->one_to_one = false;
+    // Of two rows with one time, the later to come counts.
+    const bool has_ties = step->family == Family::asof || !step->aggregates.empty();
+    for (Row& row : scenario.rows) row.partition = has_ties ? 0 : row.partition;
+  }
+  std::erase_if(scenario.rows, [](const Row& row) { return row.deletes; });
+  std::map<std::pair<std::size_t, std::size_t>, Number> greatest;
+  for (Row& row : scenario.rows) {
+    row.live = false;
+    Input& input = scenario.inputs[row.input];
+    input.scripted = false;
+    if (!row.time || !input.delay) continue;
+    Number& so_far = greatest.try_emplace({row.input, row.partition}, *row.time).first->second;
+    so_far = std::max(so_far, *row.time);
+    input.delay = std::max(*input.delay, so_far - *row.time);
+  }
+  return scenario;
+}
+
 /// RapidCheck's size sets only the number of rows.
 rc::Gen<Scenario> small_scenarios(const Subject& subject) {
   const auto draw = rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<std::uint16_t>());
@@ -84,6 +111,25 @@ TEST_P(Joins, AgreeWithTheReferenceOnSmallInputs) {
   const bool agrees = rc::check([&scenarios] {
     const std::string found = disagreement(*scenarios);
     if (!found.empty()) RC_FAIL(found);
+  });
+  EXPECT_TRUE(agrees);
+}
+
+TEST_P(Joins, AgreeWithTheReferenceOnEndlessInputs) {
+  const Subject& subject = GetParam().subject;
+  const bool goes_by_arrival =
+      subject.family == Family::latest || subject.family == Family::all || subject.family == Family::current;
+  const rc::Gen<Scenario> scenarios = small_scenarios(subject);
+  const bool agrees = rc::check([&] {
+    Scenario scenario = *scenarios;
+    scenario.execution.delivery = Execution::Delivery::backlog;
+    if (!goes_by_arrival && !subject.one_to_one && *rc::gen::arbitrary<bool>())
+      scenario = for_live_rows(scenario);
+    const std::string found = differences(scenario, reference_answer(scenario), engine_answer(scenario));
+    if (!found.empty())
+      RC_FAIL(found + (scenario.execution.delivery == Execution::Delivery::live
+                           ? "live:\n" + describe(scenario)
+                           : ""));
   });
   EXPECT_TRUE(agrees);
 }

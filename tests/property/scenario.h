@@ -144,6 +144,10 @@ struct Execution {
   std::size_t shards = 0;
   /// Each block of a file has from 1 to this many rows.
   std::size_t block_rows = 1;
+  /// A file may come as a topic does: with its connection lost now and then, or live, and caught up now and
+  /// then.
+  enum class Delivery : std::uint8_t { file, backlog, live };
+  Delivery delivery = Delivery::file;
 };
 
 struct Scenario {

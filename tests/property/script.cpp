@@ -257,9 +257,10 @@ std::string file_name(std::size_t input, std::size_t partition) {
 }
 
 std::string describe(const Scenario& scenario) {
-  const auto [threads, shards, block_rows] = scenario.execution;
+  const auto [threads, shards, block_rows, delivery] = scenario.execution;
   std::string text = write_script(scenario).text;
-  text += fmt::format("-- threads {}, shards {}, blocks of at most {} rows\n", threads, shards, block_rows);
+  text += fmt::format("-- threads {}, shards {}, blocks of at most {} rows{}\n", threads, shards, block_rows,
+                      std::array{"", ", as a backlog", ", live"}[static_cast<std::size_t>(delivery)]);
   text += fmt::format("-- Results give times in {} from 1970. Files have {}\n", scenario.encoding.unit,
                       column_names(scenario.encoding.key_type));
   for (const Row& row : scenario.rows) {
