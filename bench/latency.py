@@ -1,6 +1,6 @@
 """From a row's arrival on a pipe to its result: an interval join of two pipes, at a steady rate.
 
-Each row carries the moment at which it was written, and a result those of its two rows. The time that is measured
+Each row carries the moment at which it was written, and a result those of its two rows. The measured time
 runs from the later of them until this program has read the result, so it includes both pipes.
 """
 

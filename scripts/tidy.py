@@ -1,7 +1,8 @@
 """Runs clang-tidy on the files named after the build folder, several to a translation unit.
 
-Nearly all of its time goes into the system's headers, which the files of one folder share. A unit in which it finds
-anything is linted again file by file, and only that verdict counts: two files may just have private names that clash.
+Nearly all of its time goes into the system's headers, which the files of one folder share. A unit in which
+it finds anything is linted again file by file, and only that verdict counts: two files may just have private
+names that clash.
 """
 
 import json
@@ -15,11 +16,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 FILES_IN_A_UNIT = 24
+SETTINGS = Path(__file__).resolve().parent.parent / ".clang-tidy"
 # Without carets, clang does not count aloud the warnings that it hid in system headers.
 TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-fno-caret-diagnostics"]
 PRIVATE_PART = re.compile(r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL)
 DECLARED = re.compile(
-    r"^(?:(?:class|struct|enum class) (\w+)|(?!TEST|INSTANTIATE|using namespace)[\w\[][^(={;\n]*?(\w+)(?: =|[({]))",
+    r"^(?:(?:class|struct|enum class) (\w+)"
+    r"|(?!TEST|INSTANTIATE|using namespace)[\w\[][^(={;\n]*?(\w+)(?: =|[({]))",
     re.MULTILINE,
 )
 
@@ -50,11 +53,11 @@ def make_units(build: Path, files: list[Path]) -> list[Unit]:
     for file in files:
         names = private_names(file)
         for unit in units:
-            is_alike = (unit.folder, unit.flags) == (file.parent, flags[file])
+            is_alike = (unit.folder, unit.flags) == (file.parent, flags.get(file))
             if is_alike and len(unit.files) < FILES_IN_A_UNIT and not unit.names & names:
                 break
         else:
-            units.append(unit := Unit(file.parent, flags[file]))
+            units.append(unit := Unit(file.parent, flags.get(file, [])))
         unit.files.append(file)
         unit.names |= names
     return units
@@ -62,10 +65,7 @@ def make_units(build: Path, files: list[Path]) -> list[Unit]:
 
 def is_clean(unit: Unit, path: Path) -> bool:
     path.write_text("".join(f'#include "{file}"\n' for file in unit.files))
-    settings = next(own for folder in unit.files[0].parents if (own := folder / ".clang-tidy").exists())
-    if "InheritParentConfig" in settings.read_text():
-        return False
-    command = [*TIDY, f"--config-file={settings}", path, "--", *unit.flags, "-w"]
+    command = [*TIDY, f"--config-file={SETTINGS}", str(path), "--", *unit.flags, "-w"]
     return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 

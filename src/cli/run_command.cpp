@@ -114,6 +114,7 @@ class Run {
 
     run::Settings settings = settings_for(arguments_, *job_);
     if (arguments_.ledger || isatty(STDERR_FILENO) != 0) settings.witness = &survey_.emplace(plan);
+    settings.times_stages = arguments_.report.has_value();
     if (server_) settings.status = &status_;
     if (letters)
       settings.on_dead_letter = [&](const run::DeadLetter& letter) { letters.write(as_json(letter) + '\n'); };

@@ -61,6 +61,8 @@ struct Settings {
   /// released.
   std::stop_token drain;
   StatusBoard* status = nullptr;
+  /// Whether the report gets its `stages`, at the price of some system calls for each step.
+  bool times_stages = false;
   /// If set, it is told of each row that a join finds unmatched or late, by one thread at a time.
   std::function<void(const UnmatchedRow&)> on_unmatched;
   /// For idleness, grace and stalls. It never goes back.

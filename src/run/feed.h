@@ -73,6 +73,7 @@ class Feed {
   void take_pushed(Decoded rows);
   void end() { has_ended_ = true; }
 
+  std::size_t chosen_rows() const { return chosen_->rows.size(); }
   /// Makes the rows that have been chosen, on any thread; null if there are none.
   std::function<Batch()> take_chosen();
   /// The least of its partitions' that are not idle, as far as a step depends on it. It never goes back.

@@ -27,18 +27,26 @@ class Monitor {
     lock.lock();
   }
 
-  /// With the lock held.
+  /// With the lock held, as are the next two.
   void announce_change() {
     changes_.fetch_add(1, std::memory_order_relaxed);
     if (sleepers_ > 0) changed_.notify_all();
   }
 
-  void wait_for_change(Lock& lock) {
+  /// For a change that any one thread can deal with.
+  void announce_to_one() {
+    changes_.fetch_add(1, std::memory_order_relaxed);
+    if (sleepers_ > 0) changed_.notify_one();
+  }
+
+  void wait_for_change(Lock& lock, bool spins) {
     const std::uint64_t seen = changes_.load(std::memory_order_relaxed);
     const auto has_changed = [&] { return changes_.load(std::memory_order_relaxed) != seen; };
-    lock.unlock();
-    for (int spin = 0; spin < wait_spins && !has_changed(); ++spin) pause();
-    relock(lock);
+    if (spins) {
+      lock.unlock();
+      for (int spin = 0; spin < wait_spins && !has_changed(); ++spin) pause();
+      relock(lock);
+    }
     ++sleepers_;
     changed_.wait(lock, has_changed);
     --sleepers_;

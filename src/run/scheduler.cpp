@@ -9,6 +9,8 @@ namespace {
 /// Unwinds an operator whose results are no longer wanted.
 struct Stopped {};
 
+constexpr std::size_t calm_rows = 1024;
+
 std::jthread start_ticker(std::function<void()> tick) {
   return std::jthread([tick = std::move(tick)](const std::stop_token& done) {
     std::mutex mutex;
@@ -30,6 +32,7 @@ Scheduler::Scheduler(Graph& graph, Sequencer& sequencer, Reader& reader, Problem
       threads_(settings.threads),
       settings_(settings),
       budget_(settings.memory_bytes),
+      times_(settings.times_stages),
       stages_(vertices_.size()) {
   for (const Feed& feed : sequencer.feeds())
     read_times_.push_back(times_.open("read " + feed.source().name, feed.partitions() == 1));
@@ -81,13 +84,13 @@ void Scheduler::run() {
   const auto wake = [this] {
     const Lock lock = monitor_.lock();
     may_have_step_ = true;
-    monitor_.announce_change();
+    announce_news();
   };
   const std::stop_callback on_drain(settings_.drain, wake);
   const std::jthread ticker = sequencer_.has_endless_inputs() ? start_ticker(wake) : std::jthread();
   reader_.on_wake([this] {
     const Lock lock = monitor_.lock();
-    monitor_.announce_change();
+    announce_news();
   });
   if (settings_.pushes != nullptr) settings_.pushes->on_arrival(wake);
   {
@@ -173,7 +176,7 @@ void Scheduler::unlocked(Lock& lock, StageTimes::Account* time, Work work) {
   }
   Monitor::relock(lock);
   if (failure) stop(failure);
-  monitor_.announce_change();
+  announce_work();
 }
 
 // Only the first reason to stop counts: the rest follow from it.
@@ -187,15 +190,27 @@ void Scheduler::stop(std::exception_ptr failure) {
   }
 }
 
+// While the inputs are caught up, a step has so few rows that waking a second worker takes longer than the
+// step. The worker that has made the work does it too.
+bool Scheduler::is_calm() const {
+  return is_caught_up_ && !is_stopping_ && backed_up_ == 0 && open_forks_ == 0;
+}
+
+void Scheduler::announce_work() {
+  if (!is_calm()) monitor_.announce_change();
+}
+
+void Scheduler::announce_news() { is_calm() ? monitor_.announce_to_one() : monitor_.announce_change(); }
+
 // A stage that waits for room goes on when no one is left who could make any.
 void Scheduler::become_idle() {
-  if (--busy_ == 0 && backed_up_ > 0) monitor_.announce_change();
+  if (--busy_ == 0 && backed_up_ > 0) announce_work();
 }
 
 void Scheduler::wait_idly(Lock& lock) {
   const StageTimes::Charge charge(nullptr);
   become_idle();
-  monitor_.wait_for_change(lock);
+  monitor_.wait_for_change(lock, !is_calm());
   ++busy_;
 }
 
@@ -229,6 +244,10 @@ void Scheduler::sequence(Lock& lock) {
   if (!step) return;
   may_have_step_ = true;
   ++steps_;
+  is_caught_up_ =
+      sequencer_.has_endless_inputs() && std::ranges::all_of(*step, [](const Sequencer::Share& share) {
+        return share.progress.caught_up && share.row_count < calm_rows;
+      });
   for (Sequencer::Share& share : *step) {
     Stage& scan = stages_[share.vertex];
     if (share.rows) deliveries_.push_back({share.vertex, scan.given++, std::move(share.rows)});
@@ -281,7 +300,7 @@ void Scheduler::serve(Lock& lock, Stage& stage, std::size_t input) {
     finish_step(lock, stage);
   }
   stage.is_running = false;
-  monitor_.announce_change();
+  announce_work();
 }
 
 void Scheduler::finish_step(Lock& lock, Stage& stage) {
@@ -319,7 +338,7 @@ void Scheduler::end_step(Stage& stage, const Progress& progress) {
 void Scheduler::emit(Stage& stage, std::function<Batch()> make) {
   Lock lock = monitor_.lock();
   deliveries_.push_back({stage.vertex, stage.given++, std::move(make)});
-  monitor_.announce_change();
+  announce_work();
   while (!is_stopping_ && is_backed_up(stage)) {
     if (work_once(lock, &stage)) continue;
     if (busy_ == 1) break;
@@ -343,10 +362,12 @@ void Scheduler::parallel_for(Stage& stage, std::size_t count, FunctionRef<void(s
   Fork fork{stage, task, count};
   Lock lock = monitor_.lock();
   forks_.push_back(&fork);
-  monitor_.announce_change();
+  ++open_forks_;
+  announce_work();
   while (fork.started < count) help(lock, fork);
   std::erase(forks_, &fork);
   while (fork.finished < count) wait_idly(lock);
+  --open_forks_;
   if (is_stopping_) throw Stopped();
 }
 
@@ -362,7 +383,7 @@ void Scheduler::carry(std::size_t vertex, std::uint64_t number, const Batch& bat
     Message message{true, own.rows == 0 ? nullptr : next.stateful->prepare(edge.input, std::move(own))};
     const Lock lock = monitor_.lock();
     post(edge, number, std::move(message));
-    monitor_.announce_change();
+    announce_work();
   }
 }
 

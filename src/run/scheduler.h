@@ -113,6 +113,10 @@ class Scheduler {
   void emit(Stage& stage, std::function<Batch()> make);
   void parallel_for(Stage& stage, std::size_t count, FunctionRef<void(std::size_t)> task);
   void unwind_if_stopping();
+  bool is_calm() const;
+  /// By a worker, and by any other thread.
+  void announce_work();
+  void announce_news();
   void become_idle();
   void wait_idly(Lock& lock);
 
@@ -141,7 +145,11 @@ class Scheduler {
   std::vector<Stage> stages_;
   std::deque<Delivery> deliveries_;
   std::vector<Fork*> forks_;
+  /// These too, and those whose last tasks are still running.
+  std::size_t open_forks_ = 0;
   std::uint64_t steps_ = 0;
+  /// Whether the last step was a small one, after which every input was caught up.
+  bool is_caught_up_ = false;
   bool is_sequencing_ = false;
   /// Whether anything has arrived since the sequencer last had nothing to give.
   bool may_have_step_ = true;

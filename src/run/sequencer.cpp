@@ -246,7 +246,7 @@ Sequencer::Step Sequencer::finish_step() {
   for (std::size_t source = 0; source < feeds_.size(); ++source) {
     if (is_closed_[source]) continue;
     Feed& feed = feeds_[source];
-    step.push_back({feed.scan().vertex, feed.take_chosen(), feed.progress()});
+    step.push_back({feed.scan().vertex, feed.chosen_rows(), feed.take_chosen(), feed.progress()});
     is_closed_[source] = feed.has_ended();
   }
   return step;

@@ -22,6 +22,7 @@ class Sequencer {
   /// What one source gives in a step.
   struct Share {
     std::size_t vertex = 0;
+    std::size_t row_count = 0;
     /// Null if it gives no rows.
     std::function<Batch()> rows;
     Progress progress;

@@ -31,6 +31,7 @@ class StageTimes {
     static Account* switch_to(Account* account) {
       thread_local Account* current = nullptr;
       thread_local std::int64_t since_ns = 0;
+      if (current == nullptr && account == nullptr) return nullptr;
       timespec used{};
       clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
       const std::int64_t now_ns = (used.tv_sec * ns_per_second) + used.tv_nsec;
@@ -42,8 +43,11 @@ class StageTimes {
     Account* outer_;
   };
 
-  /// Before the run.
+  explicit StageTimes(bool is_on) : is_on_(is_on) {}
+
+  /// Before the run. Null if it is off.
   Account* open(std::string name, bool serial) {
+    if (!is_on_) return nullptr;
     Account& account = accounts_.emplace_back();
     account.name = std::move(name);
     account.serial = serial;
@@ -58,6 +62,7 @@ class StageTimes {
   }
 
  private:
+  bool is_on_;
   std::deque<Account> accounts_;
 };
 

@@ -142,9 +142,29 @@ class Finisher {
     }
   }
 
+  // A delete that brought no value for the sink's key would delete nothing.
+  void check_key(const Output& output) {
+    const NodeId input = output.sink.input;
+    if (!changes(input)) return;
+    const std::size_t source = deletes_from_.at(input);
+    const auto is_in_key = [&](const Origin& origin) {
+      return origin.source == source &&
+             std::ranges::count(graph_.sources()[source].primary_key, origin.column) > 0;
+    };
+    for (const std::size_t column : output.sink.primary_key) {
+      const Origins& origins = graph_.facts(input).origins[column];
+      if (origins.empty() || std::ranges::any_of(origins, is_in_key)) continue;
+      diagnostics_.push_back(
+          {output.span,
+           fmt::format("A delete of {} may bring nothing but its PRIMARY KEY, so the sink's key must be made "
+                       "from that, and {} is not.",
+                       deleting_source(input), in_quotes(graph_.node(input).schema[column].name))});
+    }
+  }
+
   void check_output(const Output& output) {
     const NodeId input = output.sink.input;
-    if (!output.sink.primary_key.empty()) return;
+    if (!output.sink.primary_key.empty()) return check_key(output);
     if (!changes(input)) return refuse_deletes(input, output.span);
     plan_.notices.push_back(
         fmt::format("{} has no PRIMARY KEY, so it gets each update of {} as one more row, and no deletes. To "

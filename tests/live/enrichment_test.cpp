@@ -139,6 +139,7 @@ TEST(Changes, WhereTheyCannotBeFollowedTheScriptSaysSo) {
       {"SELECT id FROM e ASOF JOIN r ON e.k::STRING = r.v AND e.t >= r.t", "must be on its PRIMARY KEY"},
       {"CREATE STREAM x (k INT) WITH (partitions = 'x', changes = true); SELECT 1 FROM x",
        "needs a PRIMARY KEY"},
+      {"CREATE SINK s (PRIMARY KEY (v)) WITH (any = 1); INSERT INTO s SELECT * FROM r", "and \"v\" is not"},
       {"SELECT * FROM r LIMIT 3", "each update of \"r\" as one more row"}};
   for (const auto& [query, message] : cases)
     EXPECT_THAT(Stage().check(events + table + query), HasSubstr(message));

@@ -70,10 +70,10 @@ class LiveTest(ProgramTest):
 
     def pipe(self, name):
         os.mkfifo(self.folder / name)
-        return self.enterContext(open(self.folder / name, "r+b", buffering=0))
+        return self.enterContext((self.folder / name).open("r+b", buffering=0))
 
     def append(self, name, text):
-        with open(self.folder / name, "a") as file:
+        with (self.folder / name).open("a") as file:
             file.write(text)
 
     def get(self, url):
@@ -154,7 +154,7 @@ class FollowedFiles(LiveTest):
         self.write("a.csv", "n,word", "1,x")
         self.start("SELECT n, word FROM 'a.csv'", "--follow")
         self.assertEqual(self.out.take(2), ["n,word", "1,x"])
-        with open(self.folder / "a.csv", "a") as old:
+        with (self.folder / "a.csv").open("a") as old:
             (self.folder / "a.csv").rename(self.folder / "a.csv.1")
             old.write("2,y\n")
         self.write("a.csv", "word,n", "z,3")
@@ -189,7 +189,8 @@ class FollowedFiles(LiveTest):
         self.write("names.csv", "k,name", *(f"{k},first" for k in range(100_000)))
         self.write("events.csv", "k", "99999")
         self.start(
-            "SELECT e.k, name FROM 'events.csv' e LEFT LATEST JOIN 'names.csv' n ON e.k = n.k WITH (grace = 1h)",
+            "SELECT e.k, name FROM 'events.csv' e LEFT LATEST JOIN 'names.csv' n ON e.k = n.k "
+            "WITH (grace = 1h)",
             "--follow",
         )
         self.assertEqual(self.out.take(2), ["k,name", "99999,first"])
