@@ -25,6 +25,11 @@ std::string join_text(const run::JoinReport& join) {
                         if_any(counts.late, "late"), if_any(counts.duplicate, "duplicate"),
                         if_any(counts.held(), "held"));
   }
+  if (const auto& store = join.store) {
+    text += fmt::format("  asked for {}{}{}\n", counted(store->asked, "key"),
+                        if_any(store->cached, "more from the cache"),
+                        store->failed == 0 ? "" : "; failed for " + counted(store->failed, "row"));
+  }
   return text;
 }
 

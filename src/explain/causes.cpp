@@ -68,6 +68,7 @@ Causes::Rows Causes::rows_of(std::size_t side, std::uint32_t key) const {
 
 std::pair<Time, Time> Causes::reach(std::size_t side, const Visit& visit) const {
   const Time time = visit.time;
+  if (!join_.is_timed()) return {0, 0};
   if (const plan::AggregateJoin* aggregates = join_.aggregates) {
     const Time slice = aggregates->slice.value_or(1);
     if (side == 0 || !aggregates->single_sided)
@@ -76,7 +77,6 @@ std::pair<Time, Time> Causes::reach(std::size_t side, const Visit& visit) const 
   }
   const join::Rules& rules = join_.pairs->rules;
   if (rules.family == Family::asof) return asof_reach(rules.asof, side, time);
-  if (!rules.is_timed()) return {0, 0};
   const join::TimeRule rule(rules);
   const join::Extent own = rule.extent(time, start_of_time);
   if (rules.family == Family::window)

@@ -42,6 +42,8 @@ class JoinWriter {
     add_keys();
     if (join_.aggregates != nullptr) {
       write_aggregates(*join_.aggregates);
+    } else if (join_.lookup != nullptr) {
+      write_lookup(*join_.lookup);
     } else {
       write_pairs(join_.pairs->rules);
     }
@@ -78,6 +80,11 @@ class JoinWriter {
     add("key", keys.empty() ? "none: every row meets every row of the other side" : keys);
   }
 
+  void add_condition() {
+    if (const expr::ExprPtr condition = join_.condition())
+      add("and", printable(expr::to_sql(*condition), 400));
+  }
+
   /// `until` says when a row goes, if there are watermarks to say so.
   void keeps(std::size_t side, const std::string& until) {
     const bool has_watermark = join_.sides.size() == 2 ? inputs_[1 - side].has_watermark : has_watermarks();
@@ -104,9 +111,29 @@ class JoinWriter {
     add("late rows", std::string(late_text(join.on_late)));
   }
 
+  void write_lookup(const plan::Lookup& lookup) {
+    const plan::Asking& asking = lookup.asking;
+    text_.title = type_name(lookup.type) + " lookup join";
+    add("asks", fmt::format("{}, for up to {} in a question and {} at once", lookup.store.store->description,
+                            counted(asking.batch_size, "key"), counted(asking.concurrency, "question")));
+    add("fails", fmt::format("after {}, each of up to {}", counted(asking.retries + 1, "attempt"),
+                             span_text(asking.timeout_ns)));
+    if (asking.retry_on_miss > 0)
+      add("misses", fmt::format("are asked for again, {}", counted(asking.retry_on_miss, "time")));
+    if (lookup.grace_ns > 0)
+      add("misses", "of live rows are asked for again, for " + span_text(lookup.grace_ns));
+    add("keeps",
+        asking.cached_keys() == 0
+            ? "no answer: there is no cache"
+            : fmt::format("the answers for the {} used last{}{}", counted(asking.cached_keys(), "key"),
+                          asking.caches_misses ? ", misses too" : "",
+                          asking.cache_ttl_ns ? ", for " + span_text(*asking.cache_ttl_ns) : ""));
+    add_condition();
+  }
+
   void write_pairs(const join::Rules& rules) {
     text_.title = fmt::format("{}{} {} join", type_name(rules.type), rules.one_to_one ? " ONE TO ONE" : "",
-                              join::kind_name(rules.family));
+                              join_.pairs->kind());
     switch (rules.family) {
       case Family::keyed: write_keyed(rules); break;
       case Family::interval: write_interval(rules.interval); break;
@@ -114,7 +141,7 @@ class JoinWriter {
       case Family::asof: write_asof(rules.asof); break;
       default: write_table(rules.family);
     }
-    if (join_.pairs->condition) add("and", printable(expr::to_sql(*join_.pairs->condition), 400));
+    add_condition();
     if (rules.max_capacity) add("cap", fmt::format("{} on each side", counted(*rules.max_capacity, "row")));
     if (rules.is_timed()) add("late rows", std::string(late_text(rules.on_late)));
   }

@@ -26,9 +26,16 @@ std::string listed(std::span<const plan::JoinSide> sides, const plan::JoinSide* 
 
 }  // namespace
 
+expr::ExprPtr JoinView::condition() const {
+  if (lookup != nullptr) return lookup->condition;
+  return pairs != nullptr ? pairs->condition : nullptr;
+}
+
 std::string JoinView::name() const {
   return fmt::format("the {} join of {}",
-                     pairs != nullptr ? join::kind_name(pairs->rules.family) : "aggregate",
+                     pairs != nullptr    ? pairs->kind()
+                     : lookup != nullptr ? "lookup"
+                                         : "aggregate",
                      listed(sides, nullptr, " and "));
 }
 
@@ -56,9 +63,12 @@ std::vector<JoinView> joins_of(const plan::Plan& plan) {
   std::vector<JoinView> joins;
   for (const plan::Node& node : plan.nodes) {
     const JoinView view{&node, std::get_if<plan::Join>(&node.step),
-                        std::get_if<plan::AggregateJoin>(&node.step), plan::join_sides(node)};
+                        std::get_if<plan::AggregateJoin>(&node.step), std::get_if<plan::Lookup>(&node.step),
+                        plan::join_sides(node)};
     if (view.sides.empty()) continue;
-    const std::size_t number = view.pairs != nullptr ? view.pairs->number : view.aggregates->number;
+    const std::size_t number = view.pairs != nullptr    ? view.pairs->number
+                               : view.lookup != nullptr ? view.lookup->number
+                                                        : view.aggregates->number;
     joins.resize(std::max(joins.size(), number + 1));
     joins[number] = view;
   }

@@ -10,13 +10,16 @@ namespace tenon::explain {
 /// A join of a plan, of any kind.
 struct JoinView {
   const plan::Node* node = nullptr;
-  /// One of the two is null.
+  /// All but one of the three are null.
   const plan::Join* pairs = nullptr;
   const plan::AggregateJoin* aggregates = nullptr;
+  const plan::Lookup* lookup = nullptr;
   std::span<const plan::JoinSide> sides;
 
   bool is(join::Family family) const { return pairs != nullptr && pairs->rules.family == family; }
-  bool is_timed() const { return pairs == nullptr || pairs->rules.is_timed(); }
+  bool is_timed() const { return aggregates != nullptr || (pairs != nullptr && pairs->rules.is_timed()); }
+  /// What is tested on a pair of rows; it may be null.
+  expr::ExprPtr condition() const;
 
   /// Such as `the interval join of o and p`.
   std::string name() const;

@@ -25,11 +25,17 @@ std::string listed(const Items& items, Text text) {
   return list;
 }
 
-std::string paths_in(const plan::Options& options) {
-  const auto path = std::ranges::find(options, "path", &plan::Option::name);
-  if (path == options.end()) return "";
-  return listed(path->values,
-                [](const std::string& value) { return "'" + printable(value, longest_text) + "'"; });
+/// What the options name, such as `'orders.csv'` or `postgres 'orders'`.
+std::string place_in(const plan::Options& options) {
+  const auto quoted = [](const std::string& value) { return "'" + printable(value, longest_text) + "'"; };
+  std::string place;
+  for (const std::string_view name : {"connector", "path", "table", "table-name", "topic"}) {
+    const auto option = std::ranges::find(options, name, &plan::Option::name);
+    if (option == options.end()) continue;
+    place += place.empty() ? "" : " ";
+    place += name == "connector" ? printable(option->values.front()) : listed(option->values, quoted);
+  }
+  return place;
 }
 
 class PlanWriter {
@@ -43,7 +49,7 @@ class PlanWriter {
       const std::string columns =
           listed(plan_.nodes[sink.input].schema, [](const Field& field) { return printable(field.name); });
       text_.tree += sink.options ? fmt::format("write {} to {}: {}\n", printable(sink.name),
-                                               paths_in(*sink.options), columns)
+                                               place_in(*sink.options), columns)
                                  : fmt::format("select {}\n", columns);
       draw(sink.input, "", true);
     }
@@ -87,7 +93,7 @@ class PlanWriter {
     };
     StepText text{"read " + printable(source.name, longest_text)};
     text.details.emplace_back("from", !source.options ? "the script"
-                                                      : paths_in(*source.options) +
+                                                      : place_in(*source.options) +
                                                             (source.endless ? ", which may never end" : ""));
     if (source.watermark) {
       text.details.emplace_back("watermark", fmt::format("{} - {}", column_name(source.watermark->column),
@@ -99,11 +105,12 @@ class PlanWriter {
   }
 
   template <class Step>
-    requires std::is_same_v<Step, plan::Join> || std::is_same_v<Step, plan::AggregateJoin>
+    requires std::is_same_v<Step, plan::Join> || std::is_same_v<Step, plan::Lookup> ||
+             std::is_same_v<Step, plan::AggregateJoin>
   StepText text_of(const Step& step, const plan::Node& node) const {
     const JoinView& join = joins_[step.number];
     std::vector<InputFacts> inputs;
-    for (std::size_t side = 0; side < join.sides.size(); ++side)
+    for (std::size_t side = 0; side < node.inputs.size(); ++side)
       inputs.push_back(facts_of(node.inputs[side], join.sides[side].time));
     return describe(join, inputs);
   }

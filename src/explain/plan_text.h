@@ -14,7 +14,7 @@ struct PlanText {
   std::vector<std::string> warnings;
 };
 
-/// It shows no option of a connector but its path, since others may be secrets.
+/// It shows no option of a connector but its path, table or topic, since others may be secrets.
 PlanText describe(const plan::Plan& plan);
 
 }  // namespace tenon::explain

@@ -13,9 +13,8 @@ using join::Family;
 constexpr std::size_t longest_text = 4096;
 
 std::string condition_text(const JoinView& join) {
-  return join.pairs != nullptr && join.pairs->condition
-             ? printable(expr::to_sql(*join.pairs->condition), longest_text)
-             : "the rest of ON";
+  const expr::ExprPtr condition = join.condition();
+  return condition ? printable(expr::to_sql(*condition), longest_text) : "the rest of ON";
 }
 
 }  // namespace
@@ -100,6 +99,10 @@ std::string Narrator::clause(const Scene& scene) const {
     case Cause::partner_late:
       return fmt::format("has no partner: {} would have been one, but came too late", scene.place);
     case Cause::condition_false: {
+      if (join.lookup != nullptr && (scene.visit.flags & join::fails_condition) == 0) {
+        return fmt::format("has no partner: {} has its key, but {} does not hold", join.others(scene.side),
+                           condition_text(join));
+      }
       const bool is_partners = has_nearest && (scene.nearest().flags & join::fails_condition) != 0;
       const plan::JoinSide& judged = join.sides[is_partners ? scene.verdict.nearest->side : scene.side];
       if (has_nearest && !is_partners)

@@ -36,6 +36,8 @@ class Review {
     const auto add = [&](const Warning& warning) {
       if (warning) warnings.push_back(fmt::format("in {}, {}", join_.name(), *warning));
     };
+    if (join_.lookup != nullptr)
+      return add(counts(0).rows > 0 && counts(other_).rows == 0 ? no_hits() : mangled_keys(0));
     if (const Warning empty = empty_side()) return add(empty);
     const Warning alike = look_alikes();
     if (counts(0).matched == 0 && counts(other_).matched == 0) {
@@ -65,6 +67,14 @@ class Review {
     const bool is_table = side != 0 && join_.pairs != nullptr && join_.pairs->rules.enriches();
     return fmt::format("{}{} has no rows, so nothing could match it.", is_table ? "the reference table " : "",
                        name(side));
+  }
+
+  // Of a store only the rows that were found are known.
+  Warning no_hits() const {
+    const std::vector<std::uint32_t> asked = keys_of(0);
+    if (asked.empty()) return "nothing matched" + likely_cause();
+    return fmt::format("nothing matched: {} has none of the keys of {}, such as {}.", name(other_), name(0),
+                       shown(sample_.keys[asked[0]]));
   }
 
   Warning look_alikes() const {

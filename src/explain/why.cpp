@@ -30,6 +30,10 @@ class InputsOnly final : public run::Connectors {
   std::unique_ptr<run::Sink> open_sink(const plan::Sink& /*sink*/, const Schema& /*schema*/) override {
     return std::make_unique<NoSink>();
   }
+  std::unique_ptr<run::Store> open_store(const plan::Lookup& lookup,
+                                         const std::vector<bool>& columns) override {
+    return inputs_.open_store(lookup, columns);
+  }
 
  private:
   run::Connectors& inputs_;
@@ -156,9 +160,11 @@ class Follower {
                                             return trace_.rows()[row].is_written;
                                           });
       if (got_through) continue;
-      const std::string cause = way.filters.empty()
-                                    ? "by a LIMIT, an empty UNNEST or an expression that failed"
-                                    : "by WHERE " + way.filters;
+      const bool asks_store = way.join && joins_[way.join->first].lookup != nullptr;
+      const std::string cause =
+          (way.filters.empty() ? "by a LIMIT, an empty UNNEST or an expression that failed"
+                               : "by WHERE " + way.filters) +
+          (asks_store ? ", or its lookup failed" : "");
       if (!way.join) {
         add("filtered", "filtered", fmt::format("{} was dropped {}.", subject, cause));
         continue;

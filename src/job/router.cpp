@@ -61,4 +61,8 @@ std::unique_ptr<run::Sink> Router::open_sink(const plan::Sink& sink, const Schem
   return (sink.options ? connector_for(*sink.options) : files_).open_sink(sink, schema);
 }
 
+std::unique_ptr<run::Store> Router::open_store(const plan::Lookup& lookup, const std::vector<bool>& columns) {
+  return connector_for(lookup.store.options.value()).open_store(lookup, columns);
+}
+
 }  // namespace tenon::job

@@ -24,6 +24,8 @@ class Router final : public connect::Connector {
 
   run::OpenSource open_source(const plan::Source& source, const run::Wanted& wanted) override;
   std::unique_ptr<run::Sink> open_sink(const plan::Sink& sink, const Schema& schema) override;
+  std::unique_ptr<run::Store> open_store(const plan::Lookup& lookup,
+                                         const std::vector<bool>& columns) override;
 
   /// Those of all the options that it has seen. Any thread.
   std::set<std::string> secrets() const;

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "data/type.h"
 #include "plan/options.h"
+#include "plan/store.h"
 
 namespace tenon::plan {
 
@@ -23,6 +24,9 @@ struct InputDescription {
   /// Whether it gives updates and deletes, which need a primary key.
   enum class Changes : std::uint8_t { never, with_primary_key, always };
   Changes changes = Changes::never;
+  /// The input's own, which holds if the script declares none.
+  std::vector<std::string> primary_key;
+  std::optional<Store> store;
 };
 
 /// What a front end may ask about the world outside the script.

@@ -12,6 +12,7 @@
 #include "expr/expr.h"
 #include "join/rules.h"
 #include "plan/options.h"
+#include "plan/store.h"
 
 // A job as plain data. Expressions name columns by their position in the node's input. Nothing is pruned
 // here.
@@ -51,6 +52,7 @@ struct Source {
   bool changes = false;
   /// A program pushes its rows. It has no options, and no changes.
   bool is_pushed = false;
+  std::optional<Store> store;
 };
 
 /// One INSERT or DELETE of the script.
@@ -130,6 +132,40 @@ struct Join {
   bool inherits_windows = false;
   /// For ASOF: a delete stands at its own time, which is `_tp_time`, and not at the input's greatest.
   bool deletes_have_times = false;
+  /// It was written as LOOKUP, against rows that are held in memory.
+  bool is_lookup = false;
+
+  /// As the report names it.
+  std::string_view kind() const { return is_lookup ? "lookup" : join::kind_name(rules.family); }
+};
+
+/// A LOOKUP JOIN that asks a store. Its one input is the left side. Gives that input's columns, then the
+/// right side's.
+struct Lookup {
+  /// One part of what the store is asked.
+  struct Question {
+    /// Among the store's columns.
+    std::size_t column = 0;
+    /// Over the input's columns, in that column's type. It is NULL where no value of the type equals the key.
+    ExprPtr value;
+  };
+
+  std::size_t number = 0;
+  join::JoinType type;
+  /// The right side's key and condition are over the store's columns. The keys are as they were written.
+  std::array<JoinSide, 2> sides;
+  /// It is not among the plan's sources.
+  Source store;
+  std::vector<Question> questions;
+  /// The right side's columns, over those of the store that are not computed.
+  std::vector<ExprPtr> columns;
+  /// The rest of ON, over the join's own columns.
+  ExprPtr condition;
+  Asking asking;
+  /// How long by the clock a live left row that has no partner is asked for again.
+  std::int64_t grace_ns = 0;
+  /// The input has deletes, so a row that gives no result must take back the last result of its key.
+  bool left_changes = false;
 };
 
 struct BranchAggregate {
@@ -186,15 +222,17 @@ struct Limit {
 using NodeId = std::size_t;
 
 struct Node {
-  std::variant<Scan, Filter, Project, Union, Unnest, AssignWindows, Join, AggregateJoin, Group, Sort, Limit>
+  std::variant<Scan, Filter, Project, Union, Unnest, AssignWindows, Join, Lookup, AggregateJoin, Group, Sort,
+               Limit>
       step;
   std::vector<NodeId> inputs;
   Schema schema;
 };
 
-/// None if the node is no join.
+/// None if the node is no join. A lookup has one more than it has inputs.
 inline std::span<const JoinSide> join_sides(const Node& node) {
   if (const auto* join = std::get_if<Join>(&node.step)) return join->sides;
+  if (const auto* join = std::get_if<Lookup>(&node.step)) return join->sides;
   if (const auto* join = std::get_if<AggregateJoin>(&node.step)) return join->branches;
   return {};
 }

@@ -36,7 +36,7 @@ Report execute(const plan::Plan& plan, Connectors& connectors, const Settings& s
                                    [&all_sinks] { std::ranges::for_each(all_sinks, &Sink::interrupt); });
 
   Problems problems(plan, settings, letters.get());
-  Graph graph(plan, sinks, problems, shards_for(settings));
+  Graph graph(plan, sinks, connectors, problems, shards_for(settings));
   Reader reader(settings.block_bytes);
   Sequencer sequencer(plan, graph, connectors, reader, problems, settings);
   Scheduler scheduler(graph, sequencer, reader, problems, settings);

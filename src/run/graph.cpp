@@ -91,6 +91,9 @@ std::vector<Clock> clocks_of(const plan::Plan& plan, const plan::Node& node,
       std::fill(clocks.end() - 2, clocks.end(),
                 std::min(Clock::derived, EventTime(assign->time).clock(first)));
     }
+  } else if (is_any_of<plan::Lookup>(node)) {
+    std::ranges::transform(first, clocks.begin(),
+                           [](Clock clock) { return std::min(clock, Clock::derived); });
   } else if (!is_any_of<plan::Sort>(node)) {
     // Only the order of reading and a message hang on this, so a guess will do.
     const bool has_clock = std::ranges::any_of(first, [](Clock clock) { return clock != Clock::none; });
@@ -100,8 +103,9 @@ std::vector<Clock> clocks_of(const plan::Plan& plan, const plan::Node& node,
 }
 
 Facts facts_of_node(const plan::Plan& plan, const plan::Node& node, const std::vector<Facts>& earlier) {
-  Facts facts{.is_result = is_any_of<plan::Join, plan::AggregateJoin, plan::Group, plan::Sort>(node),
-              .clocks = clocks_of(plan, node, earlier)};
+  Facts facts{
+      .is_result = is_any_of<plan::Join, plan::Lookup, plan::AggregateJoin, plan::Group, plan::Sort>(node),
+      .clocks = clocks_of(plan, node, earlier)};
   if (const auto* scan = std::get_if<plan::Scan>(&node.step)) {
     facts.sources = {scan->source};
     facts.live = is_live(plan, scan->source);
@@ -141,8 +145,8 @@ Batch Graph::Edge::select(Batch batch) const {
   return batch;
 }
 
-Graph::Graph(const plan::Plan& plan, std::span<const std::unique_ptr<Sink>> sinks, Problems& problems,
-             std::size_t shards)
+Graph::Graph(const plan::Plan& plan, std::span<const std::unique_ptr<Sink>> sinks, Connectors& connectors,
+             Problems& problems, std::size_t shards)
     : facts_(facts_of(plan)), vertices_(plan.nodes.size() + plan.sinks.size()), scans_(plan.sources.size()) {
   for (const plan::Node& node : plan.nodes) needs_.emplace_back(node.schema.size());
   for (std::size_t i = 0; i < plan.sinks.size(); ++i) {
@@ -166,6 +170,8 @@ Graph::Graph(const plan::Plan& plan, std::span<const std::unique_ptr<Sink>> sink
             add_needs_of(problems.tracer(), id, needs_[id]);
             scans_[step.source].vertex = id;
             scans_[step.source].needs = &needs_[id];
+          } else if constexpr (std::is_same_v<Step, plan::Lookup>) {
+            vertex.stateful = make_step(step, context, connectors);
           } else if constexpr (std::is_same_v<decltype(make_step(step, context)),
                                               std::unique_ptr<Transform>>) {
             vertex.transform = make_step(step, context);

@@ -48,8 +48,8 @@ class Graph {
   };
 
   /// `sinks` are those of the plan, in its order. All the arguments outlive the graph.
-  Graph(const plan::Plan& plan, std::span<const std::unique_ptr<Sink>> sinks, Problems& problems,
-        std::size_t shards);
+  Graph(const plan::Plan& plan, std::span<const std::unique_ptr<Sink>> sinks, Connectors& connectors,
+        Problems& problems, std::size_t shards);
 
   std::vector<Vertex>& vertices() { return vertices_; }
   const std::vector<Scan>& scans() const { return scans_; }

@@ -4,9 +4,11 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "base/error.h"
 #include "data/column.h"
 #include "plan/plan.h"
 #include "run/source.h"
+#include "run/store.h"
 
 namespace tenon::run {
 
@@ -53,6 +55,12 @@ class Connectors {
   virtual OpenSource open_source(const plan::Source& source, const Wanted& wanted) = 0;
 
   virtual std::unique_ptr<Sink> open_sink(const plan::Sink& sink, const Schema& schema) = 0;
+
+  /// For an input that was described as a store. `columns` says which of its columns answers must have.
+  virtual std::unique_ptr<Store> open_store(const plan::Lookup& /*lookup*/,
+                                            const std::vector<bool>& /*columns*/) {
+    throw UsageError("this input can't be asked for a key");
+  }
 };
 
 }  // namespace tenon::run

@@ -75,7 +75,7 @@ using QueryPtr = std::shared_ptr<const Query>;
 struct Table;
 using TablePtr = std::shared_ptr<const Table>;
 
-enum class JoinMethod : std::uint8_t { plain, cross, asof, latest, all, aggregate };
+enum class JoinMethod : std::uint8_t { plain, cross, asof, latest, all, lookup, aggregate };
 
 struct Join {
   /// Its words, up to and with JOIN.

@@ -12,6 +12,7 @@
 #include "sql/fault.h"
 #include "sql/join_condition.h"
 #include "sql/join_names.h"
+#include "sql/lookup.h"
 #include "sql/retype.h"
 #include "sql/windows.h"
 
@@ -94,6 +95,8 @@ class JoinBinder {
     bind_condition(shared);
     if (where != nullptr && text_.method == JoinMethod::cross) take_from(*where);
     choose_family();
+    if (join_.is_lookup) lookup_ = lookup_in(graph_, inputs_[1].node);
+    if (lookup_) take_questions(*lookup_, conjuncts_, left_width_, text_.span);
     divide_condition();
     take_options();
     return add_to_graph(shared);
@@ -101,6 +104,10 @@ class JoinBinder {
 
  private:
   join::Rules& rules() { return join_.rules; }
+  std::string_view description() const {
+    return join_.is_lookup ? "a LOOKUP join"
+                           : family_descriptions[static_cast<std::size_t>(join_.rules.family)];
+  }
   Binder pair() const {
     return {.graph = &graph_, .symbols = symbols_, .origins = origins_, .refuses_self_comparison = true};
   }
@@ -141,7 +148,12 @@ class JoinBinder {
 
   void choose_family() {
     const bool is_plain = text_.method == JoinMethod::plain || text_.method == JoinMethod::cross;
-    if (text_.right->as_of) {
+    join_.is_lookup = text_.method == JoinMethod::lookup;
+    if (join_.is_lookup) {
+      if (text_.right->as_of)
+        fail(text_.span, "A LOOKUP join asks for the rows as they are now. Leave out FOR SYSTEM_TIME AS OF.");
+      rules().family = graph_.facts(inputs_[1].node).primary_key.empty() ? Family::latest : Family::current;
+    } else if (text_.right->as_of) {
       if (text_.one_to_one || text_.method == JoinMethod::latest || text_.method == JoinMethod::all) {
         fail(text_.span,
              "FOR SYSTEM_TIME AS OF makes an ASOF join, which can't be LATEST, ALL or ONE TO ONE.");
@@ -163,7 +175,7 @@ class JoinBinder {
       fail(text_.span,
            fmt::format("In {} only left rows give results, so it can't be RIGHT or FULL. Use INNER, "
                        "LEFT, LEFT ANTI or LEFT SEMI, or swap the inputs.",
-                       family_descriptions[static_cast<std::size_t>(rules().family)]));
+                       description()));
     }
     if (rules().family == Family::latest || rules().family == Family::current) {
       for (const std::size_t part : graph_.facts(inputs_[1].node).primary_key) {
@@ -298,7 +310,7 @@ class JoinBinder {
     std::vector<ExprPtr> on_pair;
     for (Conjunct& conjunct : conjuncts_) {
       const Side named = conjunct.reads[join::left] ? join::left : join::right;
-      if (conjunct.is_equality()) {
+      if (conjunct.is_equality() && !lookup_) {
         at(conjunct.span, [&] { make_key_type(conjunct.operands); });
         for (const Side side : join::both_sides) {
           join_.sides[side].key.push_back(
@@ -321,9 +333,11 @@ class JoinBinder {
     if (const auto grace = rules().enriches() ? options_.take("grace") : std::nullopt)
       rules().grace_ns = grace->as_span_ns();
     if (text_.one_to_one) rules().one_to_one = options_.take_one_to_one();
+    // A table in memory takes them too, so that a file can stand in for a database.
+    if (join_.is_lookup)
+      asking_ = options_.take_asking(lookup_ ? lookup_->store.store->asking : plan::Asking());
     const bool is_many_to_many = !rules().enriches() && !text_.one_to_one;
-    options_.finish(fmt::format("{}{}", family_descriptions[static_cast<std::size_t>(rules().family)],
-                                is_many_to_many ? ", many to many" : ""));
+    options_.finish(fmt::format("{}{}", description(), is_many_to_many ? ", many to many" : ""));
   }
 
   Relation add_to_graph(const std::vector<SymbolPair>& shared) {
@@ -352,10 +366,20 @@ class JoinBinder {
         .symbols =
             at(text_.span, [&] { return result_symbols(text_.type, symbols_, left_count, shared, bounds); }),
         .name = join_.sides[0].name + "+" + join_.sides[1].name};
-    result.node =
-        graph_.add({std::move(join_), {inputs_[0].node, inputs_[1].node}, std::move(schema)}, text_.span);
+    result.node = graph_.add(make_node(std::move(schema)), text_.span);
     graph_.carry_window(result.node, std::move(window));
     return result;
+  }
+
+  plan::Node make_node(Schema schema) {
+    if (!lookup_) return {std::move(join_), {inputs_[0].node, inputs_[1].node}, std::move(schema)};
+    for (const Side side : join::both_sides) lookup_->sides[side].name = join_.sides[side].name;
+    lookup_->sides[join::left].condition = join_.sides[join::left].condition;
+    lookup_->condition = join_.condition;
+    lookup_->type = rules().type;
+    lookup_->grace_ns = rules().grace_ns;
+    lookup_->asking = asking_;
+    return {std::move(*lookup_), {inputs_[0].node}, std::move(schema)};
   }
 
   Graph& graph_;
@@ -363,6 +387,9 @@ class JoinBinder {
   std::array<Relation, 2> inputs_;
   StepOptions options_;
   plan::Join join_;
+  /// If the right side is a store to ask. It then takes the place of `join_`.
+  std::optional<plan::Lookup> lookup_;
+  plan::Asking asking_;
 
   // All of these are over the left side's columns, then the right's.
   std::size_t left_width_;

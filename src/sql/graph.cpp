@@ -123,6 +123,8 @@ struct FactFinder {
     }
   }
 
+  void operator()(const plan::Lookup&) const { append(input().origins); }
+
   void operator()(const plan::AggregateJoin& join) const {
     const std::size_t key_parts = join.branches.front().key.size();
     facts.origins.resize(key_parts + 2 + join.aggregates.size());

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/limits.h"
 #include "base/names.h"
 #include "base/secrets.h"
 #include "data/column.h"
@@ -19,7 +20,6 @@ using Secrets = std::vector<std::pair<std::string, std::string>>;
 
 struct JoinOption {
   std::string_view name;
-  /// Empty if no join takes it in this version.
   std::string_view taken_by;
 };
 
@@ -35,18 +35,22 @@ constexpr auto join_options = std::to_array<JoinOption>({
     {"wait", "ASOF and aggregate joins"},
     {"slice", "aggregate joins"},
     {"grace", "ASOF, LATEST, ALL and lookup joins, and joins on a primary key"},
-    {"cache_ttl", ""},
+    {"cache_ttl", "LOOKUP joins"},
+    {"cache_size", "LOOKUP joins"},
+    {"cache_misses", "LOOKUP joins"},
+    {"batch_size", "LOOKUP joins"},
+    {"concurrency", "LOOKUP joins"},
+    {"timeout", "LOOKUP joins"},
+    {"retries", "LOOKUP joins"},
+    {"backoff", "LOOKUP joins"},
+    {"retry_on_miss", "LOOKUP joins"},
 });
 
 const JoinOption& find_join_option(const ast::Name& name) {
   std::vector<std::string> known;
   std::string all;
   for (const JoinOption& option : join_options) {
-    if (option.name == name.text) {
-      if (option.taken_by.empty()) fail(name.span, fmt::format("The option {} is not available.", name.text));
-      return option;
-    }
-    if (option.taken_by.empty()) continue;
+    if (option.name == name.text) return option;
     known.emplace_back(option.name);
     all += fmt::format("{}{}", all.empty() ? "" : ", ", option.name);
   }
@@ -226,6 +230,25 @@ join::OneToOne StepOptions::take_one_to_one() {
     }
   }
   return rules;
+}
+
+plan::Asking StepOptions::take_asking(plan::Asking asking) {
+  const auto take_bounded = [this](std::string_view name, std::size_t& count, std::size_t most) {
+    const std::optional<OptionValue> value = take(name);
+    if (value) count = value->as_count(1);
+    if (value && count > most) fail(value->span, fmt::format("{} may be at most {}.", name, most));
+  };
+  take_bounded("batch_size", asking.batch_size, limits::keys_per_question);
+  take_bounded("concurrency", asking.concurrency, limits::threads);
+  if (const auto value = take("timeout")) asking.timeout_ns = value->as_positive_span_ns();
+  if (const auto value = take("backoff")) asking.backoff_ns = value->as_positive_span_ns();
+  asking.retries = take_count("retries", 0).value_or(asking.retries);
+  asking.retry_on_miss = take_count("retry_on_miss", 0).value_or(asking.retry_on_miss);
+  if (const auto size = take_count("cache_size", 0)) asking.cache_size = size;
+  if (const auto value = take("cache_ttl")) asking.cache_ttl_ns = value->as_positive_span_ns();
+  if (const auto value = take("cache_misses"))
+    asking.caches_misses = value->as_choice({"false", "true"}) == 1;
+  return asking;
 }
 
 void StepOptions::finish(std::string_view step) const {

@@ -8,6 +8,7 @@
 #include "base/function_ref.h"
 #include "join/rules.h"
 #include "plan/options.h"
+#include "plan/store.h"
 #include "sql/ast.h"
 
 namespace tenon::sql {
@@ -77,6 +78,8 @@ class StepOptions {
   join::OnLate take_on_late(bool can_match);
   join::Wait take_wait(join::Wait otherwise);
   join::OneToOne take_one_to_one();
+  /// Changes what the options name.
+  plan::Asking take_asking(plan::Asking asking);
 
   /// Refuses an option of the step's own that was not taken. `step` is such as "a keyed join".
   void finish(std::string_view step) const;

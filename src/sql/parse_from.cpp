@@ -50,14 +50,9 @@ class JoinWords {
   }
 
   ast::Join join() const {
-    if (has("LOOKUP")) {
-      fail(span_,
-           "LOOKUP joins are not available. To look rows up in a file, use LATEST JOIN, or declare its "
-           "PRIMARY KEY and use a plain JOIN.");
-    }
     at_most_one_of({"INNER", "LEFT", "RIGHT", "FULL", "CROSS"});
     at_most_one_of({"INNER", "ANTI", "SEMI", "CROSS"});
-    at_most_one_of({"ASOF", "LATEST", "ALL", "AGGREGATE", "CROSS", "ONE"});
+    at_most_one_of({"ASOF", "LATEST", "ALL", "LOOKUP", "AGGREGATE", "CROSS", "ONE"});
     at_most_one_of({"NATURAL", "CROSS"});
     if (has("OUTER") && !has("LEFT") && !has("RIGHT") && !has("FULL")) {
       fail(span_, "OUTER needs LEFT, RIGHT or FULL.");
@@ -90,6 +85,7 @@ class JoinWords {
     if (has("ASOF")) return JoinMethod::asof;
     if (has("LATEST")) return JoinMethod::latest;
     if (has("ALL")) return JoinMethod::all;
+    if (has("LOOKUP")) return JoinMethod::lookup;
     if (has("AGGREGATE")) return JoinMethod::aggregate;
     return has("CROSS") ? JoinMethod::cross : JoinMethod::plain;
   }

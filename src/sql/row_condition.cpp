@@ -19,7 +19,7 @@ std::vector<Input> inputs_of(const plan::Plan& plan) {
   std::vector<Input> inputs;
   for (const plan::Node& node : plan.nodes) {
     const std::span<const plan::JoinSide> sides = plan::join_sides(node);
-    for (std::size_t side = 0; side < sides.size(); ++side)
+    for (std::size_t side = 0; side < std::min(sides.size(), node.inputs.size()); ++side)
       inputs.push_back({sides[side].name, node.inputs[side]});
   }
   for (plan::NodeId id = 0; id < plan.nodes.size(); ++id) {

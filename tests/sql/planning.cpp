@@ -103,6 +103,7 @@ struct Outliner {
     for (const join::Side side : join::both_sides) add(join.sides[side], input(side));
     add("on", join.condition, node.schema);
   }
+  void operator()(const plan::Lookup& lookup) { text = "lookup " + lookup.store.name; }
   void operator()(const plan::AggregateJoin& join) {
     text = fmt::format("{}_aggregate within={}", join.single_sided ? "left" : "full", join.length);
     if (join.slice) add(fmt::format("slice={}", *join.slice));
