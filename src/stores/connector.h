@@ -7,7 +7,8 @@
 
 namespace tenon::stores {
 
-/// For `postgres`, `jdbc`, `sqlite`, `redis` and `http`; null for any other name. The name is in lower case.
+/// For `postgres`, `postgresql`, `jdbc`, `sqlite`, `redis` and `http`; null for any other name. The name is
+/// in lower case.
 std::unique_ptr<connect::Connector> make_connector(std::string_view name,
                                                    const connect::Surroundings& surroundings);
 
