@@ -37,7 +37,7 @@ struct LookupParcel : AskedRows {
   WallClock::time_point asked_at;
   WallClock::time_point grace_ends;
   /// How far the input had come at the end of the last step that no later batch belongs to.
-  std::optional<Progress> progress;
+  std::vector<Watermark> watermarks;
 };
 
 class LookupOperator final : public Operator {
@@ -76,10 +76,10 @@ class LookupOperator final : public Operator {
   }
 
   Progress finish_step(std::span<const Progress> inputs, Outlet& outlet) override {
-    (waiting_.empty() ? passed_ : waiting_.back()->progress.emplace()) = inputs[0];
+    (waiting_.empty() ? passed_ : waiting_.back()->watermarks) = inputs[0].watermarks;
     release(outlet, inputs[0].ended ? 0 : limits::rows_awaiting_partners);
-    Progress progress = passed_;
-    progress.watermarks.resize(width_);
+    Progress progress = combined(inputs, width_);
+    std::ranges::copy(passed_, progress.watermarks.begin());
     progress.caught_up &= waiting_.empty();
     return progress;
   }
@@ -146,7 +146,7 @@ class LookupOperator final : public Operator {
       waiting_rows_ -= rows.end_of_settled - rows.first_waiting;
       rows.first_waiting = rows.end_of_settled;
       if (rows.to_repeat.empty()) {
-        if (rows.progress) passed_ = std::move(*rows.progress);
+        if (!rows.watermarks.empty()) passed_ = std::move(rows.watermarks);
         waiting_.pop_front();
       } else if (waiting_rows_ > most_waiting) {
         answers_.sleep_until(rows.repeat_at);
@@ -165,8 +165,8 @@ class LookupOperator final : public Operator {
   /// In their order. The first has a row that is to be asked for again.
   std::deque<std::unique_ptr<LookupParcel>> waiting_;
   std::size_t waiting_rows_ = 0;
-  /// What the input said after the last step all of whose rows have been given.
-  Progress passed_;
+  /// The input's watermarks after the last step all of whose rows have been given.
+  std::vector<Watermark> passed_;
 };
 
 }  // namespace

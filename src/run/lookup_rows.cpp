@@ -311,7 +311,12 @@ void LookupRows::count(const AskedRows& rows, std::span<const std::uint32_t> pos
                       {.size = ids.size(), .rows = ids.data(), .flags = flags.data()}});
   }
   ledger_.count_arrivals(left, ids.size());
-  for (std::size_t i = 0; i < ids.size(); ++i) ledger_.settle(left, ids[i], reasons[i]);
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    ledger_.settle(left, ids[i], reasons[i]);
+    if (reasons[i] == Reason::matched || !context_.problems.logs_unmatched()) continue;
+    context_.problems.unmatched(rows.batch, positions[i], reasons[i],
+                                {.join = lookup_.number, .side = lookup_.sides[left].name});
+  }
 }
 
 std::string LookupRows::failure_text(const AskedRows& rows, std::uint32_t row,
