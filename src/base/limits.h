@@ -23,6 +23,12 @@ inline constexpr std::size_t column_bytes = (std::size_t{1} << 31) - 1;
 inline constexpr std::size_t source_capacity = std::size_t{1} << 24;
 inline constexpr std::size_t lookup_concurrency = std::size_t{1} << 16;
 
+/// Of a LOOKUP JOIN: the keys in one question, and the left rows that may wait to be asked for again.
+inline constexpr std::size_t keys_per_question = 100'000;
+inline constexpr std::size_t rows_awaiting_partners = std::size_t{1} << 18;
+/// A database's sink writes once it holds so much, however few rows that is.
+inline constexpr std::size_t sink_batch_bytes = std::size_t{16} << 20;
+
 /// How far the rows of an endless input may be out of order, if no one says.
 inline constexpr std::int64_t default_delay_ns = std::int64_t{300} * 1'000'000'000;
 

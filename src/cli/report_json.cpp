@@ -34,6 +34,8 @@ Json join_json(const run::JoinReport& join) {
     json["left"] = side_json(join.sides.at(0));
     json["right"] = side_json(join.sides.at(1));
   }
+  if (const auto& store = join.store)
+    json["store"] = {{"asked", store->asked}, {"cached", store->cached}, {"failed", store->failed}};
   return json;
 }
 

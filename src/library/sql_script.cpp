@@ -168,6 +168,11 @@ class SqlRun final : private run::Connectors {
     return {std::move(partitions)};
   }
 
+  std::unique_ptr<run::Store> open_store(const plan::Lookup& lookup,
+                                         const std::vector<bool>& columns) override {
+    return job_.connectors().open_store(lookup, columns);
+  }
+
   std::unique_ptr<run::Sink> open_sink(const plan::Sink& sink, const Schema& schema) override {
     if (sink.options) return job_.connectors().open_sink(sink, schema);
     return std::make_unique<SqlResults>(schema, [this](const SqlBatch& batch) {

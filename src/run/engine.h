@@ -18,7 +18,7 @@ namespace tenon::run {
 
 /// A row that was set aside.
 struct DeadLetter {
-  /// `bad_row`, `late` or `duplicate`.
+  /// `bad_row`, `late`, `duplicate` or `lookup_failed`.
   std::string reason;
   std::string input;
   std::string place;

@@ -95,8 +95,8 @@ class JoinOperator final : public Operator, private join::Host {
   }
 
   std::string name() const override {
-    return fmt::format("the {} join of {} and {}", join::kind_name(join_.rules.family),
-                       printable(join_.sides[left].name), printable(join_.sides[right].name));
+    return fmt::format("the {} join of {} and {}", join_.kind(), printable(join_.sides[left].name),
+                       printable(join_.sides[right].name));
   }
 
   Needs needs(std::size_t input) const override {
@@ -186,7 +186,7 @@ class JoinOperator final : public Operator, private join::Host {
     tally.counts[left].unmatched -= std::min(left_deletes_, tally.counts[left].unmatched);
     report.joins.push_back(
         {join_.number,
-         std::string(join::kind_name(join_.rules.family)),
+         std::string(join_.kind()),
          tally.emitted,
          {{join_.sides[left].name, tally.counts[left]}, {join_.sides[right].name, tally.counts[right]}}});
   }

@@ -87,7 +87,8 @@ void Problems::interrupt() {
   if (letters_ != nullptr) letters_->sink().interrupt();
 }
 
-void Problems::reject(Origin origin, const std::string& message, std::string_view record, bool is_result) {
+void Problems::reject(Origin origin, const std::string& message, std::string_view record, bool is_result,
+                      const char* reason) {
   if (!takes_letters() && !settings_.skip_bad_rows) {
     throw Error(fmt::format("{}: {}", printable(place_text(origin), longest_place), message));
   }
@@ -97,7 +98,16 @@ void Problems::reject(Origin origin, const std::string& message, std::string_vie
   } else {
     ++rejected_[partition_at(origin).source];
   }
-  if (takes_letters()) send(letter("bad_row", origin, message, record));
+  if (takes_letters()) send(letter(reason, origin, message, record));
+}
+
+// Skipping is for rows that are at fault. This one is sound, and may not vanish.
+void Problems::lookup_failed(const Batch& batch, std::size_t row, const std::string& message,
+                             bool is_result) {
+  const Origin origin = place_of(origin_of(batch, row));
+  if (!takes_letters())
+    throw Error(fmt::format("{}: {}", printable(place_text(origin), longest_place), message));
+  reject(origin, message, record_of(batch, row), is_result, "lookup_failed");
 }
 
 void Problems::bad_record(std::size_t partition, const BadRecord& record) {

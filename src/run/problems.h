@@ -48,11 +48,12 @@ class Problems {
   bool takes_letters() const { return settings_.on_dead_letter || letters_ != nullptr; }
   bool logs_unmatched() const { return static_cast<bool>(settings_.on_unmatched); }
 
-  /// Each of these three throws an Error if the row must stop the run.
+  /// Each of these four throws an Error if the row must stop the run.
   void bad_record(std::size_t partition, const BadRecord& record);
   /// Returns the other rows. `is_result`: the batch is a join's or a group's output, not rows of an input.
   Buffer<std::uint32_t> bad_rows(const Batch& batch, std::vector<expr::RowError> errors, bool is_result);
   void late(const LateRow& late, join::OnLate policy);
+  void lookup_failed(const Batch& batch, std::size_t row, const std::string& message, bool is_result);
 
   void duplicate(const Batch& batch, std::size_t row, const std::string& message);
   /// Adds the row's place and text to the decision, and logs it.
@@ -83,7 +84,8 @@ class Problems {
   DeadLetter letter(const char* reason, Origin origin, std::string message, std::string_view record) const;
   /// With the lock held.
   void send(const DeadLetter& letter);
-  void reject(Origin origin, const std::string& message, std::string_view record, bool is_result);
+  void reject(Origin origin, const std::string& message, std::string_view record, bool is_result,
+              const char* reason = "bad_row");
   /// On the source whose row moved the watermark, if that has a WATERMARK.
   std::optional<Int128> saving_delay_ns(const LateRow& late) const;
   std::string explain(const LateRow& late, Origin origin) const;

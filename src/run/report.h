@@ -30,12 +30,22 @@ struct SideReport {
   join::Counts counts;
 };
 
+/// What a lookup has asked of its store.
+struct StoreReport {
+  /// Keys, counted once in each batch of left rows.
+  std::uint64_t asked = 0;
+  std::uint64_t cached = 0;
+  /// Left rows, which the join's ledger leaves out.
+  std::uint64_t failed = 0;
+};
+
 struct JoinReport {
   std::size_t number = 0;
   std::string kind;
   std::uint64_t emitted = 0;
   /// Left and right, or the branches of an aggregate join.
   std::vector<SideReport> sides;
+  std::optional<StoreReport> store;
 };
 
 /// A windowed GROUP BY.

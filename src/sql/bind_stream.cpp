@@ -41,6 +41,7 @@ class StreamBinder {
     for (const auto& [column, position] : computed_) compute(*column, position);
     if (stream_.watermark) bind_watermark(*stream_.watermark);
     for (const ast::Name& part : stream_.primary_key) source_.primary_key.push_back(position_of(part));
+    if (stream_.primary_key.empty()) adopt_own_key();
     if (max_jump_ && !source_.watermark && !source_.endless) {
       fail(max_jump_->span, "max_jump protects a watermark, and this stream has none. Declare a WATERMARK.");
     }
@@ -82,6 +83,8 @@ class StreamBinder {
     source_.options = options.filled();
     source_.endless = input.endless;
     metadata_ = std::move(input.metadata);
+    source_.store = std::move(input.store);
+    own_key_ = std::move(input.primary_key);
     using Changes = plan::InputDescription::Changes;
     if (input.changes == Changes::always && stream_.primary_key.empty()) {
       fail(name_.span,
@@ -165,6 +168,18 @@ class StreamBinder {
     return positions_[static_cast<std::size_t>(symbol - symbols_.data())];
   }
 
+  /// Only if the script reads all of it.
+  void adopt_own_key() {
+    Schema read;
+    for (const plan::SourceColumn& column : source_.columns)
+      read.push_back(column.expression ? Field() : column.field);
+    for (const std::string& name : own_key_) {
+      const std::optional<std::size_t> position = find_field(read, name);
+      if (!position) return source_.primary_key.clear();
+      source_.primary_key.push_back(*position);
+    }
+  }
+
   void bind_watermark(const ast::Watermark& watermark) {
     const std::size_t position = position_of(watermark.column);
     const Field& field = source_.columns[position].field;
@@ -208,6 +223,7 @@ class StreamBinder {
   std::vector<std::pair<const ast::ColumnDeclaration*, std::size_t>> computed_;
   std::set<std::size_t> blank_;
   std::vector<plan::InputDescription::Metadata> metadata_;
+  std::vector<std::string> own_key_;
   std::optional<OptionValue> max_jump_;
 };
 

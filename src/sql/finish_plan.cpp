@@ -40,12 +40,20 @@ class Finisher {
     plan::Node node = graph_.node(id);
     for (NodeId& input : node.inputs) input = keep(input);
     if (auto* scan = std::get_if<plan::Scan>(&node.step)) {
+      refuse_if_only_asked(graph_.sources()[scan->source], graph_.facts(id).span);
       plan_.sources.push_back(graph_.sources()[scan->source]);
       scan->source = new_sources_[scan->source] = plan_.sources.size() - 1;
     }
     plan_.nodes.push_back(std::move(node));
     kept_.push_back(id);
     return new_ids_[id] = plan_.nodes.size() - 1;
+  }
+
+  void refuse_if_only_asked(const plan::Source& source, Span span) {
+    if (!source.store || source.store->only_by.empty()) return;
+    diagnostics_.push_back(
+        {span, fmt::format("{} can't be read whole. It may stand only on the right of a LOOKUP JOIN.",
+                           in_quotes(source.name))});
   }
 
   void keep_changes() {
@@ -68,6 +76,8 @@ class Finisher {
     for (std::size_t i = 0; i < kept_.size(); ++i) {
       const std::size_t place = graph_.facts(kept_[i]).span.begin;
       if (auto* join = std::get_if<plan::Join>(&plan_.nodes[i].step)) by_place.emplace(place, &join->number);
+      if (auto* join = std::get_if<plan::Lookup>(&plan_.nodes[i].step))
+        by_place.emplace(place, &join->number);
       if (auto* join = std::get_if<plan::AggregateJoin>(&plan_.nodes[i].step))
         by_place.emplace(place, &join->number);
     }
@@ -87,7 +97,9 @@ class Finisher {
     const auto* join = std::get_if<plan::Join>(&node.step);
     const bool enriches = join != nullptr && join->rules.enriches();
     const NodeId first = node.inputs.front();
-    const bool passes = std::holds_alternative<plan::Filter>(node.step) ||
+    auto* lookup = std::get_if<plan::Lookup>(&plan_.nodes[new_ids_[id]].step);
+    if (lookup != nullptr) lookup->left_changes = deletes_from_.contains(first);
+    const bool passes = lookup != nullptr || std::holds_alternative<plan::Filter>(node.step) ||
                         std::holds_alternative<plan::Project>(node.step) ||
                         (changes(first) && (enriches || std::holds_alternative<plan::Limit>(node.step)));
     if (passes && deletes_from_.contains(first)) deletes_from_[id] = deletes_from_[first];

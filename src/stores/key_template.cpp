@@ -60,7 +60,7 @@ KeyTemplate::KeyTemplate(const plan::Option& option, const plan::Lookup& lookup)
     : KeyTemplate(option, asked_columns(lookup)) {}
 
 std::string KeyTemplate::fill(const Batch& keys, std::size_t row,
-                              FunctionRef<std::string(std::string_view)> encode) const {
+                              std::string (*encode)(std::string_view)) const {
   std::string filled = texts_.front();
   for (std::size_t i = 0; i < parts_.size(); ++i)
     filled.append(encode(value_text(*keys.columns[parts_[i]], row))).append(texts_[i + 1]);

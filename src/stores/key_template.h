@@ -23,8 +23,7 @@ class KeyTemplate {
   const std::string& start() const { return texts_.front(); }
 
   /// Each value goes in as `encode` spells it.
-  std::string fill(const Batch& keys, std::size_t row,
-                   FunctionRef<std::string(std::string_view)> encode) const;
+  std::string fill(const Batch& keys, std::size_t row, std::string (*encode)(std::string_view)) const;
 
  private:
   /// One more than the columns, which stand between them.
