@@ -26,6 +26,8 @@ void persist(const Retries& retries, connect::Outage& outage, const std::stop_to
       return outage.succeeded();
     } catch (const Failure& failure) {
       if (stop.stop_requested()) throw Failure::interrupted();
+      // A refusal is an answer.
+      if (failure.outlook == Failure::Outlook::final) outage.succeeded();
       if (failure.outlook == Failure::Outlook::gone) {
         // Servers close idle connections, which is no news if a new one works.
         if (!std::exchange(was_gone, true)) continue;

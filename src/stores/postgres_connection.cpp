@@ -27,6 +27,7 @@ constexpr int between_looks_at_stop_ms = 50;
 struct Libpq : connect::SharedLibrary {
   Libpq() : SharedLibrary({"libpq.so.5", "PostgreSQL", "libpq5"}) {}
 
+  // NOLINTBEGIN(readability-identifier-naming): the names are the library's.
   TENON_IMPORT(PQconninfoParse);
   TENON_IMPORT(PQconninfoFree);
   TENON_IMPORT(PQconnectStartParams);
@@ -54,6 +55,7 @@ struct Libpq : connect::SharedLibrary {
   TENON_IMPORT(PQgetisnull);
   TENON_IMPORT(PQgetvalue);
   TENON_IMPORT(PQgetlength);
+  // NOLINTEND(readability-identifier-naming)
 };
 
 const Libpq& pq() {

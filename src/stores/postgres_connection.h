@@ -72,7 +72,7 @@ class PostgresConnection {
   void send(const std::string& sql, const Parameters& parameters);
   /// Nothing once the statement is over.
   std::optional<PostgresRows> next_result();
-  /// False if nothing has happened for so long after the start.
+  /// False once so long has passed since the start, with `time_to_report` on top.
   bool wait(short events, std::optional<std::chrono::nanoseconds> patience);
   void exchange(short events);
   [[noreturn]] void fail_as_gone() const;

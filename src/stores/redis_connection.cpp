@@ -29,12 +29,14 @@ constexpr std::chrono::seconds longest_connecting(3);
 struct Hiredis : connect::SharedLibrary {
   Hiredis() : SharedLibrary({TENON_HIREDIS_FILE(HIREDIS_SONAME), "Redis", "libhiredis-dev"}) {}
 
+  // NOLINTBEGIN(readability-identifier-naming): the names are the library's.
   TENON_IMPORT(redisConnectWithTimeout);
   TENON_IMPORT(redisSetTimeout);
   TENON_IMPORT(redisAppendCommandArgv);
   TENON_IMPORT(redisGetReply);
   TENON_IMPORT(freeReplyObject);
   TENON_IMPORT(redisFree);
+  // NOLINTEND(readability-identifier-naming)
 };
 
 const Hiredis& hiredis() {

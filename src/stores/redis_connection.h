@@ -10,7 +10,7 @@
 
 #include "plan/options.h"
 
-struct redisContext;
+struct redisContext;  // NOLINT(readability-identifier-naming)
 
 namespace tenon::stores {
 

@@ -187,8 +187,8 @@ class DatabaseCases:
               'table-name' = 'people', 'lookup.cache' = 'PARTIAL',
               'lookup.partial-cache.max-rows' = '77',
               'lookup.partial-cache.expire-after-write' = '10 min', 'lookup.max-retries' = '8');
-            CREATE SINK s WITH ({self.jdbc_options}, 'table-name' = 'out', 'sink.buffer-flush.max-rows' = '50',
-              'sink.buffer-flush.interval' = '2s');
+            CREATE SINK s WITH ({self.jdbc_options}, 'table-name' = 'out',
+              'sink.buffer-flush.max-rows' = '50', 'sink.buffer-flush.interval' = '2s');
             INSERT INTO s SELECT name FROM e LOOKUP JOIN p ON k = id"""
         )
         self.assertRegex(self.tenon("explain", "-c", script).stdout, "(?s)9 attempts.*77 keys.*10m")
