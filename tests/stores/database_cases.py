@@ -337,3 +337,22 @@ class DatabaseCases:
         script = self.table("big", alias="b") + self.table() + self.sink()
         self.results(script + "INSERT INTO s SELECT b.id, name FROM b LEFT LOOKUP JOIN p ON b.id % 10 = p.id")
         self.assertEqual(self.sql("SELECT count(*), count(name) FROM out"), ["150000|45000"])
+
+    def test_a_clean_stop_writes_the_last_batch(self):
+        script = self.piped("STRING") + self.sink(more=", max_wait = 1h")
+        run = self.live(script + "INSERT INTO s SELECT * FROM e; SELECT n FROM e")
+        run.send({"n": 1, "k": "a"})
+        self.assertEqual(run.receive(), (1,))
+        run.process.terminate()
+        run.expect("stopped")
+        self.assertEqual(self.sql("SELECT * FROM out"), ["1|a"])
+
+    def test_failed_and_unmatched_rows_are_logged(self):
+        script = self.stored("BIGINT", [1, 9, None]) + self.table(columns="(id INT, city INT)")
+        script += self.sink(more=", dead_letters = true") + "SELECT city FROM e LOOKUP JOIN p ON k = id"
+        self.assertEqual(self.results(script, "--log-unmatched", "log.jsonl"), [])
+        self.assertEqual(self.sql("SELECT reason, place FROM out"), ["lookup_failed|e.jsonl:1"])
+        log = map(json.loads, (self.folder / "log.jsonl").read_text().splitlines())
+        self.assertEqual(
+            [(entry["row"]["n"], entry["reason"] == "null_key") for entry in log], [(1, False), (2, True)]
+        )

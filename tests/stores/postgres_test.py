@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 
 from database_cases import PEOPLE, DatabaseCases
@@ -136,6 +137,13 @@ class PostgresTest(DatabaseCases, StoreTest):
         self.server.start()
         run.finish()
         self.assertEqual(self.sql("SELECT n FROM out ORDER BY n"), list("01234"))
+
+    def test_an_interrupt_ends_the_wait_for_an_answer(self):
+        script = self.stored("INT", [1]) + self.query(self.endless_query)
+        run = self.live(script + "SELECT n FROM e LOOKUP JOIN p ON k = id WITH (timeout = 1h)")
+        self.wait_for_session("PgSleep")
+        run.process.send_signal(signal.SIGINT)
+        self.assertIn("stopped", run.finish(status=None))
 
     def test_a_connection_lost_in_a_commit_draws_a_warning(self):
         self.sql("""
