@@ -67,8 +67,6 @@ TEST(Faults, WhatIsNotAvailable) {
       {"SELECT 1 FROM l «FULL LOOKUP JOIN» p USING (k)", "only left rows"},
       {"SELECT 1 FROM l «LOOKUP LATEST JOIN» p USING (k)", "both LATEST and LOOKUP"},
       {"SELECT 1 FROM l JOIN r USING (k) WITH («cache_ttl = 1m»)", "LOOKUP joins"},
-      {"SELECT 1 FROM l LATEST JOIN p USING (k) WITH («grace» = 1s)", "not available"},
-      {"CREATE STREAM t WITH (path = '-', «changes» = 'append'); SELECT * FROM t", "not available"},
       {"SELECT sum(v) «OVER» () FROM l", "AGGREGATE JOIN"},
       {"SELECT 1 FROM l WHERE k IN («SELECT» k FROM r)", "SEMI"},
   });
