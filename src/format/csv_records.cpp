@@ -16,8 +16,11 @@ namespace {
 
 class CsvRecords final : public Records {
  public:
-  CsvRecords(std::string file, CsvLayout layout, bool is_positional)
-      : file_(std::move(file)), layout_(std::move(layout)), is_positional_(is_positional) {}
+  CsvRecords(std::string file, CsvLayout layout, const ReadOptions& options)
+      : file_(std::move(file)),
+        layout_(std::move(layout)),
+        is_positional_(options.header == false),
+        from_messages_(options.from_messages) {}
 
   const Dialect& dialect() const override { return layout_.dialect; }
   std::span<const std::string> header() const override { return layout_.names; }
@@ -191,9 +194,9 @@ class CsvRecords final : public Records {
         fields.spelling(record, width()).empty()) {
       return "";
     }
+    const std::string_view model = from_messages_ ? "stream" : layout_.has_header ? "header" : "first row";
     return fmt::format("the row has {} field{}, and the {} has {}: {}", record.width,
-                       record.width == 1 ? "" : "s", layout_.has_header ? "header" : "first row", width(),
-                       printable(record.text));
+                       record.width == 1 ? "" : "s", model, width(), printable(record.text));
   }
 
   [[noreturn]] void fail_for_missing(const std::string& name) const {
@@ -214,6 +217,7 @@ class CsvRecords final : public Records {
   CsvLayout layout_;
   /// Whether declared columns take the fields in order.
   bool is_positional_;
+  bool from_messages_;
   std::vector<Source> sources_;
   /// The wanted columns that the header lacks, and its first field that is no column.
   std::vector<std::size_t> absent_;
@@ -224,7 +228,7 @@ class CsvRecords final : public Records {
 
 std::unique_ptr<Records> open_csv(Cutter& cutter, const ReadOptions& options, const Schema& declared) {
   return std::make_unique<CsvRecords>(cutter.stream().name(), read_csv_layout(cutter, options, declared),
-                                      options.header == false);
+                                      options);
 }
 
 }  // namespace tenon::format

@@ -28,13 +28,14 @@ bool scan_line(std::string_view line, Cell& value) {
 
 bool is_object(Cell value) { return value.form == Form::nested && *value.start == '{'; }
 
-std::string what_is_wrong(std::string_view line, const ObjectSorter::Outcome& outcome) {
+std::string what_is_wrong(std::string_view line, const ObjectSorter::Outcome& outcome, bool is_message) {
   if (!is_utf8(line)) return not_utf8_message(line);
   if (Cell value; scan_line(line, value)) {
     if (outcome.repeated != nullptr) {
       return fmt::format("column \"{}\": it is given twice", printable(outcome.repeated->name));
     }
-    return fmt::format("{} is not an object: JSON Lines has one object on each line", printable(line));
+    return fmt::format("{} is not an object{}", printable(line),
+                       is_message ? "" : ": JSON Lines has one object on each line");
   }
   std::size_t depth = 0;
   for (const char c : line) {
@@ -45,7 +46,7 @@ std::string what_is_wrong(std::string_view line, const ObjectSorter::Outcome& ou
     if ((c == ']' || c == '}') && depth > 0) --depth;
   }
   return fmt::format("{} is not valid JSON{}", printable(line),
-                     depth > 0 ? ": JSON Lines has one whole object on each line" : "");
+                     depth > 0 && !is_message ? ": JSON Lines has one whole object on each line" : "");
 }
 
 [[gnu::cold, gnu::noinline]] void note_stray(std::uint64_t line, std::string_view text, RowsBuilder& rows) {
@@ -61,7 +62,8 @@ std::string what_is_wrong(std::string_view line, const ObjectSorter::Outcome& ou
 
 class JsonRecords final : public Records {
  public:
-  explicit JsonRecords(const ReadOptions& options) : dialect_{.lone_cr = options.lone_cr} {}
+  explicit JsonRecords(const ReadOptions& options)
+      : dialect_{.lone_cr = options.lone_cr}, from_messages_(options.from_messages) {}
 
   const Dialect& dialect() const override { return dialect_; }
 
@@ -125,12 +127,13 @@ class JsonRecords final : public Records {
         note_stray(line, {first, outcome.end}, rows);
     } else if (first != end) {
       sorter.forget(rows.tile_size());
-      rows.reject(line, text, what_is_wrong(text, outcome));
+      rows.reject(line, text, what_is_wrong(text, outcome, from_messages_));
     }
     return next_line(end);
   }
 
   Dialect dialect_;
+  bool from_messages_;
 };
 
 }  // namespace

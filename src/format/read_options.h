@@ -34,6 +34,8 @@ struct ReadOptions {
   std::vector<std::string> nulls;
   /// Whether a CR with no LF after it ends a line.
   bool lone_cr = true;
+  /// Whether each record came as a message of its own, so that advice about files would mislead.
+  bool from_messages = false;
 
   // Only for CSV.
   std::optional<char> separator;
