@@ -68,7 +68,7 @@ if(TENON_BUILD_SQL)
   tenon_layer(connect USES tenon_run tenon_format PRIVATE ZLIB::ZLIB PkgConfig::tenon_zstd ${CMAKE_DL_LIBS})
   tenon_layer(sql USES tenon_plan)
   # These need only the headers of their client libraries, which are loaded on use.
-  tenon_layer(kafka USES tenon_connect PRIVATE simdjson::simdjson)
+  tenon_layer(kafka USES tenon_connect)
   tenon_layer(stores USES tenon_connect PRIVATE simdjson::simdjson)
   target_include_directories(tenon_stores SYSTEM PRIVATE ${TENON_LIBPQ_INCLUDE})
   tenon_layer(job USES tenon_sql tenon_connect PRIVATE tenon_kafka tenon_stores)

@@ -1,10 +1,85 @@
 #include "kafka/connector.h"
 
-namespace tenon::kafka {
+#include <algorithm>
+#include <numeric>
 
-std::unique_ptr<connect::Connector> make_connector(std::string_view /*name*/,
-                                                   const connect::Surroundings& /*surroundings*/) {
-  return nullptr;
+#include "kafka/client.h"
+#include "kafka/inference.h"
+#include "kafka/metadata_columns.h"
+#include "kafka/sink.h"
+#include "kafka/source.h"
+
+namespace tenon::kafka {
+namespace {
+
+class KafkaConnector final : public connect::Connector {
+ public:
+  KafkaConnector(bool is_upsert, connect::Surroundings surroundings)
+      : is_upsert_(is_upsert), surroundings_(std::move(surroundings)) {}
+
+  /// With declared columns it asks no server, so that a script can be checked and explained anywhere.
+  plan::InputDescription describe_input(const plan::Options& written, const Schema& declared) override {
+    using Changes = plan::InputDescription::Changes;
+    const Options options = checked(written, Role::stream);
+    const MessageLayout& layout = options.layout;
+    plan::InputDescription input{.columns = declared.empty() ? inferred(written, options) : declared,
+                                 .endless = !options.stop};
+    if (!layout.key_fields.empty()) check_key_fields(layout, input.columns);
+    input.metadata = metadata_columns(layout, input.columns);
+    if (!layout.appends_changes)
+      input.changes = is_upsert_ || layout.is_debezium ? Changes::always : Changes::with_primary_key;
+    return input;
+  }
+
+  void check_sink(const plan::Options& written, bool has_primary_key) override {
+    const Options options = checked(written, Role::sink);
+    if (is_upsert_ && !has_primary_key)
+      throw plan::OptionError("connector",
+                              "an 'upsert-kafka' sink needs a PRIMARY KEY, which becomes the key");
+    if (has_primary_key && !options.layout.key_fields.empty())
+      throw plan::OptionError("connector", "the PRIMARY KEY is this sink's key, so it takes no key_fields");
+  }
+
+  run::OpenSource open_source(const plan::Source& source, const run::Wanted& wanted) override {
+    return open_topics(checked(source.options.value(), Role::stream), source, wanted, surroundings_);
+  }
+
+  std::unique_ptr<run::Sink> open_sink(const plan::Sink& sink, const Schema& schema) override {
+    return open_topic_sink(checked(sink.options.value(), Role::sink), sink, schema, surroundings_);
+  }
+
+ private:
+  Options checked(const plan::Options& written, Role role) const {
+    Options options = read_options(written, role, surroundings_.folder);
+    Client::check(options);
+    return options;
+  }
+
+  /// Without them the key is the primary key, which is not known yet.
+  static void check_key_fields(const MessageLayout& layout, const Schema& columns) {
+    std::vector<std::size_t> all(columns.size());
+    std::iota(all.begin(), all.end(), 0);
+    place_columns(layout, columns, all, {});
+  }
+
+  /// A script that is planned again must find the same columns.
+  const Schema& inferred(const plan::Options& written, const Options& options) {
+    const auto known = std::ranges::find(inferred_, written, [](const auto& entry) { return entry.first; });
+    if (known != inferred_.end()) return known->second;
+    return inferred_.emplace_back(written, infer_topic_columns(options, surroundings_)).second;
+  }
+
+  bool is_upsert_;
+  connect::Surroundings surroundings_;
+  std::vector<std::pair<plan::Options, Schema>> inferred_;
+};
+
+}  // namespace
+
+std::unique_ptr<connect::Connector> make_connector(std::string_view name,
+                                                   const connect::Surroundings& surroundings) {
+  if (name != "kafka" && name != "upsert-kafka") return nullptr;
+  return std::make_unique<KafkaConnector>(name == "upsert-kafka", surroundings);
 }
 
 }  // namespace tenon::kafka

@@ -1,0 +1,182 @@
+#include "kafka/offsets.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/names.h"
+#include "connect/retry.h"
+
+namespace tenon::kafka {
+namespace {
+
+using namespace std::chrono_literals;
+using Is = Position::Is;
+using List = Owned<rd_kafka_topic_partition_list_t>;
+using Offsets = std::vector<std::int64_t>;
+
+/// The first request for a group makes the brokers create their topic of offsets.
+constexpr std::chrono::seconds least_group_patience(20);
+
+List list_of(std::span<const MessageOrigin> partitions, std::int64_t offset) {
+  List list(rd().rd_kafka_topic_partition_list_new(static_cast<int>(partitions.size())));
+  for (const MessageOrigin& origin : partitions)
+    rd().rd_kafka_topic_partition_list_add(list.get(), origin.topic.c_str(), origin.partition)->offset =
+        offset;
+  return list;
+}
+
+/// In the order of `partitions`, which an answer need not keep.
+Offsets offsets_in(const rd_kafka_topic_partition_list_t& list, rd_kafka_resp_err_t code,
+                   const Client& client, std::span<const MessageOrigin> partitions) {
+  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) throw RequestFailed(client.cause(code));
+  std::map<std::pair<std::string_view, std::int32_t>, std::int64_t> found;
+  for (const rd_kafka_topic_partition_t& entry : std::span(list.elems, static_cast<std::size_t>(list.cnt))) {
+    if (entry.err != RD_KAFKA_RESP_ERR_NO_ERROR) throw RequestFailed(client.cause(entry.err));
+    found[{entry.topic, entry.partition}] = entry.offset;
+  }
+  Offsets offsets;
+  for (const MessageOrigin& origin : partitions) offsets.push_back(found[{origin.topic, origin.partition}]);
+  return offsets;
+}
+
+/// The time may be one of the two ends. An offset is negative where no message is as late.
+Offsets offsets_at(Client& client, std::span<const MessageOrigin> partitions, std::int64_t time_ms,
+                   std::chrono::nanoseconds patience) {
+  const List list = list_of(partitions, time_ms);
+  const rd_kafka_resp_err_t code =
+      rd().rd_kafka_offsets_for_times(client.handle(), list.get(), whole_ms(patience));
+  Offsets offsets = offsets_in(*list, code, client, partitions);
+  if (time_ms < 0 && std::ranges::min(offsets) < 0) throw RequestFailed("a partition has no leader");
+  return offsets;
+}
+
+class RangeFinder {
+ public:
+  explicit RangeFinder(const Options& options) : options_(options), client_(options, {}) {
+    for (const std::string& topic : options.topics) {
+      for (std::int32_t i = 0, count = client_.reach(topic); i < count; ++i)
+        partitions_.push_back({topic, i});
+    }
+  }
+
+  std::vector<Range> run() {
+    first_ = at_time(RD_KAFKA_OFFSET_BEGINNING);
+    ends_ = at_time(RD_KAFKA_OFFSET_END);
+    const Offsets starts = at(options_.start, false);
+    const Offsets stops = options_.stop ? at(*options_.stop, true) : Offsets{};
+    std::vector<Range> ranges;
+    for (std::size_t i = 0; i < partitions_.size(); ++i) {
+      ranges.push_back({partitions_[i], starts[i], ends_[i]});
+      if (options_.stop) ranges.back().stop = stops[i];
+    }
+    return ranges;
+  }
+
+ private:
+  /// A topic that was just made has no leaders for a moment.
+  Offsets at_time(std::int64_t time_ms) {
+    const auto deadline = std::chrono::steady_clock::now() + options_.connect_timeout;
+    for (connect::Backoff backoff(20ms, 500ms);; connect::sleep_unless_stopped(backoff.next(), {})) {
+      try {
+        return offsets_at(client_, partitions_, time_ms, options_.connect_timeout);
+      } catch (const RequestFailed&) {
+        client_.poll();
+        if (std::chrono::steady_clock::now() < deadline) continue;
+        if (client_.trouble_count() == 0) throw;
+        throw RequestFailed(client_.cause(RD_KAFKA_RESP_ERR__TRANSPORT));
+      }
+    }
+  }
+
+  Offsets at(const Position& position, bool is_stop) {
+    if (position.is == Is::earliest) return first_;
+    if (position.is == Is::latest) return ends_;
+    Offsets offsets(partitions_.size(), RD_KAFKA_OFFSET_INVALID);
+    if (position.is == Is::time) {
+      offsets = at_time(position.time_ms);
+    } else if (options_.group) {
+      offsets = GroupOffsets(options_).find(partitions_);
+    }
+    for (const auto& [partition, offset] : position.offsets) {
+      if (std::cmp_greater_equal(partition, offsets.size()))
+        throw Error(fmt::format("the topic \"{}\" has no partition {}", options_.topics[0], partition));
+      offsets[static_cast<std::size_t>(partition)] = offset;
+    }
+    for (std::size_t i = 0; i < offsets.size(); ++i) {
+      if (offsets[i] < 0) offsets[i] = is_stop || position.is == Is::time ? ends_[i] : without_offset(i);
+    }
+    return offsets;
+  }
+
+  std::int64_t without_offset(std::size_t i) const {
+    const auto reset = options_.properties.find("auto.offset.reset");
+    const std::string choice = reset == options_.properties.end() ? "earliest" : lower_case(reset->second);
+    if (choice == "error")
+      throw Error(fmt::format("there is no offset to start from in {}", partition_name(partitions_[i])));
+    return choice == "latest" || choice == "largest" || choice == "end" ? ends_[i] : first_[i];
+  }
+
+  const Options& options_;
+  Client client_;
+  std::vector<MessageOrigin> partitions_;
+  Offsets first_;
+  Offsets ends_;
+};
+
+}  // namespace
+
+std::string partition_name(const MessageOrigin& origin) {
+  return fmt::format("{}/{}", origin.topic, origin.partition);
+}
+
+std::vector<Range> find_ranges(const Options& options) {
+  try {
+    return RangeFinder(options).run();
+  } catch (const RequestFailed& failure) {
+    throw Error(fmt::format("{} does not give its offsets: {}", options.server_name(), failure.what()));
+  }
+}
+
+Offsets end_offsets(Client& client, std::span<const MessageOrigin> partitions,
+                    std::chrono::nanoseconds patience) {
+  return offsets_at(client, partitions, RD_KAFKA_OFFSET_END, patience);
+}
+
+GroupOffsets::GroupOffsets(const Options& options)
+    : group_(options.group.value()),
+      patience_(std::max<std::chrono::nanoseconds>(options.connect_timeout, least_group_patience)),
+      client_(options, {.defaults = {{"group.id", group_}, {"enable.auto.commit", "false"}}}) {}
+
+Offsets GroupOffsets::find(std::span<const MessageOrigin> partitions) {
+  const List list = list_of(partitions, RD_KAFKA_OFFSET_INVALID);
+  const rd_kafka_resp_err_t code = rd().rd_kafka_committed(client_.handle(), list.get(), whole_ms(patience_));
+  return offsets_in(*list, code, client_, partitions);
+}
+
+void GroupOffsets::commit(const MessageOrigin& partition, std::int64_t next) {
+  const std::span partitions(&partition, 1);
+  const Owned<rd_kafka_queue_t> replies(rd().rd_kafka_queue_new(client_.handle()));
+  const auto deadline = std::chrono::steady_clock::now() + patience_;
+  for (connect::Backoff backoff(20ms, 500ms);; connect::sleep_unless_stopped(backoff.next(), {})) {
+    rd_kafka_resp_err_t code = rd().rd_kafka_commit_queue(client_.handle(), list_of(partitions, next).get(),
+                                                          replies.get(), nullptr, nullptr);
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
+      const Owned<rd_kafka_event_t> reply(rd().rd_kafka_queue_poll(replies.get(), whole_ms(patience_)));
+      code = reply ? rd().rd_kafka_event_error(reply.get()) : RD_KAFKA_RESP_ERR__TIMED_OUT;
+    }
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
+    const bool may_pass =
+        code == RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS || code == RD_KAFKA_RESP_ERR_NOT_COORDINATOR ||
+        code == RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE || code == RD_KAFKA_RESP_ERR__TRANSPORT;
+    if (may_pass && std::chrono::steady_clock::now() < deadline) continue;
+    client_.poll();
+    throw Error(fmt::format(
+        "the results are written, but the offset of {} was not committed for the group \"{}\": {}",
+        partition_name(partition), printable(group_),
+        code == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID ? "other consumers are in that group"
+                                                    : client_.cause(code)));
+  }
+}
+
+}  // namespace tenon::kafka

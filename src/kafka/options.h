@@ -1,0 +1,53 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kafka/layout.h"
+#include "kafka/option_names.h"
+#include "kafka/properties.h"
+#include "kafka/registry.h"
+
+namespace tenon::kafka {
+
+/// A place in every partition of a topic.
+struct Position {
+  enum class Is : std::uint8_t { earliest, latest, group, time, offsets };
+
+  Is is = Is::earliest;
+  std::int64_t time_ms = 0;
+  /// By partition. Those that it lacks stand where the group does.
+  std::map<std::int32_t, std::int64_t> offsets;
+};
+
+/// The `WITH (...)` of a stream or a sink, under Tenon's names or Flink's.
+struct Options {
+  std::vector<std::string> topics;
+  /// With the brokers.
+  Properties properties;
+  /// How long the first contact may take.
+  std::chrono::nanoseconds connect_timeout = std::chrono::seconds(5);
+  MessageLayout layout;
+  std::optional<RegistrySettings> registry;
+  std::string value_subject;
+  std::string key_subject;
+
+  // Only for a stream.
+  std::optional<std::string> group;
+  Position start;
+  std::optional<Position> stop;
+  /// How often to look for new partitions; never, if it is zero.
+  std::chrono::nanoseconds discovery_interval = std::chrono::seconds(5);
+
+  /// `Kafka (for "orders")`, to start a sentence.
+  std::string server_name() const;
+};
+
+/// Throws an OptionError. Relative paths start at `folder`.
+Options read_options(const plan::Options& written, Role role, const std::string& folder);
+
+}  // namespace tenon::kafka

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "plan/options.h"
+
+namespace tenon::kafka {
+
+/// librdkafka's settings, by name.
+using Properties = std::map<std::string, std::string>;
+
+inline constexpr std::string_view property_prefix = "properties.";
+
+/// Takes an option `properties.NAME`, with a name of librdkafka's or of the Java client's. Throws an
+/// OptionError, which never shows the value.
+void add_property(const plan::Option& option, Properties& properties);
+
+/// Whether its value must not be shown.
+bool is_secret(std::string_view property);
+
+}  // namespace tenon::kafka
