@@ -37,29 +37,36 @@ void append_time(std::optional<std::int64_t> time_ms, Column& column) {
   return ticks ? column.append_value(*ticks) : column.append_null();
 }
 
+MetadataColumns without(const Schema& own, MetadataColumns columns) {
+  std::erase_if(columns, [&](const auto& column) { return find_field(own, column.field.name).has_value(); });
+  return columns;
+}
+
 }  // namespace
 
-std::vector<plan::InputDescription::Metadata> metadata_columns(const MessageLayout& layout,
-                                                               const Schema& own) {
+MetadataColumns change_columns(const MessageLayout& layout, const Schema& own) {
   const Type time = Type::timestamptz(3);
-  std::vector<plan::InputDescription::Metadata> columns = {
-      {{std::string(key_column), Type::string()}},
-      {{std::string(headers_column), Type::map(Type::string(), Type::string())}},
-      {{std::string(timestamp_column), time}},
-      {{"_topic", Type::string()}},
-      {{"_partition", Type::integer(32)}},
-      {{"_offset", Type::integer()}},
-      {{"_op", Type::string()}},
-      {{"_source_time", time}},
-  };
+  MetadataColumns columns = {{{"_op", Type::string()}}, {{"_source_time", time}}};
   // Flink's name for it.
   if (layout.is_debezium) columns.push_back({{"_value.source.timestamp", time}});
   if (layout.appends_changes) {
     columns.push_back({{"op", Type::string()}, false});
     columns.push_back({{"source_time", time}, false});
   }
-  std::erase_if(columns, [&](const auto& column) { return find_field(own, column.field.name).has_value(); });
-  return columns;
+  return without(own, std::move(columns));
+}
+
+MetadataColumns metadata_columns(const MessageLayout& layout, const Schema& own) {
+  MetadataColumns columns = {
+      {{std::string(key_column), Type::string()}},
+      {{std::string(headers_column), Type::map(Type::string(), Type::string())}},
+      {{std::string(timestamp_column), Type::timestamptz(3)}},
+      {{"_topic", Type::string()}},
+      {{"_partition", Type::integer(32)}},
+      {{"_offset", Type::integer()}},
+  };
+  std::ranges::move(change_columns(layout, own), std::back_inserter(columns));
+  return without(own, std::move(columns));
 }
 
 ColumnPtr metadata_column(const Field& field, const MessageOrigin& origin, const Messages& messages,

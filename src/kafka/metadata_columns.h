@@ -18,9 +18,12 @@ inline constexpr std::string_view key_column = "_key";
 inline constexpr std::string_view headers_column = "_headers";
 inline constexpr std::string_view timestamp_column = "_timestamp";
 
+using MetadataColumns = std::vector<plan::InputDescription::Metadata>;
+
 /// Those that a stream with these columns has. Its own columns keep their names.
-std::vector<plan::InputDescription::Metadata> metadata_columns(const MessageLayout& layout,
-                                                               const Schema& own);
+MetadataColumns metadata_columns(const MessageLayout& layout, const Schema& own);
+/// Those of them that tell of a change.
+MetadataColumns change_columns(const MessageLayout& layout, const Schema& own);
 
 struct MessageOrigin {
   std::string topic;

@@ -143,18 +143,7 @@ class OptionReader {
       }
       layout.value_format = *format;
     }
-    if (const Option* option = find("changes")) {
-      layout.appends_changes = same_name(only_value(*option), "append");
-      if (!layout.appends_changes && !same_name(only_value(*option), "upsert"))
-        refuse_value(*option, "'upsert' or 'append'");
-    }
-    for (const Option& option : written_) {
-      try {
-        format::set_read_option(layout.reading, own_name(option.name), option.values);
-      } catch (const UsageError& error) {
-        throw OptionError(option.name, error.what());
-      }
-    }
+    read_row_options(written_, layout);
   }
 
   void read_key() {
@@ -251,6 +240,21 @@ class OptionReader {
 };
 
 }  // namespace
+
+void read_row_options(const plan::Options& written, MessageLayout& layout) {
+  if (const Option* option = connect::find_option(written, "changes")) {
+    layout.appends_changes = same_name(only_value(*option), "append");
+    if (!layout.appends_changes && !same_name(only_value(*option), "upsert"))
+      refuse_value(*option, "'upsert' or 'append'");
+  }
+  for (const Option& option : written) {
+    try {
+      format::set_read_option(layout.reading, own_name(option.name), option.values);
+    } catch (const UsageError& error) {
+      throw OptionError(option.name, error.what());
+    }
+  }
+}
 
 std::string Options::server_name() const {
   return fmt::format("Kafka (for \"{}\"{})", topics[0], topics.size() > 1 ? " and others" : "");

@@ -50,4 +50,7 @@ struct Options {
 /// Throws an OptionError. Relative paths start at `folder`.
 Options read_options(const plan::Options& written, Role role, const std::string& folder);
 
+/// The part of that which says how values are spelled, and what becomes of changes. It passes over the rest.
+void read_row_options(const plan::Options& written, MessageLayout& layout);
+
 }  // namespace tenon::kafka

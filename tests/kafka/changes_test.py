@@ -1,8 +1,10 @@
 """Upserts and deletes: tombstones, and Debezium's change events."""
 
 import base64
+import json
 
 from kafka_support import KafkaTest, Message
+from support import ProgramTest
 
 PLACEHOLDER = "__debezium_unavailable_value"
 
@@ -36,7 +38,9 @@ class TombstonesTest(KafkaTest):
                 self.assertEqual(self.final_table(stream, "name", [1, 2, 3]), [(1, "A"), (2, None), (3, "C")])
 
     def test_changes_as_rows(self):
-        stream = self.stream(self.history(str), "id INT, name STRING", "changes = 'append', key_fields = 'id'")
+        stream = self.stream(
+            self.history(str), "id INT, name STRING", "changes = 'append', key_fields = 'id'"
+        )
         rows = self.values(stream + "SELECT op, name, source_time = _timestamp FROM s WHERE id = 3")
         self.assertEqual(rows, [("u", "c", True), ("d", None, True), ("u", "C", True)])
 
@@ -80,7 +84,11 @@ class DebeziumTest(KafkaTest):
         def number(value):
             return base64.b64encode(value.to_bytes(3, signed=True)).decode()
 
-        decimal = {"type": "bytes", "name": "org.apache.kafka.connect.data.Decimal", "parameters": {"scale": "2"}}
+        decimal = {
+            "type": "bytes",
+            "name": "org.apache.kafka.connect.data.Decimal",
+            "parameters": {"scale": "2"},
+        }
         fields = [
             {"field": "price", **decimal},
             {"field": "prices", "type": "array", "items": decimal},
@@ -118,3 +126,26 @@ class DebeziumTest(KafkaTest):
         self.assertEqual(rows, [(2, "long")])
         self.assert_causes(bad, {1: "REPLICA IDENTITY FULL", 2: "truncated", 3: '"before"', 4: 'no "op"'})
         self.assertEqual(self.with_dead_letters(f"{stream} SELECT n {join}")[0], [(2,), (3,)])
+
+
+class DebeziumFilesTest(ProgramTest):
+    def test_a_dump_of_a_topic(self):
+        events = [
+            change("c", after={"id": 1, "name": "a"}),
+            change("c", after={"id": 2, "name": "b"}),
+            change("d", before={"id": 2}),
+            None,
+            change("u", after={"id": 1, "name": "A"}),
+        ]
+        self.write("changes.jsonl", *map(json.dumps, events))
+        self.write("keys.csv", "k", 1, 2)
+        table = "CREATE STREAM s (PRIMARY KEY (id)) WITH (path = 'changes.jsonl', format = 'debezium-json');"
+        rows = self.rows("run", "-c", table + "SELECT k, name FROM 'keys.csv' LEFT LATEST JOIN s ON k = id")
+        self.assertEqual(rows, [{"k": 1, "name": "A"}, {"k": 2, "name": None}])
+
+        log = "CREATE STREAM s (id INT) WITH (path = '-', format = 'debezium-json', changes = 'append');"
+        lines = (self.folder / "changes.jsonl").read_text()
+        done = self.tenon("run", "-c", log + "SELECT op, id FROM s", input=lines)
+        self.assertEqual(done.stdout.split(), ["op,id", "c,1", "c,2", "d,2", "u,1"])
+        done = self.tenon("run", "-c", log + "SELECT op FROM s", input=lines + '{"id": 1}\n', status=1)
+        self.assertIn(':6: the message has no "op"', done.stderr)
