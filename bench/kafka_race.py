@@ -7,6 +7,7 @@ left out. Every answer is read back by the Java client, and must be the one that
 import argparse
 import contextlib
 import itertools
+import json
 import os
 import random
 import statistics
@@ -24,7 +25,11 @@ START_MS = 1_735_689_600_000
 WINDOW_MS = 10_000
 PARTITIONS = 4
 STREAMS_FLAGS = ["-Xmx2g", "-XX:+UseParallelGC"]
-COLUMNS = {"orders": "id BIGINT, customer STRING", "payments": "order_id BIGINT, amount BIGINT, method STRING"}
+ENGINES = {"tenon": "Tenon", "streams": "Kafka Streams", "unlogged": "Kafka Streams with no changelog"}
+COLUMNS = {
+    "orders": "id BIGINT, customer STRING",
+    "payments": "order_id BIGINT, amount BIGINT, method STRING",
+}
 
 
 @dataclass
@@ -67,14 +72,17 @@ def generate(folder: Path, orders: int) -> tuple[int, list[int]]:
                 due.setdefault(number + delay, []).append(f"{number},{amount},{method}")
                 rows += 1
                 if delay <= WINDOW_MS:
-                    message = f'{number}{{"id":{number},"customer":"{customer}","amount":{amount},"method":"{method}"}}'
+                    row = {"id": number, "customer": customer, "amount": amount, "method": method}
+                    message = str(number) + json.dumps(row, separators=(",", ":"))
                     digest = [digest[0] + 1, digest[1] + zlib.crc32(message.encode())]
             paid.writelines(f"{payment},{START_MS + number}\n" for payment in due.pop(number, ()))
     return rows, digest
 
 
 class Race:
-    def __init__(self, folder: Path, tenon: str, broker: local_kafka.Broker, clients: local_kafka.Clients) -> None:
+    def __init__(
+        self, folder: Path, tenon: str, broker: local_kafka.Broker, clients: local_kafka.Clients
+    ) -> None:
         self.folder, self.tenon, self.brokers, self.clients = folder, tenon, broker.address(), clients
         self.outputs = (f"joined-{number}" for number in itertools.count())
 
@@ -85,7 +93,8 @@ class Race:
         self.rows, self.digest = generate(self.folder, orders)
         for name, columns in COLUMNS.items():
             self.clients.call("create", topic=name, partitions=PARTITIONS)
-            script = f"""CREATE STREAM f ({columns}, ts TIMESTAMP(3)) WITH (path = '{self.folder}/{name}.csv');
+            script = f"""CREATE STREAM f ({columns}, ts TIMESTAMP(3))
+                           WITH (path = '{self.folder}/{name}.csv');
                          CREATE SINK t WITH ({self.topic(name)}, key_fields = '{columns.split()[0]}');
                          INSERT INTO t SELECT *, ts AS _timestamp FROM f"""
             subprocess.run([self.tenon, "run", "-c", script], check=True)
@@ -115,7 +124,6 @@ class Race:
 
 
 def report(race: Race, engines: list[str], repeats: int) -> None:
-    names = {"tenon": "Tenon", "rocksdb": "Kafka Streams, as it comes", "memory": "Kafka Streams, in memory, no changelog"}
     print(f"{race.rows:,} rows in, {race.digest[0]:,} out; medians of {repeats}\n")
     print("| engine | CPU s | CPU µs a row | the same, once warm | wall s | peak MiB |")
     print("|---|--:|--:|--:|--:|--:|")
@@ -127,15 +135,14 @@ def report(race: Race, engines: list[str], repeats: int) -> None:
         # Kafka Streams tells what the second half of its rows took.
         warm_s = statistics.median(2 * float(cost.output) if cost.output else cost.cpu_s for cost in costs)
         per_row = " | ".join(f"{seconds * 1e6 / race.rows:.2f}" for seconds in (cpu_s, warm_s))
-        print(f"| {names[engine]} | {cpu_s:.2f} | {per_row} | {wall_s:.1f} | {peak_mib:.0f} |", flush=True)
+        print(f"| {ENGINES[engine]} | {cpu_s:.2f} | {per_row} | {wall_s:.1f} | {peak_mib:.0f} |", flush=True)
 
 
 def main() -> None:
-    engines = ["tenon", "rocksdb", "memory"]
     parser = argparse.ArgumentParser(prog="bench/kafka", description=__doc__, allow_abbrev=False)
     parser.add_argument("--orders", type=int, default=2_000_000, help="default: %(default)s")
     parser.add_argument("--repeats", type=int, default=3, help="default: %(default)s")
-    parser.add_argument("--engines", nargs="+", choices=engines, default=engines, help="the last two are Kafka Streams' stores")
+    parser.add_argument("--engines", nargs="+", choices=ENGINES, default=list(ENGINES), help="default: all")
     parser.add_argument("--tenon", default=str(local_kafka.ROOT / "build/release/tenon"), help="the program")
     arguments = parser.parse_args()
     local_kafka.fetch()
@@ -143,7 +150,12 @@ def main() -> None:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         broker = local_kafka.Broker(folder)
         stack.callback(broker.kill)
-        race = Race(folder, arguments.tenon, broker, stack.enter_context(contextlib.closing(local_kafka.Clients(broker))))
+        race = Race(
+            folder,
+            arguments.tenon,
+            broker,
+            stack.enter_context(contextlib.closing(local_kafka.Clients(broker))),
+        )
         race.load(arguments.orders)
         report(race, arguments.engines, arguments.repeats)
 

@@ -12,13 +12,12 @@ import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.*;
 import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
 import org.apache.kafka.streams.kstream.*;
-import org.apache.kafka.streams.state.Stores;
 
 /**
  * The benchmark's join in Kafka Streams. It is given what helps it: topics that are co-partitioned and keyed by
  * the join's key, times in the messages' timestamps, and JSON that is parsed only for rows that match.
  *
- * <p>Arguments: brokers, output topic, input rows, window in ms, "rocksdb" or "memory", and a folder for state.
+ * <p>Arguments: brokers, output topic, input rows, window in ms, "streams" or "unlogged", and a folder for state.
  * It prints the CPU seconds that the second half of the rows took, by when the JIT has done most of its work.
  */
 public class IntervalJoin {
@@ -38,14 +37,8 @@ public class IntervalJoin {
 
     var windows = JoinWindows.ofTimeDifferenceAndGrace(length, Duration.ofSeconds(5)).before(Duration.ZERO);
     var joined = StreamJoined.with(Serdes.ByteArray(), Serdes.ByteArray(), Serdes.ByteArray());
-    if (arguments[4].equals("memory")) {
-      Duration size = Duration.ofMillis(windows.size());
-      Duration retention = size.plusMillis(windows.gracePeriodMs());
-      joined = joined
-          .withThisStoreSupplier(Stores.inMemoryWindowStore("orders", retention, size, true))
-          .withOtherStoreSupplier(Stores.inMemoryWindowStore("payments", retention, size, true))
-          .withLoggingDisabled();
-    }
+    // The stores are RocksDB's: those in memory look through every millisecond of the window, and are slower.
+    if (arguments[4].equals("unlogged")) joined = joined.withLoggingDisabled();
     var builder = new StreamsBuilder();
     var asBytes = Consumed.with(Serdes.ByteArray(), Serdes.ByteArray());
     builder.stream("orders", asBytes).peek(count)

@@ -23,7 +23,8 @@ std::string json_of(const std::string& schema, const std::string& bytes) {
   return {out.begin(), out.end()};
 }
 
-testing::AssertionResult is_refused(const std::string& schema, const std::string& bytes, std::string_view cause) {
+testing::AssertionResult is_refused(const std::string& schema, const std::string& bytes,
+                                    std::string_view cause) {
   const std::string result = json_of(schema, bytes);
   if (result.find(cause) != std::string::npos) return testing::AssertionSuccess();
   return testing::AssertionFailure() << result.substr(0, 200);
@@ -50,7 +51,8 @@ TEST(Avro, ReadsBlocksWithAndWithoutSizes) {
 
 TEST(Avro, SpellsRareLogicalTypes) {
   const std::string decimal = R"({"type":"bytes","logicalType":"decimal","precision":60,"scale":2})";
-  EXPECT_EQ(json_of(decimal, "\x22\xFF" + std::string(16, '\0')), "-340282366920938463463374607431768211456e-2");
+  EXPECT_EQ(json_of(decimal, "\x22\xFF" + std::string(16, '\0')),
+            "-340282366920938463463374607431768211456e-2");
   EXPECT_TRUE(is_refused(decimal, "\x00"s, "0 bytes"));
   EXPECT_EQ(json_of(R"({"type":"fixed","name":"U","size":16,"logicalType":"uuid"})", "0123456789abcde\xFF"),
             R"("30313233-3435-3637-3839-6162636465ff")");

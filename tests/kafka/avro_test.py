@@ -24,7 +24,9 @@ class AvroTest(KafkaTest):
         """Makes messages from values in Avro's JSON encoding."""
         head = b"\0" + self.registry.add(subject, schemas[-1], **rest).to_bytes(4)
         texts = [json.dumps(schema) for schema in schemas]
-        return lambda datum: head + self.clients.call("encodeAvro", schemas=texts, datum=json.dumps(datum)).encode("latin-1")
+        return lambda datum: (
+            head + self.clients.call("encodeAvro", schemas=texts, datum=json.dumps(datum)).encode("latin-1")
+        )
 
     def decode(self, payload):
         schema = self.registry.find(f"/schemas/ids/{int.from_bytes(payload[1:5])}")["schema"]
@@ -45,9 +47,17 @@ class AvroTest(KafkaTest):
             "suit": ({"type": "enum", "name": "Suit", "symbols": ["A", "B"]}, "B", "B"),
             "list": ({"type": "array", "items": "Suit"}, ["A", "B"], ["A", "B"]),
             "counts": ({"type": "map", "values": "int"}, {"a": 1}, {"a": 1}),
-            "inner": (record("Inner", x=["null", "Inner"]), {"x": {"Inner": {"x": None}}}, {"x": '{"x":null}'}),
+            "inner": (
+                record("Inner", x=["null", "Inner"]),
+                {"x": {"Inner": {"x": None}}},
+                {"x": '{"x":null}'},
+            ),
             "price": (logical("bytes", "decimal", precision=9, scale=2), "\xcf\xc7", -123.45),
-            "fee": (logical("fixed", "decimal", precision=4, scale=1, size=2) | {"name": "Fee"}, "\x01\x00", 25.6),
+            "fee": (
+                logical("fixed", "decimal", precision=4, scale=1, size=2) | {"name": "Fee"},
+                "\x01\x00",
+                25.6,
+            ),
             "day": (logical("int", "date"), -1, "1969-12-31"),
             "clock": (logical("int", "time-millis"), 3_600_001, "01:00:00.001"),
             "fine": (logical("long", "time-micros"), 1, "00:00:00.000001"),
@@ -57,7 +67,9 @@ class AvroTest(KafkaTest):
             "odd": (logical("long", "no-such-type"), 7, 7),
         }
         topic = self.topic()
-        write = self.writer(f"{topic}-value", record("All", **{name: case[0] for name, case in cases.items()}))
+        write = self.writer(
+            f"{topic}-value", record("All", **{name: case[0] for name, case in cases.items()})
+        )
         self.produce(topic, write({name: case[1] for name, case in cases.items()}))
         rows = self.query(self.stream(topic, more=self.avro) + "SELECT * FROM s")
         self.assertEqual(rows, [{name: case[2] for name, case in cases.items()}])
@@ -90,9 +102,12 @@ class AvroTest(KafkaTest):
         self.assertEqual(self.decode(full["value"]), {name: case[2] for name, case in cases.items()})
         self.assertEqual(self.decode(empty["value"]), dict.fromkeys(cases) | {"id": 2})
         self.assertEqual(self.decode(full["key"]), {"id": -7})
-        self.assertEqual([entry["subject"] for entry in self.registry.entries], [f"{out}-value", f"{out}-key"])
         self.assertEqual(
-            self.query(self.stream(out, columns, self.avro) + "SELECT * FROM s"), self.query(source + "SELECT * FROM f")
+            [entry["subject"] for entry in self.registry.entries], [f"{out}-value", f"{out}-key"]
+        )
+        self.assertEqual(
+            self.query(self.stream(out, columns, self.avro) + "SELECT * FROM s"),
+            self.query(source + "SELECT * FROM f"),
         )
 
     def test_schemas_evolve_and_refer_to_others(self):
@@ -103,31 +118,56 @@ class AvroTest(KafkaTest):
         new = self.writer("any", place, record("Order", to="geo.Place", id="long"), references=references)
         other = b"\0" + self.registry.add("proto", "syntax", schemaType="PROTOBUF").to_bytes(4)
         good = new({"to": {"city": "Oslo"}, "id": 2**40})
-        topic = self.topic(old({"id": 1, "gone": "x"}), good[:-1], good + b"x", "{}", b"\0\0\0\0\x09", other, good)
+        topic = self.topic(
+            old({"id": 1, "gone": "x"}), good[:-1], good + b"x", "{}", b"\0\0\0\0\x09", other, good
+        )
         stream = self.stream(topic, "id BIGINT, `to` ROW<city STRING>", self.avro)
         rows, bad = self.with_dead_letters(stream + "SELECT * FROM s")
         self.assertEqual(rows, [(1, None), (2**40, {"city": "Oslo"})])
         self.assert_causes(
-            bad, {1: '"id": it ends too soon', 2: "after its end", 3: "a schema's id", 4: "the id 9", 5: "PROTOBUF"}
+            bad,
+            {
+                1: '"id": it ends too soon',
+                2: "after its end",
+                3: "a schema's id",
+                4: "the id 9",
+                5: "PROTOBUF",
+            },
         )
         self.assertEqual(base64.b64decode(self.letters[0]["row"]), good[:-1])
 
     def test_tombstones_with_avro_keys(self):
-        key, value = self.writer("k", "long"), self.writer("v", record("Row", name="string"))
-        topic = self.topic(Message(value({"name": "a"}), key(1)), Message(value({"name": "b"}), key(2)), Message(None, key(1)))
+        key, value = self.writer("k", {"type": "long"}), self.writer("v", record("Row", name="string"))
+        topic = self.topic(
+            Message(value({"name": "a"}), key(1)),
+            Message(value({"name": "b"}), key(2)),
+            Message(None, key(1)),
+        )
         how = f"""'key.format' = 'avro-confluent', 'key.avro-confluent.url' = '{self.registry.url}',
                   'value.format' = 'avro-confluent', 'value.avro-confluent.url' = '{self.registry.url}'"""
         stream = self.stream(topic, "id BIGINT PRIMARY KEY, name STRING", how, connector="upsert-kafka")
         self.assertEqual(self.final_table(stream, "name, _key", [1, 2]), [(1, None, None), (2, "b", "2")])
 
     def test_debezium(self):
-        row = record("Value", id="int", at={"type": "long", "connect.name": "io.debezium.time.MicroTimestamp"})
-        envelope = record("Envelope", before=["null", row], after=["null", "Value"], source=record("Source", ts_ms="long"), op="string")
+        row = record(
+            "Value", id="int", at={"type": "long", "connect.name": "io.debezium.time.MicroTimestamp"}
+        )
+        envelope = record(
+            "Envelope",
+            before=["null", row],
+            after=["null", "Value"],
+            source=record("Source", ts_ms="long"),
+            op="string",
+        )
         topic = self.topic()
         write = self.writer(f"{topic}-value", envelope)
 
         def change(op, number):
-            sides = {"before": None, "after": None, "before" if op == "d" else "after": {"Value": {"id": number, "at": 1}}}
+            sides = {
+                "before": None,
+                "after": None,
+                "before" if op == "d" else "after": {"Value": {"id": number, "at": 1}},
+            }
             return write(sides | {"source": {"ts_ms": 5}, "op": op})
 
         self.produce(topic, change("c", 1), change("c", 2), change("d", 1), Message(None, "k"))

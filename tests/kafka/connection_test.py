@@ -36,7 +36,9 @@ class ConnectionTest(KafkaTest):
         ]:
             with self.subTest(listener):
                 topic = self.topic()
-                sink = self.options(topic, properties(security_protocol=listener, **values), listener=listener)
+                sink = self.options(
+                    topic, properties(security_protocol=listener, **values), listener=listener
+                )
                 self.query(f"CREATE SINK out {sink}; INSERT INTO out SELECT * FROM 'in.csv'")
                 self.assertEqual(self.values(self.script(topic, listener, **values)), [(1,)])
 

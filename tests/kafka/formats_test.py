@@ -22,7 +22,9 @@ class ValuesTest(KafkaTest):
             '{"id": 8, "name": "line\nbreak"}',
             {"id": 9, "name": None},
         )
-        rows, bad = self.with_dead_letters(self.stream(topic, "id INT, name STRING") + "SELECT _offset, * FROM s")
+        rows, bad = self.with_dead_letters(
+            self.stream(topic, "id INT, name STRING") + "SELECT _offset, * FROM s"
+        )
         self.assertEqual(rows, [(0, 1, "Zoë"), (1, 2, "a\nb"), (4, 5, None), (12, 9, None)])
         self.assert_causes(
             bad,
@@ -33,7 +35,9 @@ class ValuesTest(KafkaTest):
         self.assertIn(f"{topic}/0:2", self.failure(self.stream(topic, "id INT") + "SELECT * FROM s"))
 
     def test_a_bad_csv_message_spoils_no_other(self):
-        topic = self.topic('1;"two\nlines"', '2;"open', "3;plain\r\n", "4;a\n5;b", "6", "", '7;"a ""b"""', "x;y", "8;")
+        topic = self.topic(
+            '1;"two\nlines"', '2;"open', "3;plain\r\n", "4;a\n5;b", "6", "", '7;"a ""b"""', "x;y", "8;"
+        )
         stream = self.stream(topic, "id INT, name STRING", "format = 'csv', 'csv.field-delimiter' = ';'")
         rows, bad = self.with_dead_letters(stream + "SELECT _offset, * FROM s")
         self.assertEqual(rows, [(0, 1, "two\nlines"), (2, 3, "plain"), (6, 7, 'a "b"'), (8, 8, None)])
@@ -57,7 +61,9 @@ class ValuesTest(KafkaTest):
         self.assertIn("no messages yet", self.failure(self.stream(self.topic()) + "SELECT * FROM s"))
 
     def test_junk_at_the_start_does_not_hinder_inference(self):
-        rows, bad = self.with_dead_letters(self.stream(self.topic('[{"cut', b"\xff", {"id": 1})) + "SELECT * FROM s")
+        rows, bad = self.with_dead_letters(
+            self.stream(self.topic('[{"cut', b"\xff", {"id": 1})) + "SELECT * FROM s"
+        )
         self.assertEqual((rows, sorted(bad)), ([(1,)], [0, 1]))
 
     def test_every_compression_of_the_java_client(self):
@@ -90,7 +96,8 @@ class KeysTest(KafkaTest):
                       `offset` BIGINT METADATA VIRTUAL, WATERMARK FOR ts AS ts - INTERVAL '1' SECOND)
                     WITH ('connector' = 'kafka', 'topic' = '{topic}', 'value.format' = 'json',
                       'properties.bootstrap.servers' = '{self.broker.address()}',
-                      'value.json.timestamp-format.standard' = 'ISO-8601', 'properties.max.poll.records' = '9',
+                      'value.json.timestamp-format.standard' = 'ISO-8601',
+                      'properties.max.poll.records' = '9',
                       'scan.startup.mode' = 'earliest-offset', 'scan.bounded.mode' = 'latest-offset');"""
         self.assertEqual(self.values(flink + "SELECT * FROM s")[0], (1, "2025-01-01 00:00:00.250", 0))
 
@@ -100,7 +107,9 @@ class KeysTest(KafkaTest):
         )
         how = """'key.format' = 'json', 'key.fields' = 'k_id;k_zone', 'key.fields-prefix' = 'k_',
                  'value.fields-include' = 'EXCEPT_KEY'"""
-        rows, bad = self.with_dead_letters(self.stream(topic, "k_id INT, k_zone STRING, id INT", how) + "SELECT * FROM s")
+        rows, bad = self.with_dead_letters(
+            self.stream(topic, "k_id INT, k_zone STRING, id INT", how) + "SELECT * FROM s"
+        )
         self.assertEqual(rows, [(1, "a", 10), (None, None, 30)])
         self.assert_causes(bad, {1: "in the key"})
         inferred, _ = self.with_dead_letters(self.stream(topic, more=how) + "SELECT k_id + id, k_zone FROM s")
@@ -109,7 +118,9 @@ class KeysTest(KafkaTest):
     def test_a_raw_key_is_as_javas_serializers_write_it(self):
         topic = self.topic(Message("a", struct.pack(">q", -5)), Message("b", "12"))
         how = "format = 'csv', key_format = 'raw', key_fields = 'id', value_fields = 'except_key'"
-        rows, bad = self.with_dead_letters(self.stream(topic, "id BIGINT, name STRING", how) + "SELECT * FROM s")
+        rows, bad = self.with_dead_letters(
+            self.stream(topic, "id BIGINT, name STRING", how) + "SELECT * FROM s"
+        )
         self.assertEqual(rows, [(-5, "a")])
         self.assert_causes(bad, {1: "a raw BIGINT has 8"})
         _, bad = self.with_dead_letters(self.stream(topic, more="format = 'raw'") + "SELECT _key FROM s")

@@ -73,7 +73,13 @@ class Running:
         self.output, self.log = folder / f"out{number}", folder / f"log{number}"
         with self.output.open("w") as output, self.log.open("w") as log:
             command = [TENON, "run", "-c", script, "--format", "jsonl", *arguments]
-            self.process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=log, stdin=subprocess.PIPE)
+            self.process = subprocess.Popen(
+                command, cwd=folder, stdout=output, stderr=log, stdin=subprocess.PIPE
+            )
+
+    def type(self, *rows):
+        self.process.stdin.write("".join(json.dumps(row) + "\n" for row in rows).encode())
+        self.process.stdin.flush()
 
     def rows(self):
         return [json.loads(line) for line in self.output.read_text().split("\n")[:-1]]
@@ -118,13 +124,19 @@ class Registry(http.server.ThreadingHTTPServer):
     def add(self, subject, schema, **rest):
         text = schema if isinstance(schema, str) else json.dumps(schema)
         version = 1 + sum(entry["subject"] == subject for entry in self.entries)
-        self.entries.append({"id": 300 + len(self.entries), "subject": subject, "version": version, "schema": text, **rest})
+        self.entries.append(
+            {"id": 300 + len(self.entries), "subject": subject, "version": version, "schema": text, **rest}
+        )
         return self.entries[-1]["id"]
 
     def find(self, path):
         for entry in reversed(self.entries):
             versions = f"/subjects/{entry['subject']}/versions"
-            if path in (f"/schemas/ids/{entry['id']}", f"{versions}/latest", f"{versions}/{entry['version']}"):
+            if path in (
+                f"/schemas/ids/{entry['id']}",
+                f"{versions}/latest",
+                f"{versions}/{entry['version']}",
+            ):
                 return entry
         return None
 
@@ -178,7 +190,9 @@ class KafkaTest(ProgramTest):
     def options(self, topic, more="", connector="kafka", listener="PLAINTEXT"):
         topics = repr(topic)
         brokers = self.broker.address(listener)
-        return f"WITH (connector = '{connector}', brokers = '{brokers}', topic = {topics}{more and ', '}{more})"
+        return (
+            f"WITH (connector = '{connector}', brokers = '{brokers}', topic = {topics}{more and ', '}{more})"
+        )
 
     def stream(self, topic, columns="", more="", name="s", bounded=True, **how):
         more = ", ".join(filter(None, [more, "bounded = true" if bounded else ""]))

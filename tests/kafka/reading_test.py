@@ -5,6 +5,7 @@ import random
 from kafka_support import KafkaTest, Message
 
 TIMED = "id INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - 1s"
+PAID = "o.id = p.id AND p.ts BETWEEN o.ts AND o.ts + 10s"
 
 
 def timed(number, second, **rest):
@@ -13,16 +14,26 @@ def timed(number, second, **rest):
 
 class RangesTest(KafkaTest):
     def ids(self, topic, more, bounded=True):
-        return sorted(row["id"] for row in self.query(self.stream(topic, "id INT", more, bounded=bounded) + "SELECT * FROM s"))
+        return sorted(
+            row["id"]
+            for row in self.query(self.stream(topic, "id INT", more, bounded=bounded) + "SELECT * FROM s")
+        )
 
     def test_starts_and_stops(self):
-        topic = self.topic(*(Message({"id": i}, partition=i % 2, timestamp=1000 * i) for i in range(1, 7)), partitions=3)
+        topic = self.topic(
+            *(Message({"id": i}, partition=i % 2, timestamp=1000 * i) for i in range(1, 7)), partitions=3
+        )
+        offsets = "partition:0,offset:2;partition:1,offset:1"
         for more, ids in {
             "": [1, 2, 3, 4, 5, 6],
             "start = 'latest'": [],
             "start = '1970-01-01 00:00:04'": [4, 5, 6],
             "'scan.startup.mode' = 'timestamp', 'scan.startup.timestamp-millis' = '5500'": [6],
-            "'scan.startup.mode' = 'specific-offsets', 'scan.startup.specific-offsets' = 'partition:0,offset:2;partition:1,offset:1'": [3, 5, 6],
+            f"start = 'specific-offsets', 'scan.startup.specific-offsets' = '{offsets}'": [
+                3,
+                5,
+                6,
+            ],
         }.items():
             with self.subTest(more):
                 self.assertEqual(self.ids(topic, more), ids)
@@ -68,11 +79,13 @@ class RangesTest(KafkaTest):
         delays = {i: chance.randrange(20) for i in range(6000) if i % 5}
         orders = self.topic(*(timed(i, i, key=str(i)) for i in range(6000)), partitions=3)
         paid = sorted((i + delay, i) for i, delay in delays.items())
-        payments = self.topic(*(timed(i, at, partition=chance.randrange(40)) for at, i in paid), partitions=40)
+        payments = self.topic(
+            *(timed(i, at, partition=chance.randrange(40)) for at, i in paid), partitions=40
+        )
         script = (
             self.stream(orders, TIMED, name="o")
             + self.stream(payments, TIMED, name="p")
-            + "SELECT o.id, p.id IS NOT NULL FROM o LEFT JOIN p ON o.id = p.id AND p.ts BETWEEN o.ts AND o.ts + 10s"
+            + f"SELECT o.id, p.id IS NOT NULL FROM o LEFT JOIN p ON {PAID}"
         )
         self.assertEqual(sorted(self.values(script)), [(i, delays.get(i, 99) <= 10) for i in range(6000)])
 
@@ -83,7 +96,7 @@ class LiveTest(KafkaTest):
         running = self.start(
             self.stream(orders, TIMED, name="o", bounded=False)
             + self.stream(payments, TIMED, name="p", bounded=False)
-            + "SELECT o.id, p.id AS paid FROM o LEFT JOIN p ON o.id = p.id AND p.ts BETWEEN o.ts AND o.ts + 10s"
+            + f"SELECT o.id, p.id AS paid FROM o LEFT JOIN p ON {PAID}"
         )
         self.produce(orders, timed(3, 100))
         self.produce(payments, timed(3, 100, partition=0))
@@ -108,7 +121,9 @@ class LiveTest(KafkaTest):
     def test_latest_skips_what_is_there_and_new_partitions_are_found(self):
         topic = self.topic({"id": 0})
         more = "start = 'latest', discovery_interval = 100ms"
-        running = self.start(self.stream(topic, "id INT", more, bounded=False) + "SELECT id, _partition FROM s")
+        running = self.start(
+            self.stream(topic, "id INT", more, bounded=False) + "SELECT id, _partition FROM s"
+        )
         running.wait_until(lambda: self.produce(topic, {"id": 1}) or running.rows())
         self.clients.call("grow", topic=topic, partitions=2)
         self.produce(topic, Message({"id": 2}, partition=1))
@@ -123,19 +138,30 @@ class LiveTest(KafkaTest):
                 CREATE SINK out {self.options(out, "key_fields = 'id'")}; INSERT INTO out SELECT * FROM s"""
         )
 
+        # It answers a row once the versions are caught up, which they are not while their broker is away.
+        enricher = self.start(
+            f"CREATE STREAM e ({TIMED}) WITH (path = '-', format = 'jsonl');"
+            + self.stream(self.topic(timed(1, 0)), TIMED, name="v", bounded=False)
+            + "SELECT v.id FROM e ASOF JOIN v ON e.id = v.id AND e.ts >= v.ts"
+        )
+
         def feed(first, end):
-            writer.process.stdin.write("".join(f'{{"id": {i}}}\n' for i in range(first, end)).encode())
-            writer.process.stdin.flush()
+            writer.type(*({"id": i} for i in range(first, end)))
 
         feed(0, 10)
+        enricher.type({"id": 1, "ts": "2026-01-01 00:00:00"})
+        enricher.wait_for_rows(1)
         reader.wait_for_rows(1)
         writer.wait_until(lambda: len(self.consume(out)) == 10)
         feed(10, 50_000)
         self.broker.kill()
         try:
+            enricher.wait_for_log("Kafka .* is out of reach")
+            enricher.type({"id": 1, "ts": "2026-01-01 00:00:01"})
             feed(50_000, 51_000)
             for running in (reader, writer):
                 running.wait_for_log("Kafka .* is out of reach")
+            self.assertEqual(len(enricher.rows()), 1)
         finally:
             self.broker.start()
         self.produce(topic, {"id": 1}, {"id": 2})
@@ -144,6 +170,7 @@ class LiveTest(KafkaTest):
         self.assertEqual(sorted(int(message["key"]) for message in self.consume(out)), list(range(51_000)))
         self.assertCountEqual(reader.wait_for_rows(3), [{"id": i} for i in range(3)])
         reader.wait_for_log("is back")
+        enricher.wait_for_rows(2)
 
     def test_quiet_partitions_fall_idle(self):
         orders, payments = self.topic(timed(1, 0), partitions=2), self.topic()

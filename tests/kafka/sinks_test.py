@@ -30,7 +30,9 @@ class SinksTest(KafkaTest):
             "key_fields = 'id', key_format = 'raw', format = 'csv'": (struct.pack(">q", -2), b"-2,a,5"),
         }.items():
             with self.subTest(more):
-                self.assertEqual([(m["key"], m["value"]) for m in self.send("SELECT * FROM 'in.csv'", more)], [message])
+                self.assertEqual(
+                    [(m["key"], m["value"]) for m in self.send("SELECT * FROM 'in.csv'", more)], [message]
+                )
 
     def test_keys_go_where_javas_producer_puts_them(self):
         keys = ["", *("é" * (i % 5) + str(i * 7919) for i in range(500))]
@@ -41,11 +43,14 @@ class SinksTest(KafkaTest):
         self.assertEqual({m["key"]: m["partition"] for m in ours}, {m["key"]: m["partition"] for m in javas})
 
     def test_key_headers_and_timestamp_pass_through(self):
-        topic = self.topic(Message('{"id":1}', "k", timestamp=1234, headers=[["a", "1"], ["b", None], ["c", ""]]))
+        topic = self.topic(
+            Message('{"id":1}', "k", timestamp=1234, headers=[["a", "1"], ["b", None], ["c", ""]])
+        )
         out = self.topic()
         self.query(
             self.stream(topic, "id INT")
-            + f"CREATE SINK out {self.options(out)}; INSERT INTO out SELECT id, _key, _headers, _timestamp FROM s"
+            + f"CREATE SINK out {self.options(out)};"
+            + "INSERT INTO out SELECT id, _key, _headers, _timestamp FROM s"
         )
         self.assertEqual(self.consume(out), self.consume(topic))
 
@@ -60,7 +65,9 @@ class SinksTest(KafkaTest):
         out = self.topic(settings={"max.message.bytes": 1000})
         for size, cause in {2000: "was not delivered", 2_000_000: "too large"}.items():
             self.write("in.jsonl", json.dumps({"text": "x" * size}))
-            error = self.failure(f"CREATE SINK out {self.options(out)}; INSERT INTO out SELECT * FROM 'in.jsonl'")
+            error = self.failure(
+                f"CREATE SINK out {self.options(out)}; INSERT INTO out SELECT * FROM 'in.jsonl'"
+            )
             self.assertIn(cause, error)
 
     def test_dead_letters_go_to_a_topic(self):
@@ -68,4 +75,6 @@ class SinksTest(KafkaTest):
         sink = f"CREATE SINK dead {self.options(dead, 'dead_letters = true')};"
         self.assertEqual(self.values(self.stream(topic, "id INT") + sink + "SELECT * FROM s"), [(1,)])
         (letter,) = (json.loads(message["value"]) for message in self.consume(dead))
-        self.assertEqual((letter["reason"], letter["place"], letter["row"]), ("bad_row", f"{topic}/0:1", {"id": "x"}))
+        self.assertEqual(
+            (letter["reason"], letter["place"], letter["row"]), ("bad_row", f"{topic}/0:1", {"id": "x"})
+        )
