@@ -6,6 +6,7 @@
 #include "base/secrets.h"
 #include "connect/file_options.h"
 #include "connect/option_values.h"
+#include "kafka/change_files.h"
 #include "kafka/connector.h"
 #include "stores/connector.h"
 
@@ -23,7 +24,11 @@ std::unique_ptr<connect::Connector> make_connector(const plan::Option& option,
 }  // namespace
 
 connect::Connector& Router::connector_for(const plan::Options& options) {
-  if (connect::names_files(options)) return files_;
+  if (connect::names_files(options)) {
+    if (!kafka::names_change_events(options)) return files_;
+    if (!change_files_) change_files_ = kafka::make_change_files(files_);
+    return *change_files_;
+  }
   for (const auto& [name, values] : options) {
     const std::lock_guard lock(mutex_);
     for (const std::string& value : values) {

@@ -35,6 +35,7 @@ class Router final : public connect::Connector {
 
   connect::Connector& files_;
   const connect::Surroundings surroundings_;
+  std::unique_ptr<connect::Connector> change_files_;
   std::map<std::string, std::unique_ptr<connect::Connector>> others_;
   mutable std::mutex mutex_;
   std::set<std::string> secrets_;
