@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/names.h"
+#include "base/secrets.h"
 
 namespace tenon::kafka {
 namespace {
@@ -30,7 +31,7 @@ Owned<rd_kafka_conf_t> configure(const Options& options, Properties properties) 
       const auto result =
           rd().rd_kafka_conf_set(settings.get(), name.c_str(), value.c_str(), reason.data(), reason.size());
       if (result == RD_KAFKA_CONF_OK) continue;
-      const bool may_show = result == RD_KAFKA_CONF_UNKNOWN || !is_secret(name);
+      const bool may_show = result == RD_KAFKA_CONF_UNKNOWN || secrets_in(name, value).empty();
       throw plan::OptionError(
           std::string(property_prefix) + name,
           fmt::format("librdkafka refuses the property {}: {}", printable(name),
@@ -87,12 +88,8 @@ Client::Client(const Options& options, Setup setup) : options_(options), setup_(
 }
 
 std::string Client::without_secrets(std::string text) const {
-  // A shorter one would be found in every sentence, and so be given away.
-  constexpr std::size_t least_bytes = 4;
-  for (const auto& [name, secret] : options_.properties) {
-    if (!is_secret(name) || secret.size() < least_bytes) continue;
-    for (std::size_t at = 0; (at = text.find(secret, at)) != std::string::npos; at += 3)
-      text.replace(at, secret.size(), "***");
+  for (const auto& [name, value] : options_.properties) {
+    for (const std::string_view secret : secrets_in(name, value)) hide(text, secret, "***");
   }
   return printable(text, 400);
 }

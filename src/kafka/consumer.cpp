@@ -5,37 +5,34 @@
 #include <algorithm>
 
 #include "base/limits.h"
+#include "kafka/consumer_feed.h"
 
 namespace tenon::kafka {
 namespace {
 
-using namespace std::chrono_literals;
 using run::Supply;
 
 // What the partitions of one stream share: within librdkafka, in one reply of a broker, and ready to be read.
 constexpr std::size_t prefetch_bytes = std::size_t{16} << 20;
-constexpr std::size_t prefetch_messages = 64'000;
+constexpr std::size_t prefetch_messages = 128'000;
 constexpr std::size_t reply_bytes = std::size_t{4} << 20;
 constexpr std::size_t ready_bytes = std::size_t{8} << 20;
 constexpr std::size_t ready_pieces = 4;
 
-constexpr std::chrono::seconds between_probes(1);
-constexpr std::chrono::seconds probe_patience(3);
-
-std::string share(std::size_t all, std::size_t partitions, std::size_t least) {
-  return std::to_string(std::max(all / partitions, least));
-}
-
 /// librdkafka applies its limits to each queue, and so to each partition.
 Properties fetch_settings(std::size_t partitions) {
+  const auto share = [&](std::size_t all, std::size_t least, std::size_t most) {
+    return std::to_string(std::clamp(all / partitions, least, most));
+  };
   return {{"enable.partition.eof", "true"},
           {"auto.offset.reset", "error"},
           {"auto.commit.enable", "false"},
           {"enable.auto.offset.store", "false"},
-          {"queued.max.messages.kbytes", share(prefetch_bytes >> 10, partitions, 1)},
-          {"queued.min.messages", share(prefetch_messages, partitions, 1)},
+          {"queued.max.messages.kbytes", share(prefetch_bytes >> 10, 1, 4096)},
+          {"queued.min.messages", share(prefetch_messages, 1, 16'000)},
           {"fetch.max.bytes", std::to_string(reply_bytes)},
-          {"max.partition.fetch.bytes", share(reply_bytes, std::max<std::size_t>(partitions, 4), 4096)},
+          // A reply has a batch that is larger than this for only one of its partitions.
+          {"max.partition.fetch.bytes", share(reply_bytes, 32 << 10, 512 << 10)},
           // A partition with a backlog waits so long behind a request for those that have none.
           {"fetch.wait.max.ms", "50"},
           {"fetch.error.backoff.ms", "100"}};
@@ -54,36 +51,6 @@ Payload payload_of(const void* start, std::size_t size) {
 }
 
 }  // namespace
-
-struct Consumer::Feed {
-  Feed(Consumer& owner, const Range& its_range)
-      : consumer(owner), range(its_range), position(range.start), given(range.start), end(range.stored_end) {}
-
-  bool is_done() const { return range.stop && position >= *range.stop; }
-  bool is_past_stored(std::int64_t offset) const { return offset >= range.stored_end; }
-
-  Consumer& consumer;
-  const Range range;
-  Owned<rd_kafka_queue_t> queue;
-  /// Only for the pump: a message that belongs in the next piece.
-  Owned<rd_kafka_message_t> held;
-  std::function<void()> wake;
-
-  // The rest is under the lock. Offsets have gaps, so `position` may pass the last message.
-  struct Piece {
-    Messages messages;
-    bool is_live = false;
-  };
-  std::deque<Piece> ready;
-  /// The first offset that is not ready or given, and the first that is not given.
-  std::int64_t position;
-  std::int64_t given;
-  /// As last heard of.
-  std::int64_t end;
-  /// Whether the last fetch left nothing behind.
-  bool has_drained = range.start >= range.stored_end && range.start >= 0;
-  bool is_scheduled = false;
-};
 
 Consumer::Consumer(const Options& options, const std::vector<Range>& ranges, Needs needs,
                    const connect::Surroundings& surroundings)
@@ -290,7 +257,7 @@ void Consumer::fill(Feed& feed, const std::stop_token& stop) {
   feed.ready.push_back(std::move(piece));
   // librdkafka sleeps for up to a second once a queue has been full. Any request to the broker wakes it.
   if (!has_more && !feed.has_drained) {
-    needs_ends_ = true;
+    starved_.insert(&feed);
     watch_bell_.notify_one();
   }
 }
@@ -322,80 +289,6 @@ void Consumer::note_error(const Feed& feed, const rd_kafka_message_t& error) {
   if (is_final(error.err))
     throw Error(fmt::format("{} can't be read: {}", name, rd().rd_kafka_err2str(error.err)));
   doubt_connection();
-}
-
-void Consumer::doubt_connection() {
-  std::unique_lock lock(mutex_);
-  ++doubts_;
-  needs_ends_ = true;
-  watch_bell_.notify_one();
-  if (!std::exchange(is_connected_, false)) return;
-  lock.unlock();
-  for (Feed* feed : all_feeds()) wake(*feed);
-}
-
-void Consumer::watch(const std::stop_token& stop) {
-  using Clock = std::chrono::steady_clock;
-  const bool seeks_partitions = !options_.stop && options_.discovery_interval > 0s;
-  const std::chrono::nanoseconds pause =
-      seeks_partitions ? std::min<std::chrono::nanoseconds>(between_probes, options_.discovery_interval)
-                       : between_probes;
-  for (Clock::time_point sought_at = Clock::now();;) {
-    std::unique_lock lock(mutex_);
-    watch_bell_.wait_for(lock, stop, pause, [&] { return needs_ends_; });
-    if (stop.stop_requested()) return;
-    needs_ends_ = false;
-    lock.unlock();
-    try {
-      if (seeks_partitions && Clock::now() - sought_at >= options_.discovery_interval) {
-        find_new_partitions();
-        sought_at = Clock::now();
-      }
-      find_ends();
-    } catch (const RequestFailed& failure) {
-      if (stop.stop_requested()) return;
-      doubt_connection();
-      outage_.failed(failure.what());
-      connect::sleep_unless_stopped(200ms, stop);
-    }
-  }
-}
-
-void Consumer::find_ends() {
-  const std::vector<Feed*> feeds = all_feeds();
-  std::vector<MessageOrigin> partitions;
-  for (const Feed* feed : feeds) partitions.push_back(feed->range.origin);
-  std::unique_lock lock(mutex_);
-  const std::uint64_t doubts = doubts_;
-  lock.unlock();
-  const std::vector<std::int64_t> ends = end_offsets(client_, partitions, probe_patience);
-
-  lock.lock();
-  // An answer proves nothing about a connection that has broken since it was asked for.
-  if (doubts != doubts_) return;
-  std::vector<Supply> before;
-  for (const Feed* feed : feeds) before.push_back(supply(*feed));
-  is_connected_ = true;
-  std::vector<Feed*> changed;
-  for (std::size_t i = 0; i < feeds.size(); ++i) {
-    feeds[i]->end = ends[i];
-    if (supply(*feeds[i]) != before[i]) changed.push_back(feeds[i]);
-  }
-  lock.unlock();
-  client_.forget_trouble();
-  outage_.succeeded();
-  for (Feed* feed : changed) wake(*feed);
-}
-
-void Consumer::find_new_partitions() {
-  for (const std::string& topic : options_.topics) {
-    auto known = static_cast<std::int32_t>(
-        std::ranges::count(all_feeds(), topic, [](const Feed* feed) { return feed->range.origin.topic; }));
-    for (const std::int32_t count = client_.count_partitions(topic, probe_patience); known < count; ++known)
-      add_feed({.origin = {topic, known},
-                .start = RD_KAFKA_OFFSET_BEGINNING,
-                .stored_end = RD_KAFKA_OFFSET_BEGINNING});
-  }
 }
 
 }  // namespace tenon::kafka

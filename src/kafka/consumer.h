@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <thread>
 #include <vector>
 
@@ -70,7 +71,7 @@ class Consumer {
   void doubt_connection();
 
   void watch(const std::stop_token& stop);
-  void find_ends();
+  void find_ends(const std::vector<Feed*>& feeds, bool are_all);
   void find_new_partitions();
 
   const Options options_;
@@ -86,7 +87,8 @@ class Consumer {
   std::condition_variable_any watch_bell_;
   std::deque<Feed*> to_fill_;
   bool has_events_ = true;
-  bool needs_ends_ = false;
+  /// Those that have a backlog, and nothing of it in librdkafka.
+  std::set<Feed*> starved_;
   bool is_connected_ = true;
   std::uint64_t doubts_ = 0;
   std::exception_ptr failure_;

@@ -16,7 +16,7 @@ using List = Owned<rd_kafka_topic_partition_list_t>;
 using Offsets = std::vector<std::int64_t>;
 
 /// The first request for a group makes the brokers create their topic of offsets.
-constexpr std::chrono::seconds least_group_patience(20);
+constexpr std::chrono::seconds least_group_patience(10);
 
 List list_of(std::span<const MessageOrigin> partitions, std::int64_t offset) {
   List list(rd().rd_kafka_topic_partition_list_new(static_cast<int>(partitions.size())));
@@ -145,8 +145,13 @@ Offsets end_offsets(Client& client, std::span<const MessageOrigin> partitions,
 
 GroupOffsets::GroupOffsets(const Options& options)
     : group_(options.group.value()),
-      patience_(std::max<std::chrono::nanoseconds>(options.connect_timeout, least_group_patience)),
-      client_(options, {.defaults = {{"group.id", group_}, {"enable.auto.commit", "false"}}}) {}
+      patience_(std::clamp<std::chrono::nanoseconds>(options.connect_timeout, least_group_patience, 1min)),
+      client_(options,
+              {.defaults = {{"group.id", group_},
+                            {"enable.auto.commit", "false"},
+                            // The client can't be destroyed until a commit has ended by one of these.
+                            {"session.timeout.ms", std::to_string(whole_ms(patience_))},
+                            {"socket.timeout.ms", std::to_string(whole_ms(patience_))}}}) {}
 
 Offsets GroupOffsets::find(std::span<const MessageOrigin> partitions) {
   const List list = list_of(partitions, RD_KAFKA_OFFSET_INVALID);

@@ -30,7 +30,6 @@ constexpr auto flink_names = std::to_array<std::pair<std::string_view, std::stri
     {"avro-confluent.subject", "subject"},
     {"avro-confluent.url", "registry"},
     {"avro-confluent.schema-registry.url", "registry"},
-    {"avro-confluent.basic-auth.user-info", "registry_user"},
     {"avro-confluent.bearer-auth.token", "registry_token"},
     {"avro-confluent.ssl.truststore.location", "registry_ca"},
     {"csv.field-delimiter", "separator"},
@@ -61,9 +60,12 @@ constexpr auto tolerated = std::to_array<Tolerated>({
 });
 
 constexpr std::array shared_names = {
-    "connector"sv,  "brokers"sv,      "topic"sv,     "format"sv,         "key_format"sv,     "key_fields"sv,
-    "key_prefix"sv, "value_fields"sv, "registry"sv,  "registry_user"sv,  "registry_token"sv, "registry_ca"sv,
-    "subject"sv,    "key_subject"sv,  "separator"sv, "connect_timeout"sv};
+    "connector"sv,      "brokers"sv,           "topic"sv,
+    "format"sv,         "key_format"sv,        "key_fields"sv,
+    "key_prefix"sv,     "value_fields"sv,      "registry"sv,
+    "registry_user"sv,  "registry_password"sv, "avro-confluent.basic-auth.user-info"sv,
+    "registry_token"sv, "registry_ca"sv,       "subject"sv,
+    "key_subject"sv,    "separator"sv,         "connect_timeout"sv};
 constexpr std::array stream_names = {"group"sv,
                                      "start"sv,
                                      "bounded"sv,

@@ -107,9 +107,7 @@ class OptionReader {
     for (const Option& option : written_) {
       if (is_property(option)) add_property(option, options_.properties);
     }
-    for (auto& [name, value] : options_.properties) {
-      if (name.starts_with("ssl.") && name.ends_with(".location") && value != "probe") value = path_of(value);
-    }
+    complete_properties(folder_, options_.properties);
     const Option& brokers = need("brokers", "localhost:9092");
     std::string& list = options_.properties["bootstrap.servers"];
     for (const std::string& broker : items_of(brokers)) list += (list.empty() ? "" : ",") + broker;
@@ -174,7 +172,9 @@ class OptionReader {
       throw OptionError(url.name, fmt::format("{} must start with http:// or https://", url.name));
     while (registry.url.ends_with('/')) registry.url.pop_back();
     registry.http.timeout = options_.connect_timeout;
-    if (const Option* option = find("registry_user")) {
+    if (const Option* option = find("registry_user")) registry.http.user = only_value(*option);
+    if (const Option* option = find("registry_password")) registry.http.password = only_value(*option);
+    if (const Option* option = find("avro-confluent.basic-auth.user-info")) {
       const std::string& login = only_value(*option);
       const std::size_t colon = login.find(':');
       if (colon == std::string::npos)

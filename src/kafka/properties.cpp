@@ -1,10 +1,12 @@
 #include "kafka/properties.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <system_error>
 
 #include "base/names.h"
 #include "connect/option_values.h"
@@ -110,9 +112,19 @@ void add_property(const plan::Option& option, Properties& properties) {
   properties[name] = value;
 }
 
-bool is_secret(std::string_view property) {
-  return std::ranges::any_of(std::array{"password", "secret", "key.pem", "oauthbearer.config"},
-                             [&](const char* word) { return property.find(word) != std::string_view::npos; });
+void complete_properties(const std::string& folder, Properties& properties) {
+  for (auto& [name, value] : properties) {
+    const std::string option = std::string(property_prefix) + name;
+    if (name == "security.protocol" && lower_case(value).starts_with("sasl") &&
+        !properties.contains("sasl.mechanism"))
+      throw OptionError(option, "SASL needs 'properties.sasl.mechanism', such as 'PLAIN' or 'SCRAM-SHA-512'");
+    if (!name.starts_with("ssl.") || !name.ends_with(".location") || value == "probe") continue;
+    if (!value.starts_with('/')) value.insert(0, folder);
+    if (access(value.c_str(), R_OK) != 0) {
+      const std::string cause = std::generic_category().message(errno);
+      throw OptionError(option, fmt::format("{} can't be read: {}", printable(value, 400), cause));
+    }
+  }
 }
 
 }  // namespace tenon::kafka

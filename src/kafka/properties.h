@@ -17,7 +17,8 @@ inline constexpr std::string_view property_prefix = "properties.";
 /// OptionError, which never shows the value.
 void add_property(const plan::Option& option, Properties& properties);
 
-/// Whether its value must not be shown.
-bool is_secret(std::string_view property);
+/// Once all are added: makes their paths start at `folder`. Throws an OptionError for what librdkafka would
+/// refuse in words that do not help.
+void complete_properties(const std::string& folder, Properties& properties);
 
 }  // namespace tenon::kafka

@@ -58,8 +58,8 @@ std::optional<JsonTree> Registry::ask(const std::string& path, const std::stop_t
       throw Error(fmt::format("{} is out of reach: {}", name_, problem));
     outage_.succeeded();
     if (response.status == 401 || response.status == 403)
-      throw Error(fmt::format("{} refuses access (status {}): check registry_user or registry_token", name_,
-                              response.status));
+      throw Error(
+          fmt::format("{} refuses access (status {}): check the login or the token", name_, response.status));
     std::optional<JsonTree> answer = JsonTree::parse(response.body);
     if (answer && answer->is_object() && response.status == 200) return answer;
     // A plain 404 comes from a wrong address, and says nothing of a schema.

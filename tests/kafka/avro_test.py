@@ -194,10 +194,11 @@ class AvroTest(KafkaTest):
         self.registry.authorization = "Basic " + base64.b64encode(b"me:right").decode()
 
         def script(login):
-            return self.stream(topic, more=f"{self.avro}, registry_user = '{login}'") + "SELECT * FROM s"
+            return self.stream(topic, more=f"{self.avro}, {login}") + "SELECT * FROM s"
 
-        self.assertEqual(self.values(script("me:right")), [(1,)])
-        error = self.failure(script("me:hunter2"))
+        self.assertEqual(self.values(script("'avro-confluent.basic-auth.user-info' = 'me:right'")), [(1,)])
+        self.assertEqual(self.values(script("registry_user = 'me', registry_password = 'right'")), [(1,)])
+        error = self.failure(script("registry_user = 'me', registry_password = 'hunter2'"))
         self.assertIn("refuses access", error)
         self.assertNotIn("hunter2", error)
         self.registry.forced = 409, {"error_code": 409, "message": "incompatible with an earlier schema"}

@@ -142,6 +142,8 @@ class OptionsTest(KafkaTest):
             "'properties.no.such' = '1'": "No such configuration property",
             "'properties.transactional.id' = 't'": "can't be set",
             "'properties.ssl.truststore.location' = 'a.jks'": "PEM",
+            "'properties.ssl.truststore.location' = 'a.pem'": "a.pem can't be read",
+            "'properties.security.protocol' = 'SASL_SSL'": "sasl.mechanism",
             "'json.ignore-parse-errors' = 'true'": "--on-error skip",
             "format = 'debezium-json'": "PRIMARY KEY",
         }.items():
