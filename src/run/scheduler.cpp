@@ -319,7 +319,7 @@ void Scheduler::finish_step(Lock& lock, Stage& stage) {
 }
 
 void Scheduler::post_status(Stage& stage, const Progress& progress) const {
-  const std::int64_t now_ns = settings_.now_ns();
+  const std::int64_t now_ns = progress.now_ns;
   if (stage.posted_at_ns && now_ns - *stage.posted_at_ns < StatusBoard::between_posts_ns && !progress.ended)
     return;
   stage.posted_at_ns = now_ns;
