@@ -1,8 +1,8 @@
 """Runs clang-tidy on the files named after the build folder, several to a translation unit.
 
 Nearly all of its time goes into the system's headers, which the files of one folder share. A unit in which
-it finds anything is linted again file by file, and only that verdict counts: two files may just have private
-names that clash.
+it finds anything is halved, down to single files, and only their verdict counts: two files may just have
+private names that clash.
 """
 
 import json
@@ -12,7 +12,7 @@ import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 FILES_IN_A_UNIT = 24
@@ -69,13 +69,17 @@ def is_clean(unit: Unit, path: Path) -> bool:
     return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
-def lint(build: Path, number: int, unit: Unit) -> bool:
-    if len(unit.files) > 1 and is_clean(unit, build / "tidy" / f"{number}.cpp"):
+def lint(build: Path, name: str, unit: Unit) -> bool:
+    if len(unit.files) == 1:
+        return subprocess.run([*TIDY, "-p", build, unit.files[0]], check=False).returncode == 0
+    if is_clean(unit, build / "tidy" / f"{name}.cpp"):
         return True
-    statuses = [subprocess.run([*TIDY, "-p", build, file], check=False).returncode for file in unit.files]
-    if len(unit.files) > 1 and not any(statuses):
-        print(f"The files of {build}/tidy/{number}.cpp are clean, but could not be linted together.")
-    return not any(statuses)
+    middle = len(unit.files) // 2
+    halves = {"a": unit.files[:middle], "b": unit.files[middle:]}
+    verdicts = [lint(build, name + half, replace(unit, files=files)) for half, files in halves.items()]
+    if all(verdicts):
+        print(f"The files of {build}/tidy/{name}.cpp are clean, but could not be linted together.")
+    return all(verdicts)
 
 
 def main() -> int:
@@ -83,7 +87,9 @@ def main() -> int:
     (build / "tidy").mkdir(exist_ok=True)
     units = sorted(make_units(build, files), key=lambda unit: -len(unit.files))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        verdicts = list(pool.map(lambda numbered: lint(build, *numbered), enumerate(units)))
+        verdicts = list(
+            pool.map(lambda numbered: lint(build, str(numbered[0]), numbered[1]), enumerate(units))
+        )
     return 0 if all(verdicts) else 1
 
 

@@ -54,7 +54,8 @@ Follower::Followed Follower::follow(const InputFile& file) {
   const Inode inode{watched.file->found.status.st_dev, watched.file->found.status.st_ino};
   watched.watch = inotify_add_watch(events_.number(), path.c_str(), IN_MODIFY);
   by_watch_[watched.watch] = inode;
-  return watched_[inode] = std::move(watched);
+  const Followed& followed = watched_[inode] = std::move(watched);
+  return followed;
 }
 
 void Follower::start() {

@@ -185,7 +185,7 @@ class ParquetPartition final : public run::Partition {
     if (source_.columns[number].from == plan::SourceColumn::From::metadata)
       return repeated_text(name_, whole.size);
     if (!columns_[number]) return null_column(field.type, whole.size);
-    const ColumnPtr stored = whole.children[std::ranges::find(chosen_, *columns_[number]) - chosen_.begin()];
+    ColumnPtr stored = whole.children[std::ranges::find(chosen_, *columns_[number]) - chosen_.begin()];
     if (stored->type == field.type) return stored;
     return expr::convert(stored, field.type, [&](std::size_t row) {
       faults.try_emplace(row, fmt::format("column \"{}\": \"{}\" is not a {}", printable(field.name),

@@ -39,7 +39,7 @@ struct WaitingRow {
   bool is_stored;
 };
 
-struct Series {
+struct KeySeries {
   Key key = 0;
   bool is_used = false;
   bool is_changed = false;
@@ -126,11 +126,11 @@ class AsofKernel final : public BasicKernel {
       sorted.tagged_row = row | (sorted.tagged_row & left_bit);
     });
     if (side == left) {
-      for_each_series([&](Series& series) { std::ranges::for_each(series.waiting, visit_row); });
+      for_each_series([&](KeySeries& series) { std::ranges::for_each(series.waiting, visit_row); });
       return;
     }
     slots_.for_each([&](Key /*key*/, Slot& slot) { visit_row(slot); });
-    for_each_series([&](Series& series) { std::ranges::for_each(series.versions.all(), visit_row); });
+    for_each_series([&](KeySeries& series) { std::ranges::for_each(series.versions.all(), visit_row); });
   }
 
   void visit_records(FunctionRef<void(const Record&)> visit) override {
@@ -252,7 +252,7 @@ class AsofKernel final : public BasicKernel {
   }
 
   /// The key's series, made if it has none, and noted as changed.
-  Series& series_of(Key key) {
+  KeySeries& series_of(Key key) {
     const auto [slot, is_new] = slots_.insert(key);
     if (slot->series == 0) {
       const std::uint32_t handle = series_.take();
@@ -281,7 +281,7 @@ class AsofKernel final : public BasicKernel {
     ++versions_in_series_;
   }
 
-  void wait(Series& series, const WaitingRow& row) {
+  void wait(KeySeries& series, const WaitingRow& row) {
     series.waiting.insert(std::ranges::upper_bound(series.waiting, row.time, {}, &WaitingRow::time), row);
     ++waiting_;
     waiting_stored_ += row.is_stored ? 1 : 0;
@@ -433,14 +433,14 @@ class AsofKernel final : public BasicKernel {
 
   void retry_waiting() {
     if (known_before_ == end_of_time && waiting_ > 0) {
-      for_each_series([this](const Series& series) { note_change(slots_.find(series.key)->series); });
+      for_each_series([this](const KeySeries& series) { note_change(slots_.find(series.key)->series); });
     }
     for (const KeyTime& timer : timers_.take_before(known_before_)) {
       const Slot* slot = slots_.find(timer.key);
       if (slot != nullptr && slot->series != 0) note_change(slot->series);
     }
     for (const std::uint32_t handle : changed_) {
-      Series& series = series_[handle];
+      KeySeries& series = series_[handle];
       // Versions that no one is asking for yet are left unsorted.
       if (series.waiting.empty() && !has_condition_) continue;
       series.versions.settle(release_from_series());
@@ -462,7 +462,7 @@ class AsofKernel final : public BasicKernel {
   }
 
   void apply_keep_versions() {
-    const auto keep = [this](Series& series) {
+    const auto keep = [this](KeySeries& series) {
       series.versions.settle(release_from_series());
       std::vector<Time> needed;
       for (const WaitingRow& row : series.waiting) {
@@ -486,7 +486,7 @@ class AsofKernel final : public BasicKernel {
 
   void trim(Time needed_from) {
     if (needed_from == start_of_time) return;
-    for_each_series([&](Series& series) {
+    for_each_series([&](KeySeries& series) {
       series.versions.settle(release_from_series());
       const Time from =
           series.waiting.empty() ? needed_from : std::min(needed_from, series.waiting.front().time);
@@ -507,7 +507,7 @@ class AsofKernel final : public BasicKernel {
 
   bool expires_versions() const { return asof_.tolerance || asof_.direction == Direction::ahead; }
 
-  void dissolve(Series& series) {
+  void dissolve(KeySeries& series) {
     Slot& slot = *slots_.find(series.key);
     series_.give_back(slot.series);
     if (series.versions.size() == 0) {
@@ -539,7 +539,7 @@ class AsofKernel final : public BasicKernel {
   /// When to look again at a key's waiting rows.
   TimeSorter<KeyTime> timers_;
   KeyTable<Slot> slots_;
-  Pool<Series> series_;
+  Pool<KeySeries> series_;
   std::vector<std::uint32_t> changed_;
   /// Every version that serves from before this time has been taken in, or is not waited for.
   Time known_before_ = start_of_time;

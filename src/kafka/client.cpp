@@ -104,7 +104,9 @@ void Client::note_trouble(rd_kafka_resp_err_t code, const char* reason) {
   trouble_ = without_secrets(trouble_.substr(0, trouble_.rfind(" (after ")));
 }
 
-void Client::poll(std::chrono::nanoseconds patience) { rd().rd_kafka_poll(handle(), whole_ms(patience)); }
+void Client::poll(std::chrono::nanoseconds patience) const {
+  rd().rd_kafka_poll(handle(), whole_ms(patience));
+}
 
 std::uint64_t Client::trouble_count() const {
   const std::lock_guard lock(mutex_);
@@ -125,7 +127,7 @@ std::string Client::cause(rd_kafka_resp_err_t code) const {
 }
 
 std::pair<rd_kafka_resp_err_t, std::int32_t> Client::ask_for_topic(const std::string& name,
-                                                                   std::chrono::nanoseconds patience) {
+                                                                   std::chrono::nanoseconds patience) const {
   const rd_kafka_metadata_t* answer = nullptr;
   const rd_kafka_resp_err_t code =
       rd().rd_kafka_metadata(handle(), 0, topic(name), &answer, whole_ms(patience));

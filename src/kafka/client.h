@@ -48,7 +48,7 @@ class Client {
   std::int32_t count_partitions(const std::string& topic, std::chrono::nanoseconds patience);
 
   /// Hears of errors and deliveries, and waits so long for the first.
-  void poll(std::chrono::nanoseconds patience = {});
+  void poll(std::chrono::nanoseconds patience = {}) const;
 
   /// How many errors `poll` has heard of, such as a connection that broke.
   std::uint64_t trouble_count() const;
@@ -61,7 +61,7 @@ class Client {
  private:
   void note_trouble(rd_kafka_resp_err_t code, const char* reason);
   std::pair<rd_kafka_resp_err_t, std::int32_t> ask_for_topic(const std::string& name,
-                                                             std::chrono::nanoseconds patience);
+                                                             std::chrono::nanoseconds patience) const;
   [[noreturn]] void fail_to_reach(const std::string& topic, rd_kafka_resp_err_t code) const;
 
   const Options options_;

@@ -23,8 +23,8 @@ struct Ticket {
   bool has_null_key;
 };
 
-struct Side {
-  Side(Node& node, std::size_t input, const AggregatedInput& given, KeyWords& words)
+struct Branch {
+  Branch(Node& node, std::size_t input, const AggregatedInput& given, KeyWords& words)
       : within(given.within),
         intake(node, input, given.input.key, words, true),
         held(*given.input.node->type),
@@ -55,7 +55,8 @@ class AggregateJoinNode final : public Node {
         words_(*branches[0].input.key.type, false),
         finisher_(*this, finish, words_),
         states_(branches.size()) {
-    for (const AggregatedInput& branch : branches) sides_.emplace_back(*this, sides_.size(), branch, words_);
+    for (const AggregatedInput& branch : branches)
+      branches_.emplace_back(*this, branches_.size(), branch, words_);
   }
 
   Demand demand(std::size_t /*input*/) const override {
@@ -74,7 +75,7 @@ class AggregateJoinNode final : public Node {
                                .wait = options_.wait,
                                .on_late = options_.on_late};
     if (options_.slice) rules.slices.size = options_.slice->count();
-    for (const Side& side : sides_) {
+    for (const Branch& side : branches_) {
       const Duration within = side.within.value_or(options_.within);
       refuse_unless(within > zero && within <= options_.within,
                     "how far a branch looks back must be positive, and at most the join's within");
@@ -87,7 +88,7 @@ class AggregateJoinNode final : public Node {
   }
 
   void accept(std::size_t input, const Chunk& chunk) override {
-    Side& side = sides_[input];
+    Branch& side = branches_[input];
     join::Arrivals items = side.intake.admit(watermarks_.stamp(input, chunk));
     items.rows = side.held.keep(side.intake.chunk(), wants_times);
     for (std::size_t i = 0; i < items.size; ++i)
@@ -119,12 +120,12 @@ class AggregateJoinNode final : public Node {
  private:
   std::size_t held_items() const {
     std::size_t items = 0;
-    for (const Side& side : sides_) items += side.held.store().size();
+    for (const Branch& side : branches_) items += side.held.store().size();
     return items;
   }
 
   void fold(std::size_t branch, const join::FoldTape& tape) {
-    Side& side = sides_[branch];
+    Branch& side = branches_[branch];
     side.folder.run(tape.tracks()[0].steps, tape.slots(), [&](void* accumulator, std::uint32_t number) {
       const RowId id = tape.rows()[number];
       if (!side.failed.empty() && side.failed.contains(id)) return;
@@ -136,29 +137,29 @@ class AggregateJoinNode final : public Node {
 
   void give(const join::AggregateResults& results) {
     const auto flush = [this] { finisher_.flush([this](const Chunk& chunk) { emit(chunk); }); };
-    for (std::size_t branch = 0; branch < sides_.size(); ++branch) fold(branch, results.tapes[branch]);
+    for (std::size_t branch = 0; branch < branches_.size(); ++branch) fold(branch, results.tapes[branch]);
     for (std::size_t i = 0; i < results.tickets.size(); ++i) {
       const Ticket ticket = Ticket::from(results.tickets[i]);
-      const HeldItems& held = sides_[ticket.branch].held;
+      const HeldItems& held = branches_[ticket.branch].held;
       const Time time = results.times[i];
       Totals& totals = finisher_.add(results.keys[i], ticket.has_null_key, time, held.stamp(ticket.item));
       if (time != no_time) totals.time = Timestamp(Duration(time));
       totals.branch = ticket.branch;
       totals.item = held.store()[ticket.item];
-      for (const Side& side : sides_) finisher_.add_accumulator(side.folder.answer(i));
+      for (const Branch& side : branches_) finisher_.add_accumulator(side.folder.answer(i));
       if (finisher_.is_full()) flush();
     }
     flush();
-    for (Side& side : sides_) side.folder.clear_answers();
+    for (Branch& side : branches_) side.folder.clear_answers();
   }
 
   void collect(bool has_backlog, bool has_ended) {
-    for (std::size_t branch = 0; branch < sides_.size(); ++branch) {
-      ItemStore& store = sides_[branch].held.store();
+    for (std::size_t branch = 0; branch < branches_.size(); ++branch) {
+      ItemStore& store = branches_[branch].held.store();
       if (!store.wants_sweep(has_backlog, kernel_->held_entries() / 4) && !has_ended) continue;
       kernel_->visit_rows(branch, [&store](const RowId& id) { store.mark(id); });
       store.sweep();
-      std::erase_if(sides_[branch].failed, [&store](RowId id) { return !store.holds(id); });
+      std::erase_if(branches_[branch].failed, [&store](RowId id) { return !store.holds(id); });
     }
     words_.collect_if_due(has_backlog, kernel_->held_entries(),
                           [this](auto visit) { kernel_->visit_keys(visit); });
@@ -168,7 +169,7 @@ class AggregateJoinNode final : public Node {
   const bool is_single_sided_;
   Watermarks watermarks_;
   KeyWords words_;
-  std::deque<Side> sides_;
+  std::deque<Branch> branches_;
   Finisher finisher_;
   std::optional<join::AggregateJoin> kernel_;
   std::vector<join::InputState> states_;

@@ -11,7 +11,7 @@
 namespace tenon::sql {
 namespace {
 
-enum class Family : std::uint8_t {
+enum class TypeFamily : std::uint8_t {
   boolean,
   signed_integer,
   unsigned_integer,
@@ -31,73 +31,73 @@ enum class Family : std::uint8_t {
 
 struct Spelling {
   std::string_view name;
-  Family family;
+  TypeFamily family;
   /// An integer's bits, or a timestamp's digits if none are given.
   int size = 0;
 };
 
 // INT8 is PostgreSQL's 8 bytes and Timeplus's 8 bits: the wider reading holds the values of both.
 constexpr auto spellings = std::to_array<Spelling>({
-    {"BOOLEAN", Family::boolean},
-    {"BOOL", Family::boolean},
-    {"TINYINT", Family::signed_integer, 8},
-    {"SMALLINT", Family::signed_integer, 16},
-    {"INTEGER", Family::signed_integer, 32},
-    {"INT", Family::signed_integer, 32},
-    {"BIGINT", Family::signed_integer, 64},
-    {"LONG", Family::signed_integer, 64},
-    {"INT1", Family::signed_integer, 8},
-    {"INT2", Family::signed_integer, 16},
-    {"INT4", Family::signed_integer, 32},
-    {"INT8", Family::signed_integer, 64},
-    {"INT16", Family::signed_integer, 16},
-    {"INT32", Family::signed_integer, 32},
-    {"INT64", Family::signed_integer, 64},
-    {"UTINYINT", Family::unsigned_integer, 8},
-    {"USMALLINT", Family::unsigned_integer, 16},
-    {"UINTEGER", Family::unsigned_integer, 32},
-    {"UINT", Family::unsigned_integer, 32},
-    {"UBIGINT", Family::unsigned_integer, 64},
-    {"UINT8", Family::unsigned_integer, 8},
-    {"UINT16", Family::unsigned_integer, 16},
-    {"UINT32", Family::unsigned_integer, 32},
-    {"UINT64", Family::unsigned_integer, 64},
-    {"DOUBLE", Family::real},
-    {"FLOAT", Family::real},
-    {"REAL", Family::real},
-    {"FLOAT4", Family::real},
-    {"FLOAT8", Family::real},
-    {"FLOAT32", Family::real},
-    {"FLOAT64", Family::real},
-    {"DECIMAL", Family::decimal},
-    {"NUMERIC", Family::decimal},
-    {"DEC", Family::decimal},
-    {"STRING", Family::string},
-    {"VARCHAR", Family::string},
-    {"TEXT", Family::string},
-    {"CHAR", Family::string},
-    {"CHARACTER", Family::string},
-    {"FIXED_STRING", Family::string},
-    {"UUID", Family::string},
-    {"DATE", Family::date},
-    {"DATE32", Family::date},
-    {"TIME", Family::time},
-    {"TIMESTAMP", Family::timestamp, 6},
-    {"DATETIME", Family::timestamp, 6},
-    {"DATETIME64", Family::timestamp, 3},
-    {"TIMESTAMP_S", Family::timestamp, 0},
-    {"TIMESTAMP_MS", Family::timestamp, 3},
-    {"TIMESTAMP_NS", Family::timestamp, 9},
-    {"TIMESTAMPTZ", Family::timestamptz, 6},
-    {"TIMESTAMP_LTZ", Family::timestamptz, 6},
-    {"INTERVAL", Family::interval},
-    {"ARRAY", Family::array},
-    {"ROW", Family::row},
-    {"STRUCT", Family::row},
-    {"TUPLE", Family::row},
-    {"MAP", Family::map},
-    {"NULLABLE", Family::wrapper},
-    {"LOW_CARDINALITY", Family::wrapper},
+    {"BOOLEAN", TypeFamily::boolean},
+    {"BOOL", TypeFamily::boolean},
+    {"TINYINT", TypeFamily::signed_integer, 8},
+    {"SMALLINT", TypeFamily::signed_integer, 16},
+    {"INTEGER", TypeFamily::signed_integer, 32},
+    {"INT", TypeFamily::signed_integer, 32},
+    {"BIGINT", TypeFamily::signed_integer, 64},
+    {"LONG", TypeFamily::signed_integer, 64},
+    {"INT1", TypeFamily::signed_integer, 8},
+    {"INT2", TypeFamily::signed_integer, 16},
+    {"INT4", TypeFamily::signed_integer, 32},
+    {"INT8", TypeFamily::signed_integer, 64},
+    {"INT16", TypeFamily::signed_integer, 16},
+    {"INT32", TypeFamily::signed_integer, 32},
+    {"INT64", TypeFamily::signed_integer, 64},
+    {"UTINYINT", TypeFamily::unsigned_integer, 8},
+    {"USMALLINT", TypeFamily::unsigned_integer, 16},
+    {"UINTEGER", TypeFamily::unsigned_integer, 32},
+    {"UINT", TypeFamily::unsigned_integer, 32},
+    {"UBIGINT", TypeFamily::unsigned_integer, 64},
+    {"UINT8", TypeFamily::unsigned_integer, 8},
+    {"UINT16", TypeFamily::unsigned_integer, 16},
+    {"UINT32", TypeFamily::unsigned_integer, 32},
+    {"UINT64", TypeFamily::unsigned_integer, 64},
+    {"DOUBLE", TypeFamily::real},
+    {"FLOAT", TypeFamily::real},
+    {"REAL", TypeFamily::real},
+    {"FLOAT4", TypeFamily::real},
+    {"FLOAT8", TypeFamily::real},
+    {"FLOAT32", TypeFamily::real},
+    {"FLOAT64", TypeFamily::real},
+    {"DECIMAL", TypeFamily::decimal},
+    {"NUMERIC", TypeFamily::decimal},
+    {"DEC", TypeFamily::decimal},
+    {"STRING", TypeFamily::string},
+    {"VARCHAR", TypeFamily::string},
+    {"TEXT", TypeFamily::string},
+    {"CHAR", TypeFamily::string},
+    {"CHARACTER", TypeFamily::string},
+    {"FIXED_STRING", TypeFamily::string},
+    {"UUID", TypeFamily::string},
+    {"DATE", TypeFamily::date},
+    {"DATE32", TypeFamily::date},
+    {"TIME", TypeFamily::time},
+    {"TIMESTAMP", TypeFamily::timestamp, 6},
+    {"DATETIME", TypeFamily::timestamp, 6},
+    {"DATETIME64", TypeFamily::timestamp, 3},
+    {"TIMESTAMP_S", TypeFamily::timestamp, 0},
+    {"TIMESTAMP_MS", TypeFamily::timestamp, 3},
+    {"TIMESTAMP_NS", TypeFamily::timestamp, 9},
+    {"TIMESTAMPTZ", TypeFamily::timestamptz, 6},
+    {"TIMESTAMP_LTZ", TypeFamily::timestamptz, 6},
+    {"INTERVAL", TypeFamily::interval},
+    {"ARRAY", TypeFamily::array},
+    {"ROW", TypeFamily::row},
+    {"STRUCT", TypeFamily::row},
+    {"TUPLE", TypeFamily::row},
+    {"MAP", TypeFamily::map},
+    {"NULLABLE", TypeFamily::wrapper},
+    {"LOW_CARDINALITY", TypeFamily::wrapper},
 });
 
 const Spelling& parse_spelling(Tokens& tokens) {
@@ -142,7 +142,7 @@ Type parse_decimal(Tokens& tokens) {
 
 Type parse_timestamp(Tokens& tokens, const Spelling& spelling) {
   int precision = spelling.size;
-  bool has_zone = spelling.family == Family::timestamptz;
+  bool has_zone = spelling.family == TypeFamily::timestamptz;
   if (tokens.accept("(")) {
     precision = parse_size(tokens, "The digits of a second's fraction", 0, 9);
     if (tokens.accept(",")) {
@@ -184,12 +184,12 @@ Type parse_row(Tokens& tokens) {
   return Type::row(std::move(fields));
 }
 
-Type parse_nested(Tokens& tokens, Family family) {
+Type parse_nested(Tokens& tokens, TypeFamily family) {
   const bool angled = tokens.accept("<");
   if (!angled && !tokens.accept("(")) tokens.fail_expected("\"<\" and the types inside");
-  Type type = family == Family::row ? parse_row(tokens) : parse_inner_type(tokens);
-  if (family == Family::array) type = Type::array(std::move(type));
-  if (family == Family::map) {
+  Type type = family == TypeFamily::row ? parse_row(tokens) : parse_inner_type(tokens);
+  if (family == TypeFamily::array) type = Type::array(std::move(type));
+  if (family == TypeFamily::map) {
     tokens.expect(",");
     type = Type::map(std::move(type), parse_inner_type(tokens));
   }
@@ -200,26 +200,26 @@ Type parse_nested(Tokens& tokens, Family family) {
 Type parse_base_type(Tokens& tokens) {
   const Spelling& spelling = parse_spelling(tokens);
   switch (spelling.family) {
-    case Family::boolean: return Type::boolean();
-    case Family::signed_integer: return Type::integer(spelling.size, !tokens.accept("UNSIGNED"));
-    case Family::unsigned_integer: return Type::integer(spelling.size, false);
-    case Family::real:
+    case TypeFamily::boolean: return Type::boolean();
+    case TypeFamily::signed_integer: return Type::integer(spelling.size, !tokens.accept("UNSIGNED"));
+    case TypeFamily::unsigned_integer: return Type::integer(spelling.size, false);
+    case TypeFamily::real:
       tokens.accept("PRECISION");
       skip_length(tokens);
       return Type::real();
-    case Family::decimal: return parse_decimal(tokens);
-    case Family::string:
+    case TypeFamily::decimal: return parse_decimal(tokens);
+    case TypeFamily::string:
       tokens.accept("VARYING");
       skip_length(tokens);
       return Type::string();
-    case Family::date: return Type::date();
-    case Family::time:
+    case TypeFamily::date: return Type::date();
+    case TypeFamily::time:
       skip_length(tokens);
       if (tokens.accept("WITHOUT", "TIME")) tokens.expect("ZONE");
       return Type::time();
-    case Family::timestamp:
-    case Family::timestamptz: return parse_timestamp(tokens, spelling);
-    case Family::interval: return Type::interval();
+    case TypeFamily::timestamp:
+    case TypeFamily::timestamptz: return parse_timestamp(tokens, spelling);
+    case TypeFamily::interval: return Type::interval();
     default: return parse_nested(tokens, spelling.family);
   }
 }

@@ -19,8 +19,6 @@ int fraction_digits(Int128 span_ns) {
 
 bool is_column(const expr::Expr& value) { return value.form == expr::Expr::Form::column; }
 
-bool is_constant(const expr::Expr& value) { return value.form == expr::Expr::Form::constant; }
-
 bool is_among(const expr::Expr& value, std::span<const ExprPtr> candidates) {
   return std::ranges::any_of(candidates,
                              [&](const ExprPtr& other) { return expr::same_expression(value, *other); });

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "expr/expr.h"
+#include "expr/coerce.h"
 #include "sql/compile.h"
 
 // Work on typed expressions that several parts of the binder need.
@@ -13,7 +13,6 @@ namespace tenon::sql {
 using expr::ExprPtr;
 
 bool is_column(const expr::Expr& value);
-bool is_constant(const expr::Expr& value);
 bool is_among(const expr::Expr& value, std::span<const ExprPtr> candidates);
 /// Whether it reads a column at `first` or after it.
 bool reads_from(const expr::Expr& value, std::size_t first);
