@@ -24,6 +24,11 @@ install_packages() {
   "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+# install_node: installs Debian's Node.js, for the canvas's page, unless the machine has one.
+install_node() {
+  command -v npm >/dev/null || install_packages page
+}
+
 # python_environment FOLDER REQUIREMENTS: makes a virtual environment, unless it has those requirements already.
 python_environment() {
   local folder=$1 requirements=$2

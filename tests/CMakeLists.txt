@@ -36,6 +36,7 @@ set_source_files_properties(${property_support} PROPERTIES COMPILE_OPTIONS -O1)
 set(program ${PROJECT_BINARY_DIR}/tenon)
 add_subdirectory(kafka)
 add_subdirectory(stores)
+add_subdirectory(canvas)
 
 file(GLOB areas CONFIGURE_DEPENDS conformance/cases/*.case)
 foreach(cases IN LISTS areas)

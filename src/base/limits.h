@@ -28,6 +28,11 @@ inline constexpr std::size_t keys_per_question = 100'000;
 inline constexpr std::size_t rows_awaiting_partners = std::size_t{1} << 18;
 /// A database's sink writes once it holds so much, however few rows that is.
 inline constexpr std::size_t sink_batch_bytes = std::size_t{16} << 20;
+/// Of a flow: its file, its nodes, and the depth and width of its JSON.
+inline constexpr std::size_t flow_bytes = std::size_t{4} << 20;
+inline constexpr std::size_t flow_nodes = 200;
+inline constexpr std::size_t flow_nesting = 16;
+inline constexpr std::size_t flow_members = 1000;
 
 /// How far the rows of an endless input may be out of order, if no one says.
 inline constexpr std::int64_t default_delay_ns = std::int64_t{300} * 1'000'000'000;

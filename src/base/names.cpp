@@ -82,6 +82,12 @@ std::string printable(std::string_view text, std::size_t max_bytes) {
   return size < text.size() ? result + "..." : result;
 }
 
+std::string between_quotes(std::string_view text, char quote) {
+  std::string result(1, quote);
+  for (const char c : text) result.append(c == quote ? 2 : 1, c);
+  return result + quote;
+}
+
 std::string grouped(std::uint64_t number) {
   std::string digits = std::to_string(number);
   for (std::size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, ",");

@@ -17,6 +17,9 @@ std::string did_you_mean(std::string_view name, std::span<const std::string> kno
 /// A user's text as it may stand in a message: control characters escaped, and cut if it is long.
 std::string printable(std::string_view text, std::size_t max_bytes = 80);
 
+/// As SQL has it: the quote is doubled within.
+std::string between_quotes(std::string_view text, char quote);
+
 /// `1,234`, and `1,234 rows`.
 std::string grouped(std::uint64_t number);
 std::string counted(std::uint64_t count, std::string_view noun);

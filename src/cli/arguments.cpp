@@ -21,11 +21,12 @@ namespace {
 constexpr std::string_view help = R"(Tenon joins streams and files with SQL.
 
 Usage:
-  tenon run FILE.sql [options]      run a script
+  tenon run FILE.sql [options]      run a script, or a flow of the canvas
   tenon explain FILE.sql            show its plan, and what each join keeps
   tenon why FILE.sql [--row COND]   say why these rows matched or did not;
                                     without --row, count the reasons
   tenon shell                       type queries, with completion and history
+  tenon serve                       build and watch flows in a browser
   tenon --help | --version
 
 Options:
@@ -51,6 +52,11 @@ Options for a run that goes on:
   --log-unmatched FILE   write each unmatched row, with its reason and the
                          watermarks at that moment
 
+Options for serve, beside --set, --threads and --memory:
+  --port N               on 127.0.0.1; 0 for any that is free (default: 8366)
+  --workspace DIR        the folder of the flows and of all that they read and
+                         write (default: tenon-workspace)
+
 Example:
   tenon run -c "SELECT o.id, p.paid FROM 'orders.csv' o
                 LEFT JOIN 'payments.csv' p ON o.id = p.order_id"
@@ -59,7 +65,7 @@ Example:
 Exit status: 0 done, 1 the run failed, 2 the command or the script is wrong.
 )";
 
-constexpr std::array<std::string_view, 4> command_names = {"run", "explain", "why", "shell"};
+constexpr std::array<std::string_view, 5> command_names = {"run", "explain", "why", "shell", "serve"};
 constexpr std::string_view see_help = " See tenon --help.";
 
 [[noreturn]] void refuse(std::string_view option, std::string_view wanted, std::string_view value) {
@@ -101,16 +107,19 @@ std::uint64_t byte_count(const std::string& text) {
   return static_cast<std::uint64_t>(bytes);
 }
 
+std::optional<std::uint16_t> port_number(std::string_view text) {
+  std::uint16_t port = 0;
+  const auto [stop, error] = std::from_chars(text.begin(), text.end(), port);
+  return error == std::errc() && stop == text.end() ? std::optional(port) : std::nullopt;
+}
+
 std::pair<std::string, std::uint16_t> listening_place(const std::string& text) {
   const std::size_t port_at = text.rfind(':') + 1;
-  std::uint16_t port = 0;
-  const char* end = text.data() + text.size();
-  if (const auto [stop, error] = std::from_chars(text.data() + port_at, end, port);
-      error != std::errc() || stop != end)
-    refuse("--metrics", "a port, or an address and a port, such as 9090 or 0.0.0.0:9090", text);
+  const std::optional<std::uint16_t> port = port_number(std::string_view(text).substr(port_at));
+  if (!port) refuse("--metrics", "a port, or an address and a port, such as 9090 or 0.0.0.0:9090", text);
   std::string address = port_at <= 1 ? "127.0.0.1" : text.substr(0, port_at - 1);
   std::erase_if(address, [](char c) { return c == '[' || c == ']'; });
-  return {address, port};
+  return {address, *port};
 }
 
 /// The values that are still to be checked.
@@ -120,6 +129,7 @@ struct Texts {
   std::optional<std::string> memory;
   std::optional<std::string> metrics;
   std::optional<std::string> log_format;
+  std::optional<std::string> port;
   std::vector<std::string> assignments;
 };
 
@@ -132,6 +142,8 @@ void apply(const Texts& texts, Arguments& run) {
     refuse("--log-format", "text or json", *texts.log_format);
   run.logs_json = texts.log_format == "json";
   if (texts.metrics) run.metrics = listening_place(*texts.metrics);
+  if (texts.port) run.port = port_number(*texts.port);
+  if (texts.port && !run.port) refuse("--port", "a number from 0 to 65535", *texts.port);
   if (texts.threads) run.threads = thread_count(*texts.threads);
   if (texts.memory) run.memory_bytes = byte_count(*texts.memory);
   for (const std::string& assignment : texts.assignments) {
@@ -161,8 +173,8 @@ void take_script_path(const CLI::App& app, Arguments& run) {
       std::vector<std::string> known;
       for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
       refuse_unknown("option", word.substr(0, word.find('=')), known, fmt::format(" for {}", command));
-    } else if (run.command == Command::shell) {
-      throw UsageError(fmt::format("shell takes no script. To run one: tenon run {}", printable(word)));
+    } else if (!run.takes_script()) {
+      throw UsageError(fmt::format("{} takes no script. To run one: tenon run {}", command, printable(word)));
     } else if (run.script_path || run.script_text) {
       throw UsageError(fmt::format("{} takes one script, as a file or after -c, so \"{}\" is one too many",
                                    command, printable(word)));
@@ -170,7 +182,7 @@ void take_script_path(const CLI::App& app, Arguments& run) {
       run.script_path = word;
     }
   }
-  if (!run.script_path && !run.script_text && run.command != Command::shell) {
+  if (!run.script_path && !run.script_text && run.takes_script()) {
     throw UsageError(fmt::format("{} needs a script: a file, or -c and the SQL.{}", command, see_help));
   }
 }
@@ -189,13 +201,18 @@ std::variant<Arguments, Answer> parse_command(Command command, int count, const 
                    })
         ->take_last();
   };
-  if (command != Command::shell) {
+  if (run.takes_script()) {
     add("-c,--command", run.script_text);
     app.get_option("--command")->multi_option_policy(CLI::MultiOptionPolicy::Throw);
   }
-  if (command != Command::explain) {
+  if (command == Command::serve) {
+    add("--port", texts.port);
+    add("--workspace", run.workspace);
+  } else if (command != Command::explain) {
     add("--format", run.format);
     add("--on-error", texts.on_error);
+  }
+  if (command != Command::explain) {
     add("--threads", texts.threads);
     add("--memory", texts.memory);
   }
@@ -209,7 +226,7 @@ std::variant<Arguments, Answer> parse_command(Command command, int count, const 
     add("--log-unmatched", run.log_unmatched);
     app.add_flag("--ledger", run.ledger);
   }
-  if (command != Command::why) app.add_flag("--follow", run.follow);
+  if (command != Command::why && command != Command::serve) app.add_flag("--follow", run.follow);
   app.add_option("--set",
                  [&](const CLI::results_t& given) {
                    texts.assignments = given;
@@ -245,7 +262,7 @@ std::variant<Arguments, Answer> parse_arguments(int count, const char* const* wo
                                  command == "-c" ? "-c SQL" : printable(command)));
   }
   refuse_unknown(command.starts_with('-') ? "option" : "command", command,
-                 {"run", "explain", "why", "shell", "--help", "--version"});
+                 {"run", "explain", "why", "shell", "serve", "--help", "--version"});
 }
 
 }  // namespace tenon::cli

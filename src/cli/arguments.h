@@ -8,9 +8,9 @@
 
 namespace tenon::cli {
 
-enum class Command : std::uint8_t { run, explain, why, shell };
+enum class Command : std::uint8_t { run, explain, why, shell, serve };
 
-/// What a command was given. But for the shell, it has either a script's path or its text.
+/// What a command was given. But for the shell and the server, it has either a script's path or its text.
 struct Arguments {
   Command command = Command::run;
   std::optional<std::string> script_path;
@@ -30,6 +30,10 @@ struct Arguments {
   std::map<std::string, std::string> variables;
   std::optional<std::size_t> threads;
   std::optional<std::uint64_t> memory_bytes;
+  std::optional<std::uint16_t> port;
+  std::optional<std::string> workspace;
+
+  bool takes_script() const { return command != Command::shell && command != Command::serve; }
 };
 
 /// The help or the version: all that was asked for.

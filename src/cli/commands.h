@@ -8,6 +8,8 @@ namespace tenon::cli {
 void run_command(const Arguments& arguments);
 void explain_command(const Arguments& arguments);
 void why_command(const Arguments& arguments);
+/// Returns after Ctrl-C or SIGTERM.
+void serve_command(const Arguments& arguments);
 /// Returns false if it read its statements from a file or a pipe, and one of them failed.
 bool shell_command(const Arguments& arguments);
 

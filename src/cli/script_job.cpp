@@ -8,9 +8,11 @@
 #include <cstdlib>
 
 #include "base/limits.h"
+#include "base/names.h"
 #include "cli/machine.h"
 #include "cli/messages.h"
 #include "connect/paths.h"
+#include "flow/check.h"
 
 namespace tenon::cli {
 namespace {
@@ -58,6 +60,17 @@ Script load_script(const Arguments& arguments) {
   return script;
 }
 
+std::string sql_of_flow(const Script& script, job::Job& job) {
+  try {
+    const flow::CheckedFlow checked(flow::read_flow(script.text), job.connectors(), job.environment());
+    checked.require_sound();
+    if (!checked.has_output()) throw UsageError("the flow has several ends and no destination, so add one");
+    return checked.script();
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("{}: {}", printable(script.name, 4096), error.what()));
+  }
+}
+
 plan::Options result_options(const Arguments& arguments) {
   const std::string path = arguments.output.value_or(std::string(connect::standard_stream));
   plan::Options options = {{"path", {path}}};
@@ -71,32 +84,40 @@ plan::Options result_options(const Arguments& arguments) {
 
 }  // namespace
 
-std::unique_ptr<job::Job> open_job(const Arguments& arguments) {
-  const auto variable = [&arguments](const std::string& name) -> std::optional<std::string> {
+sql::Variables variables_of(const Arguments& arguments) {
+  return [&arguments](const std::string& name) -> std::optional<std::string> {
     if (const auto given = arguments.variables.find(name); given != arguments.variables.end())
       return given->second;
     const char* inherited = std::getenv(name.c_str());
     return inherited != nullptr ? std::optional<std::string>(inherited) : std::nullopt;
   };
+}
+
+std::unique_ptr<job::Job> open_job(const Arguments& arguments) {
   Script script = load_script(arguments);
   // Only a run writes dead letters, so the other commands take a script that needs them as it is.
   const bool has_letters =
       arguments.dead_letter || arguments.command == Command::why || arguments.command == Command::explain;
-  return std::make_unique<job::Job>(
-      std::move(script.text), sql::Environment{script.name, variable, has_letters},
+  auto job = std::make_unique<job::Job>(
+      sql::Environment{script.name, variables_of(arguments), has_letters},
       connect::FileConnectors::Settings{.script_path = script.path,
                                         .results = result_options(arguments),
                                         .follows = arguments.follow,
                                         .is_prompt = arguments.command == Command::shell,
                                         .before_terminal_output = [] { allow_status(false); }},
       tell);
+  job->compile(flow::is_flow(script.text) ? sql_of_flow(script, *job) : std::move(script.text));
+  return job;
+}
+
+run::Settings settings_for(const Arguments& arguments) {
+  return {.threads = arguments.threads ? *arguments.threads : usable_cores(),
+          .memory_bytes = arguments.memory_bytes ? *arguments.memory_bytes : usable_memory_bytes() / 2,
+          .skip_bad_rows = arguments.skip_bad_rows};
 }
 
 run::Settings settings_for(const Arguments& arguments, job::Job& job) {
-  run::Settings settings{
-      .threads = arguments.threads ? *arguments.threads : usable_cores(),
-      .memory_bytes = arguments.memory_bytes ? *arguments.memory_bytes : usable_memory_bytes() / 2,
-      .skip_bad_rows = arguments.skip_bad_rows};
+  run::Settings settings = settings_for(arguments);
   settings.on_warning = [&job](const std::string& warning) { job.warn(warning); };
   return settings;
 }

@@ -12,6 +12,10 @@ namespace tenon::cli {
 /// Reads, checks and plans the script. The arguments outlive the job.
 std::unique_ptr<job::Job> open_job(const Arguments& arguments);
 
+/// From `--set`, else from the environment.
+sql::Variables variables_of(const Arguments& arguments);
+run::Settings settings_for(const Arguments& arguments);
+
 /// The threads, the memory, and what becomes of bad rows and warnings.
 run::Settings settings_for(const Arguments& arguments, job::Job& job);
 

@@ -109,7 +109,7 @@ void why_command(const Arguments& arguments) {
     run::Settings settings = settings_for(arguments, *job);
     settings.on_warning = nullptr;
     settings.stop = watcher.stop_token();
-    const explain::Why why(plan, arguments.row, job->connectors(), settings);
+    const explain::Why why(plan, {arguments.row}, job->connectors(), settings);
     if (why.report().was_stopped) {
       tell("stopped", fmt::format("after reading {}.", watcher.how_far()));
       throw Interrupted();

@@ -23,6 +23,8 @@ struct Surroundings {
   std::function<void()> note_delivery;
   /// Says, on any thread, that the named server is out of reach or back, for the health route.
   std::function<void(const std::string& server, bool is_reachable)> note_reachable;
+  /// The script may reach no file outside the folder.
+  bool is_confined = false;
 };
 
 }  // namespace tenon::connect

@@ -88,6 +88,7 @@ void FileConnectors::begin_run(const plan::Plan& plan, const std::vector<std::st
   std::vector<Destination>& destinations = destinations_;
   destinations.clear();
   for (const plan::Sink& sink : plan.sinks) {
+    if (sink.is_tap) continue;
     if (sink.options ? names_files(*sink.options) : settings_.results.has_value())
       destinations.push_back(destination_of(sink));
   }

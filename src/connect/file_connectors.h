@@ -26,6 +26,8 @@ class FileConnectors final : public Connector {
     std::optional<plan::Options> results = plan::Options{{"path", {"-"}}};
     /// Whether files are read on as they grow, unless their stream says otherwise.
     bool follows = false;
+    /// Whether the script may reach no file outside its folder, through any connector.
+    bool is_confined = false;
     /// See Delivery.
     bool is_prompt = false;
     std::function<void()> before_terminal_output;

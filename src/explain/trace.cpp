@@ -42,9 +42,11 @@ void JoinTrace::refused(join::RowId left_row, join::RowId right_row) {
   }
 }
 
-Trace::Trace(const plan::Plan& plan, sql::RowConditions picks, std::uint64_t memory_bytes)
+Trace::Trace(const plan::Plan& plan, sql::RowConditions picks, std::optional<InputLine> picked_line,
+             std::uint64_t memory_bytes)
     : plan_(plan),
       picks_(std::move(picks)),
+      picked_line_(std::move(picked_line)),
       budget_(memory_bytes),
       account_(budget_.open("the record of what became of each row",
                             "Raise --memory, or ask about a part of the input.")) {
@@ -77,8 +79,12 @@ void Trace::pick(plan::NodeId node, const Batch& batch, const Origin* rows) {
 
 ColumnPtr Trace::read(plan::NodeId scan, const Batch& rows) {
   auto named = make_column(Type::integer());
-  for (const Origin place : std::span(origins_in(rows)->values<Origin>(), rows.rows))
-    named->append_value(add({.place = place}));
+  const std::string& input = plan_.sources[std::get<plan::Scan>(plan_.nodes[scan].step).source].name;
+  for (const Origin place : std::span(origins_in(rows)->values<Origin>(), rows.rows)) {
+    const bool is_picked =
+        picked_line_ && picked_line_->line == run::line_of(place) && picked_line_->input == input;
+    named->append_value(add({.place = place, .is_picked = is_picked, .has_picked = is_picked}));
+  }
   const bool deletes = rows.columns[run::Slots::of(rows).deletes()] != nullptr;
   if (rows.rows > 0 && !deletes) pick(scan, rows, named->values<Origin>());
   charge(rows.rows * sizeof(Lineage));

@@ -62,11 +62,18 @@ class JoinTrace final : public join::Observer {
   std::vector<join::KeyTable<std::uint32_t>> by_id_;
 };
 
+/// The rows that stand on a line of any of an input's partitions.
+struct InputLine {
+  std::string input;
+  std::uint64_t line = 0;
+};
+
 /// All that happened to all the rows of a run.
 class Trace final : public run::Tracer {
  public:
   /// The plan outlives it. Past the limit, it stops the run with an Error.
-  Trace(const plan::Plan& plan, sql::RowConditions picks, std::uint64_t memory_bytes);
+  Trace(const plan::Plan& plan, sql::RowConditions picks, std::optional<InputLine> picked_line,
+        std::uint64_t memory_bytes);
 
   const std::deque<Lineage>& rows() const { return rows_; }
   const std::deque<JoinTrace>& joins() const { return joins_; }
@@ -90,6 +97,7 @@ class Trace final : public run::Tracer {
 
   const plan::Plan& plan_;
   const sql::RowConditions picks_;
+  const std::optional<InputLine> picked_line_;
   std::deque<Lineage> rows_{1};
   std::deque<JoinTrace> joins_;
   std::unordered_map<std::uint32_t, std::string> why_late_;

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/names.h"
+#include "run/own_sinks.h"
 #include "run/rows.h"
 
 namespace tenon::explain {
@@ -18,25 +19,6 @@ class NoSink final : public run::Sink {
   void write(run::Encoded /*encoded*/) override {}
   void prepare() override {}
   void commit() override {}
-};
-
-class InputsOnly final : public run::Connectors {
- public:
-  explicit InputsOnly(run::Connectors& inputs) : inputs_(inputs) {}
-
-  run::OpenSource open_source(const plan::Source& source, const run::Wanted& wanted) override {
-    return inputs_.open_source(source, wanted);
-  }
-  std::unique_ptr<run::Sink> open_sink(const plan::Sink& /*sink*/, const Schema& /*schema*/) override {
-    return std::make_unique<NoSink>();
-  }
-  std::unique_ptr<run::Store> open_store(const plan::Lookup& lookup,
-                                         const std::vector<bool>& columns) override {
-    return inputs_.open_store(lookup, columns);
-  }
-
- private:
-  run::Connectors& inputs_;
 };
 
 // A LIMIT on the results would end the run before the rows are decided, and their order is of no account.
@@ -217,14 +199,16 @@ class Follower {
 
 }  // namespace
 
-Why::Why(const plan::Plan& plan, const std::optional<std::string>& row, run::Connectors& inputs,
-         run::Settings settings)
+Why::Why(const plan::Plan& plan, const Pick& pick, run::Connectors& inputs, run::Settings settings)
     : plan_(without_final_limits(plan)),
-      trace_(plan_, row ? sql::bind_row_condition(plan_, "--row", *row) : sql::RowConditions(),
-             settings.memory_bytes) {
+      trace_(plan_,
+             pick.condition ? sql::bind_row_condition(plan_, "--row", *pick.condition) : sql::RowConditions(),
+             pick.line, settings.memory_bytes) {
   settings.threads = 1;
   settings.tracer = &trace_;
-  InputsOnly connectors(inputs);
+  run::OwnSinks connectors(inputs, [](const plan::Sink& /*sink*/, const Schema& /*schema*/) {
+    return std::make_unique<NoSink>();
+  });
   report_ = run::execute(plan_, connectors, settings);
 }
 

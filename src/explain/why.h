@@ -19,9 +19,14 @@ struct Tally {
 /// A replay of a plan that writes nothing, and the answers that it has for each row.
 class Why {
  public:
-  /// Runs the plan. `row` is a condition that picks rows: see `sql::bind_row_condition`.
-  Why(const plan::Plan& plan, const std::optional<std::string>& row, run::Connectors& inputs,
-      run::Settings settings);
+  struct Pick {
+    /// See `sql::bind_row_condition`.
+    std::optional<std::string> condition;
+    std::optional<InputLine> line;
+  };
+
+  /// Runs the plan.
+  Why(const plan::Plan& plan, const Pick& pick, run::Connectors& inputs, run::Settings settings);
 
   const run::Report& report() const { return report_; }
   /// For each row that was picked, in the order of reading: each join that it or its results came to, and

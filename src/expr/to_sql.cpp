@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/names.h"
 #include "data/text.h"
 #include "expr/routine.h"
 
@@ -41,18 +42,12 @@ constexpr auto operators = std::to_array<Operator>({
     {"negate", "-", Grip::sign},
 });
 
-std::string quoted(std::string_view text, char quote) {
-  std::string result(1, quote);
-  for (const char c : text) result.append(c == quote ? 2 : 1, c);
-  return result + quote;
-}
-
 std::string field_name(std::string_view name) {
   const auto is_letter = [](char c) { return c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
   const bool is_plain = !name.empty() && is_letter(name[0]) && std::ranges::all_of(name, [&](char c) {
     return is_letter(c) || (c >= '0' && c <= '9');
   });
-  return is_plain ? std::string(name) : quoted(name, '"');
+  return is_plain ? std::string(name) : between_quotes(name, '"');
 }
 
 std::string joined(std::size_t count, FunctionRef<std::string(std::size_t)> part) {
@@ -126,10 +121,11 @@ std::string literal_text(const Column& column, std::size_t row) {
     return literal_text(*column.children[0]->children[i % 2], column.offsets[row] + (i / 2));
   };
   const auto field = [&](std::size_t i) {
-    return quoted(column.type.children()[i].name, '\'') + ", " + literal_text(*column.children[i], row);
+    return between_quotes(column.type.children()[i].name, '\'') + ", " +
+           literal_text(*column.children[i], row);
   };
   switch (column.type.kind()) {
-    case Kind::string: return quoted(column.text(row), '\'');
+    case Kind::string: return between_quotes(column.text(row), '\'');
     case Kind::date: return fmt::format("DATE '{}'", value_text(column, row));
     case Kind::time: return fmt::format("TIME '{}'", value_text(column, row));
     case Kind::timestamp: return fmt::format("TIMESTAMP '{}'", value_text(column, row));

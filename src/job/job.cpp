@@ -17,22 +17,25 @@ connect::FileConnectors::Settings warning_to(Job& job, connect::FileConnectors::
 
 }  // namespace
 
-Job::Job(std::string text, sql::Environment environment, const connect::FileConnectors::Settings& files,
-         Tell tell)
-    : text_(std::move(text)),
-      environment_(std::move(environment)),
+Job::Job(sql::Environment environment, const connect::FileConnectors::Settings& files, Tell tell)
+    : environment_(std::move(environment)),
       tell_(std::move(tell)),
       files_(warning_to(*this, files)),
-      connectors_(files_, surroundings(files.script_path)),
-      plan_(sql::compile(text_, connectors_, environment_)) {}
+      connectors_(files_, surroundings(files)) {}
+
+void Job::compile(std::string text, std::vector<std::string> taps) {
+  text_ = std::move(text);
+  environment_.taps = std::move(taps);
+  plan_ = sql::compile(text_, connectors_, environment_);
+}
 
 std::string Job::without_secrets(std::string message) const {
   for (const std::string& secret : connectors_.secrets()) hide(message, secret);
   return message;
 }
 
-connect::Surroundings Job::surroundings(const std::string& script_path) {
-  return {.folder = connect::folder_of(script_path),
+connect::Surroundings Job::surroundings(const connect::FileConnectors::Settings& files) {
+  return {.folder = connect::folder_of(files.script_path),
           // A server may go away twice, so the same words may be news.
           .warn =
               [this](const std::string& message) {
@@ -48,7 +51,8 @@ connect::Surroundings Job::surroundings(const std::string& script_path) {
                 } else {
                   unreachable_.insert(server);
                 }
-              }};
+              },
+          .is_confined = files.is_confined};
 }
 
 std::vector<std::string> Job::unreachable() const {

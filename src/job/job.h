@@ -18,10 +18,13 @@ class Job {
   /// `label` is `note` or `warning`. It is called by one thread at a time, and once for each message.
   using Tell = std::function<void(std::string_view label, const std::string& message)>;
 
-  /// Checks and plans the script. The job sets the connectors' `on_warning`.
-  Job(std::string text, sql::Environment environment, const connect::FileConnectors::Settings& files,
-      Tell tell);
+  /// The job sets the connectors' `on_warning`.
+  Job(sql::Environment environment, const connect::FileConnectors::Settings& files, Tell tell);
 
+  /// Checks and plans the script, once. `taps` are as in the Environment.
+  void compile(std::string text, std::vector<std::string> taps = {});
+
+  const sql::Environment& environment() const { return environment_; }
   plan::Plan& plan() { return plan_; }
   connect::FileConnectors& files() { return files_; }
   /// For the files, and all else that a script may name.
@@ -36,13 +39,13 @@ class Job {
   run::Report run(FunctionRef<run::Report(const plan::Plan&)> attempt);
 
  private:
-  connect::Surroundings surroundings(const std::string& script_path);
+  connect::Surroundings surroundings(const connect::FileConnectors::Settings& files);
   std::string without_secrets(std::string message) const;
   void plan_again(const Error& cause);
   bool has_tried(const plan::Retype& retype) const;
   void tell_once(std::string_view label, const std::string& message);
 
-  const std::string text_;
+  std::string text_;
   sql::Environment environment_;
   const Tell tell_;
   std::mutex telling_;

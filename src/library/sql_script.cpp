@@ -76,11 +76,13 @@ class SqlRun final : private run::Connectors {
  public:
   SqlRun(std::string text, SqlOptions options)
       : options_(checked(std::move(options))),
-        job_(std::move(text), environment(), {.results = std::nullopt},
+        job_(environment(), {.results = std::nullopt},
              [this](std::string_view /*label*/, const std::string& message) {
                const PushedRows::InsideRun inside;
                options_.on_warning(message);
-             }) {}
+             }) {
+    job_.compile(std::move(text));
+  }
   ~SqlRun() override { pushed_->finish(); }
 
   const std::shared_ptr<PushedRows>& pushed() const { return pushed_; }

@@ -245,6 +245,8 @@ struct Sink {
   NodeId input = 0;
   /// Among the input's columns. With one, a row replaces the last that had its key, and deletes come too.
   std::vector<std::size_t> primary_key;
+  /// It is not in the script: the front end has asked for it, and opens it.
+  bool is_tap = false;
 };
 
 struct Plan {

@@ -65,6 +65,8 @@ struct Settings {
   bool times_stages = false;
   /// If set, it is told of each row that a join finds unmatched or late, by one thread at a time.
   std::function<void(const UnmatchedRow&)> on_unmatched;
+  /// How many of them it need be told of, for each side of a join.
+  std::uint64_t most_unmatched = std::numeric_limits<std::uint64_t>::max();
   /// For idleness, grace and stalls. It never goes back.
   std::function<std::int64_t()> now_ns = steady_now_ns;
   /// At most one of the two.

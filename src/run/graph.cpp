@@ -11,8 +11,18 @@ namespace {
 
 class SinkOperator final : public Operator {
  public:
-  SinkOperator(Sink& sink, std::string name, std::size_t width, bool takes_deletes, Tracer* tracer)
-      : sink_(sink), name_(std::move(name)), width_(width), takes_deletes_(takes_deletes), tracer_(tracer) {}
+  SinkOperator(Sink& sink, const plan::Sink& planned, const Schema& schema, const Facts& facts,
+               Tracer* tracer)
+      : sink_(sink),
+        name_(planned.name),
+        width_(schema.size()),
+        takes_deletes_(!planned.primary_key.empty()),
+        tracer_(tracer) {
+    for (std::size_t column = 0; planned.is_tap && column < width_; ++column) {
+      if (facts.clocks[column] != Clock::none && schema[column].type.is_instant())
+        watched_times_.push_back(column);
+    }
+  }
 
   std::string name() const override { return "write"; }
 
@@ -20,6 +30,7 @@ class SinkOperator final : public Operator {
     Needs needs(width_);
     if (tracer_ != nullptr) needs.add_origin();
     for (std::size_t column = 0; tracer_ == nullptr && column < width_; ++column) needs.add(column);
+    for (const std::size_t column : watched_times_) needs.add(needs.slots().stamp(column));
     if (takes_deletes_) needs.add(needs.slots().deletes());
     return needs;
   }
@@ -42,6 +53,7 @@ class SinkOperator final : public Operator {
   }
 
   Progress finish_step(std::span<const Progress> inputs, Outlet& /*outlet*/) override {
+    sink_.advance(inputs[0]);
     sink_.tick();
     return inputs[0];
   }
@@ -57,6 +69,8 @@ class SinkOperator final : public Operator {
   std::string name_;
   std::size_t width_;
   bool takes_deletes_;
+  /// The columns whose watermarks the sink is to be told.
+  std::vector<std::size_t> watched_times_;
   /// With one, the sink gets no columns.
   Tracer* tracer_;
   std::uint64_t written_ = 0;
@@ -152,9 +166,8 @@ Graph::Graph(const plan::Plan& plan, std::span<const std::unique_ptr<Sink>> sink
   for (std::size_t i = 0; i < plan.sinks.size(); ++i) {
     const plan::Sink& sink = plan.sinks[i];
     Vertex& vertex = vertices_[plan.nodes.size() + i];
-    vertex.stateful =
-        std::make_unique<SinkOperator>(*sinks[i], sink.name, plan.nodes[sink.input].schema.size(),
-                                       !sink.primary_key.empty(), problems.tracer());
+    vertex.stateful = std::make_unique<SinkOperator>(*sinks[i], sink, plan.nodes[sink.input].schema,
+                                                     facts_[sink.input], problems.tracer());
     vertex.is_sink = true;
     connect(plan.nodes.size() + i, {&sink.input, 1});
   }

@@ -47,6 +47,7 @@ class Problems {
   bool keeps_records() const { return takes_letters() || logs_unmatched(); }
   bool takes_letters() const { return settings_.on_dead_letter || letters_ != nullptr; }
   bool logs_unmatched() const { return static_cast<bool>(settings_.on_unmatched); }
+  std::uint64_t most_unmatched() const { return settings_.most_unmatched; }
 
   /// Each of these four throws an Error if the row must stop the run.
   void bad_record(std::size_t partition, const BadRecord& record);

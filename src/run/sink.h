@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "data/column.h"
 #include "plan/plan.h"
+#include "run/rows.h"
 #include "run/source.h"
 #include "run/store.h"
 
@@ -33,6 +34,9 @@ class Sink {
   /// Between writes, and at least every `limits::tick_ns` while an endless input is quiet: passes on what
   /// has waited long enough.
   virtual void tick() {}
+
+  /// After each step's writes: how far the results have come. Only a tap is sure to get the watermarks.
+  virtual void advance(const Progress& /*progress*/) {}
 
   /// The run has failed or is given up: makes a call that waits for a server, now or later, throw. Any
   /// thread.

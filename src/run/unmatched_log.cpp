@@ -5,11 +5,12 @@
 namespace tenon::run {
 
 UnmatchedLog::UnmatchedLog(const Context& context, std::size_t join, std::size_t logged_sides)
-    : context_(context), join_(join), sides_(logged_sides) {}
+    : context_(context), join_(join), sides_(logged_sides), logged_(logged_sides) {}
 
 void UnmatchedLog::decided(const join::Decision& decision) {
   if (decision.reason == join::Reason::matched || decision.side >= sides_.size()) return;
   const std::lock_guard lock(mutex_);
+  if (logged_[decision.side]++ >= context_.problems.most_unmatched()) return;
   sides_[decision.side].rows.push_back(decision.row);
   sides_[decision.side].reasons.push_back(decision.reason);
 }

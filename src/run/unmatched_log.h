@@ -38,6 +38,7 @@ class UnmatchedLog final : public join::Observer {
   std::size_t join_;
   std::mutex mutex_;
   std::vector<Side> sides_;
+  std::vector<std::uint64_t> logged_;
 };
 
 }  // namespace tenon::run

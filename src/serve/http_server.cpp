@@ -6,6 +6,7 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/strand.hpp>
+#include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/read.hpp>
@@ -27,7 +28,8 @@ using asio::ip::tcp;
 using boost::system::error_code;
 
 constexpr std::size_t most_connections = 256;
-/// For a whole request to come, or a whole answer to go.
+constexpr std::size_t piece_bytes = std::size_t{1} << 20;
+/// For a whole request to come, or a whole answer or piece of a file to go.
 constexpr std::chrono::seconds patience(60);
 
 struct Service {
@@ -106,13 +108,33 @@ class Connection : public std::enable_shared_from_this<Connection> {
     answer_.set(http::field::content_type, response.content_type);
     answer_.set("X-Content-Type-Options", "nosniff");
     for (const auto& [name, value] : response.headers) answer_.set(name, value);
-    answer_.content_length(response.body.size());
+    file_ = std::move(response.file);
+    const auto status = file_.is_open() ? connect::status_of(file_.number()) : std::nullopt;
+    answer_.content_length(status ? status->st_size : response.body.size());
+    file_bytes_left_ = status && with_body ? status->st_size : 0;
     if (with_body) answer_.body() = std::move(response.body);
     set_deadline();
-    http::async_write(socket_, answer_,
-                      Done([self = shared_from_this(), keeps_alive](error_code error, std::size_t) {
-                        if (!error && keeps_alive) self->read();
-                      }));
+    http::async_write(socket_, answer_, after_write(keeps_alive));
+  }
+
+  Done after_write(bool keeps_alive) {
+    return [self = shared_from_this(), keeps_alive](error_code error, std::size_t) {
+      if (error) return;
+      if (self->file_bytes_left_ > 0) return self->write_piece_of_file(keeps_alive);
+      self->file_ = {};
+      if (keeps_alive) self->read();
+    };
+  }
+
+  // If the file has shrunk, the connection ends, which tells the client so.
+  void write_piece_of_file(bool keeps_alive) {
+    std::string& piece = answer_.body();
+    piece.resize(std::min(file_bytes_left_, piece_bytes));
+    const ssize_t bytes = ::read(file_.number(), piece.data(), piece.size());
+    if (bytes <= 0) return;
+    file_bytes_left_ -= bytes;
+    set_deadline();
+    asio::async_write(socket_, asio::buffer(piece, bytes), after_write(keeps_alive));
   }
 
   tcp::socket socket_;
@@ -121,6 +143,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   boost::beast::flat_buffer buffer_;
   std::optional<http::request_parser<http::string_body>> parser_;
   http::response<http::string_body> answer_;
+  connect::Descriptor file_;
+  std::size_t file_bytes_left_ = 0;
 };
 
 }  // namespace

@@ -5,6 +5,9 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
+
+#include "connect/descriptor.h"
 
 namespace tenon::serve {
 
@@ -16,6 +19,12 @@ struct Request {
   /// By their names in lower case.
   std::map<std::string, std::string> headers;
   std::string body;
+
+  /// Each is empty if it is not there.
+  std::string header(const std::string& name) const;
+  std::string parameter(std::string_view name) const;
+  /// The parts between the path's slashes, decoded.
+  std::vector<std::string> path_parts() const;
 };
 
 struct Response {
@@ -23,6 +32,8 @@ struct Response {
   std::string content_type = "text/plain; charset=utf-8";
   std::string body;
   std::map<std::string, std::string> headers;
+  /// If it is open, the body is what this file holds now, and is sent a piece at a time.
+  connect::Descriptor file;
 };
 
 /// Answers HTTP/1.1 for as long as it lives. A client that is slow or silent holds no thread.

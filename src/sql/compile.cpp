@@ -7,46 +7,13 @@
 
 #include "sql/context.h"
 #include "sql/fault.h"
+#include "sql/outline.h"
 #include "sql/parser.h"
+#include "sql/remembering_catalog.h"
 #include "sql/retype.h"
 
 namespace tenon::sql {
 namespace {
-
-/// Asks about each input once, however often the script is bound.
-class RememberingCatalog : public plan::Catalog {
- public:
-  explicit RememberingCatalog(plan::Catalog& catalog) : catalog_(catalog) {}
-
-  plan::InputDescription describe_input(const plan::Options& options, const Schema& declared) override {
-    for (const Answer& answer : answers_) {
-      if (answer.options == options && answer.declared == declared) return answer.input;
-    }
-    answers_.push_back({options, declared, catalog_.describe_input(options, declared)});
-    return answers_.back().input;
-  }
-
-  bool look_further() override {
-    if (!catalog_.look_further()) return false;
-    answers_.clear();
-    return true;
-  }
-
-  void expect_all_columns(const plan::Options& options) override { catalog_.expect_all_columns(options); }
-  void check_sink(const plan::Options& options, bool has_primary_key) override {
-    catalog_.check_sink(options, has_primary_key);
-  }
-
- private:
-  struct Answer {
-    plan::Options options;
-    Schema declared;
-    plan::InputDescription input;
-  };
-
-  plan::Catalog& catalog_;
-  std::vector<Answer> answers_;
-};
 
 class ScriptBinder {
  public:
@@ -54,7 +21,8 @@ class ScriptBinder {
                std::vector<Diagnostic>& diagnostics)
       : context_{script, catalog, environment, Lines(script)}, diagnostics_(diagnostics) {}
 
-  plan::Plan run(const std::vector<ast::Statement>& statements) {
+  /// `outlined` is null, or gets the outline of the last tap.
+  plan::Plan run(const std::vector<ast::Statement>& statements, Outline* outlined) {
     for (const ast::Statement& statement : statements) {
       reporting_faults([&] { std::visit([&](const auto& form) { bind(form); }, statement); });
     }
@@ -65,11 +33,13 @@ class ScriptBinder {
                    defined.inserts);
       });
     }
-    if (outputs_.empty() && diagnostics_.empty()) {
+    for (const std::string& name : context_.environment.taps)
+      reporting_faults([&] { add_tap(name, outlined); });
+    if (outputs_.empty() && diagnostics_.empty() && outlined == nullptr) {
       const std::size_t end = context_.script.find_last_not_of(" \t\r\n") + 1;
       diagnostics_.push_back({{end, end}, "The script has no query. Add a SELECT, or INSERT INTO a sink."});
     }
-    std::ranges::sort(outputs_, {}, [](const Output& output) { return output.span.begin; });
+    std::ranges::stable_sort(outputs_, {}, [](const Output& output) { return output.span.begin; });
     plan::Plan plan = finish_plan(context_.graph, outputs_, diagnostics_);
     plan.dead_letters = context_.dead_letters;
     plan.script = context_.environment.script_name;
@@ -155,6 +125,18 @@ class ScriptBinder {
     outputs_.push_back({std::move(sink), queries.front().second});
   }
 
+  void add_tap(const std::string& name, Outline* outlined) {
+    const Span end = {context_.script.size(), context_.script.size()};
+    Definition& definition = scope_.require({name, end}, "stream or view");
+    const auto* stream = std::get_if<Definition::Stream>(&definition.what);
+    if (std::holds_alternative<Definition::Sink>(definition.what)) fail(end, in_quotes(name) + " is a sink.");
+    const Relation rows = stream != nullptr ? stream->relation : bind_view(context_, definition, nullptr);
+    const std::vector<std::pair<Relation, Span>> query = {{rows, end}};
+    if (outlined != nullptr) *outlined = outline_of(context_.graph, union_all(context_.graph, query).node);
+    // A store may be one that can't be read whole.
+    if (outlined == nullptr || !outlined->is_store) add_output({.name = name, .is_tap = true}, query);
+  }
+
   static InsertedRows& rows_of(Definition& target, const ast::Name& name) {
     auto* stream = std::get_if<Definition::Stream>(&target.what);
     if (stream == nullptr || !stream->rows) {
@@ -196,9 +178,8 @@ bool declares_dead_letters(const ast::Statement& statement) {
          });
 }
 
-}  // namespace
-
-plan::Plan compile(std::string_view script, plan::Catalog& catalog, const Environment& environment) {
+plan::Plan bind_script(std::string_view script, plan::Catalog& catalog, const Environment& environment,
+                       Outline* outlined) {
   std::vector<Diagnostic> syntax_faults;
   const std::vector<ast::Statement> statements = parse_script(script, syntax_faults);
   RememberingCatalog remembering(catalog);
@@ -208,7 +189,7 @@ plan::Plan compile(std::string_view script, plan::Catalog& catalog, const Enviro
   while (true) {
     std::vector<Diagnostic> diagnostics = syntax_faults;
     try {
-      plan::Plan plan = ScriptBinder(script, remembering, attempt, diagnostics).run(statements);
+      plan::Plan plan = ScriptBinder(script, remembering, attempt, diagnostics).run(statements, outlined);
       if (diagnostics.empty()) return plan;
     } catch (const Rebind& rebind) {
       // A type only ever goes from blank to another, and from there to text, so this ends.
@@ -223,6 +204,21 @@ plan::Plan compile(std::string_view script, plan::Catalog& catalog, const Enviro
     std::ranges::stable_sort(diagnostics, {}, [](const Diagnostic& fault) { return fault.span.begin; });
     throw ScriptError(environment.script_name, script, std::move(diagnostics));
   }
+}
+
+}  // namespace
+
+plan::Plan compile(std::string_view script, plan::Catalog& catalog, const Environment& environment) {
+  return bind_script(script, catalog, environment, nullptr);
+}
+
+Outline outline(std::string_view script, const std::string& name, plan::Catalog& catalog,
+                const Environment& environment) {
+  Environment tapped = environment;
+  tapped.taps = {name};
+  Outline outlined;
+  bind_script(script, catalog, tapped, &outlined);
+  return outlined;
 }
 
 }  // namespace tenon::sql

@@ -31,13 +31,17 @@ class ScriptError : public UsageError {
   std::vector<Diagnostic> diagnostics;
 };
 
+/// The value of `${NAME}`, if it has one.
+using Variables = std::function<std::optional<std::string>(const std::string& name)>;
+
 struct Environment {
   std::string script_name;
-  /// The value of `${NAME}`, if it has one.
-  std::function<std::optional<std::string>(const std::string& name)> variable;
+  Variables variable;
   bool has_dead_letter_output = false;
   /// Inferred types that an earlier attempt found too narrow. Of two for one column the later holds.
   std::vector<plan::Retype> retypes;
+  /// Streams and views whose rows the front end wants to see. Each gets a sink that `is_tap`.
+  std::vector<std::string> taps;
 };
 
 /// Checks a whole script and plans it. Throws a ScriptError, or an Error if an input can't be read.

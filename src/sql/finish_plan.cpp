@@ -176,6 +176,7 @@ class Finisher {
 
   void check_output(const Output& output) {
     const NodeId input = output.sink.input;
+    if (output.sink.is_tap) return;
     if (!output.sink.primary_key.empty()) return check_key(output);
     if (!changes(input)) return refuse_deletes(input, output.span);
     plan_.notices.push_back(

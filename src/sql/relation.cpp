@@ -179,6 +179,9 @@ ExprPtr event_time(const Graph& graph, const Relation& input, Span span) {
   for (const Symbol& symbol : input.symbols) {
     if (symbol.value->type.is_instant()) times.push_back(&symbol);
   }
+  prefer(times, [&](const Symbol& time) {
+    return same_name(time.name, insert_time_column) && !graph.is_insert_time(origins(time));
+  });
   prefer(times, [&](const Symbol& time) { return graph.has_watermark(origins(time)); });
   prefer(times, [&](const Symbol& time) { return graph.is_insert_time(origins(time)); });
   prefer(times, [&](const Symbol& time) { return time.value->type.is_timestamp(); });

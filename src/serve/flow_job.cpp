@@ -1,0 +1,74 @@
+#include "serve/flow_job.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <thread>
+
+#include "run/own_sinks.h"
+
+namespace tenon::serve {
+namespace {
+
+// An endless input may have no more for hours.
+constexpr std::chrono::milliseconds endless_patience(1500);
+constexpr std::chrono::milliseconds patience(5000);
+
+std::jthread stop_after(std::chrono::milliseconds span, std::stop_source stop) {
+  return std::jthread([span, stop = std::move(stop)](const std::stop_token& done) mutable {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any().wait_for(lock, done, span, [] { return false; });
+    stop.request_stop();
+  });
+}
+
+}  // namespace
+
+FlowJob::FlowJob(const Bench& bench, flow::Flow flow, job::Job::Tell tell)
+    : bench_(bench),
+      job_(
+          {"the flow", bench.variables},
+          {.script_path = bench.folder, .results = std::nullopt, .is_confined = true},
+          tell ? std::move(tell) : [](std::string_view /*label*/, const std::string& /*message*/) {}),
+      checked_(std::move(flow), job_.connectors(), job_.environment()) {}
+
+Taps FlowJob::sample(const std::string& statements, const std::vector<std::string>& names, std::size_t rows) {
+  job_.compile(statements, names);
+  Taps taps;
+  job_.run([&](const plan::Plan& plan) {
+    job_.files().begin_run(plan, {});
+    std::stop_source stop;
+    taps = make_taps(plan, {.most_rows = rows, .on_full = [&] {
+                              if (std::ranges::all_of(taps, [](const auto& tap) {
+                                    return tap.second->is_full() || tap.second->watermark() == "end";
+                                  }))
+                                stop.request_stop();
+                            }});
+    run::Settings settings = bench_.run;
+    settings.skip_bad_rows = true;
+    settings.stop = stop.get_token();
+    const std::jthread timer = stop_after(is_endless(plan) ? endless_patience : patience, stop);
+    return run_with_taps(plan, job_.connectors(), taps, settings);
+  });
+  return taps;
+}
+
+Taps make_taps(const plan::Plan& plan, const Tap::Settings& settings) {
+  Taps taps;
+  for (const plan::Sink& sink : plan.sinks) {
+    if (sink.is_tap) taps[sink.name] = std::make_shared<Tap>(plan.nodes[sink.input].schema, settings);
+  }
+  return taps;
+}
+
+run::Report run_with_taps(const plan::Plan& plan, run::Connectors& connectors, const Taps& taps,
+                          const run::Settings& settings) {
+  run::OwnSinks tapped(connectors, [&taps](const plan::Sink& sink, const Schema& /*schema*/) {
+    return sink.is_tap ? taps.at(sink.name)->open() : nullptr;
+  });
+  return run::execute(plan, tapped, settings);
+}
+
+bool is_endless(const plan::Plan& plan) { return std::ranges::any_of(plan.sources, &plan::Source::endless); }
+
+}  // namespace tenon::serve
