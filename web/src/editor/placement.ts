@@ -1,0 +1,17 @@
+import type { Flow, NodeKind } from "../api/flow";
+import type { Point } from "../model/graph";
+
+export const cardSize = { width: 208, height: 82 };
+const pitch = { x: 340, y: 130 };
+
+/** For a node that is added without a drag: sources in the first column, and others right of the rightmost node. */
+export function freePlace(flow: Flow, kind: NodeKind): Point {
+  const columns = flow.nodes.toSorted((a, b) => a.x - b.x);
+  const neighbour = kind === "source" ? columns[0] : columns.at(-1);
+  if (!neighbour) return { x: 60, y: 60 };
+  const place = { x: neighbour.x + (kind === "source" ? 0 : pitch.x), y: neighbour.y };
+  const overlaps = ({ x, y }: Point) =>
+    Math.abs(x - place.x) < cardSize.width && Math.abs(y - place.y) < cardSize.height;
+  while (flow.nodes.some(overlaps)) place.y += pitch.y;
+  return place;
+}
