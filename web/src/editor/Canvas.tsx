@@ -139,7 +139,7 @@ export function Canvas({ flow, edit, onAdd, onSelect }: CanvasProps) {
         fitViewOptions={wholeFlowView}
         proOptions={{ hideAttribution: true }}
       >
-        <Background gap={20} color="#c3cad6" />
+        <Background gap={20} size={1.5} color="#c3cad6" />
         <Controls showInteractive={false} fitViewOptions={wholeFlowView} position="bottom-right" />
       </ReactFlow>
       {flow.nodes.length === 0 && (

@@ -6,10 +6,14 @@ import { homeLink } from "../route";
 import { Brand } from "../ui/Brand";
 import { Notice } from "../ui/Notice";
 import { Editor } from "./Editor";
+import { withEverythingPlaced } from "./placement";
 
 export function FlowPage({ name, onUnsaved }: { name: string; onUnsaved: (name: string | null) => void }) {
   const [loads, setLoads] = useState(0);
-  const stored = useAnswer(`load ${loads}`, () => api.load(name));
+  const stored = useAnswer(`load ${loads}`, async () => {
+    const loaded = await api.load(name);
+    return { ...loaded, flow: withEverythingPlaced(loaded.flow) };
+  });
 
   if (stored.isPending || !stored.value) {
     return (

@@ -15,3 +15,13 @@ export function freePlace(flow: Flow, kind: NodeKind): Point {
   while (flow.nodes.some(overlaps)) place.y += pitch.y;
   return place;
 }
+
+/** A file that was written by hand may leave out what the page always writes. */
+export function withEverythingPlaced(flow: Flow): Flow {
+  const placed: Flow = { ...flow, nodes: [] };
+  for (const node of flow.nodes) {
+    const defaults = { name: "", inputs: [], settings: {}, ...freePlace(placed, node.kind) };
+    placed.nodes.push({ ...defaults, ...node });
+  }
+  return placed;
+}

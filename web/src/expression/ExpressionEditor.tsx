@@ -1,8 +1,9 @@
-import { acceptCompletion, autocompletion } from "@codemirror/autocomplete";
+import { acceptCompletion, autocompletion, startCompletion } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { Decoration, EditorView, keymap, placeholder as showPlaceholder } from "@codemirror/view";
 import { useLayoutEffect, useRef } from "react";
 import type { Stream } from "../api/answers";
+import { IconButton } from "../ui/Button";
 import { complete } from "./completion";
 import { tokenize } from "./tokens";
 
@@ -71,5 +72,15 @@ export function ExpressionEditor({
       view.current?.dispatch({ changes: { from: 0, to: shown.length, insert: value } });
   }, [value]);
 
-  return <div ref={parent} className={`expression ${size}`} />;
+  function offerCompletions() {
+    view.current?.focus();
+    if (view.current) startCompletion(view.current);
+  }
+
+  return (
+    <div className={`expression ${size}`}>
+      <div ref={parent} className="grow" />
+      <IconButton icon="down" label="Properties and functions (Ctrl+Space)" tabIndex={-1} onClick={offerCompletions} />
+    </div>
+  );
 }

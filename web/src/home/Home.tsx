@@ -26,7 +26,7 @@ async function importFlow(file: File) {
     throw new Error(`${file.name} is not a flow: it is not JSON.`);
   }
   const name = file.name
-    .replace(/\.json$/i, "")
+    .replace(/(\.flow)?\.json$/i, "")
     .replace(/[^\p{L}\d ._-]/gu, "")
     .replace(/^[ .]+/, "")
     .trim();

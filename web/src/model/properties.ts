@@ -27,6 +27,11 @@ export function timeProperties(stream: Stream | null | undefined): Property[] {
   return namedProperties(stream).filter(({ family }) => family === "time");
 }
 
+export function onlyTimestamp(stream: Stream | null | undefined): Property | undefined {
+  const times = stream?.properties.filter(({ family }) => family === "time");
+  return times?.length === 1 ? times[0] : undefined;
+}
+
 /** The time that a setting names, or else the stream's event time. */
 export function chosenTime(stream: Stream | null | undefined, setting: Path | undefined): Path | undefined {
   return setting?.length ? setting : namedProperties(stream).find((property) => property.is_event_time)?.path;

@@ -60,9 +60,15 @@ export function applyNode(flow: Flow, configured: FlowNode): Flow {
   const oldName = findNode(flow, configured.id)?.name ?? configured.name;
   const replaced = replaceNode(flow, configured);
   if (oldName === configured.name) return replaced;
-  return mapNodes(replaced, (node) =>
-    node.inputs.includes(configured.id)
-      ? rewriteExpressions(node, (sql) => renameInSql(sql, oldName, configured.name))
-      : node,
-  );
+  return mapNodes(replaced, (node) => {
+    // An input that a node gets again is called NAME_2, NAME_3 and so on.
+    const suffixes = node.inputs
+      .filter((id) => id === configured.id)
+      .map((_, index) => (index > 0 ? `_${index + 1}` : ""));
+    return suffixes.reduceRight(
+      (renamed, suffix) =>
+        rewriteExpressions(renamed, (sql) => renameInSql(sql, oldName + suffix, configured.name + suffix)),
+      node,
+    );
+  });
 }

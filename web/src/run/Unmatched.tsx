@@ -73,6 +73,7 @@ export function Unmatched({ subject }: { subject: NodeInRun }) {
         ) : (
           <Why key={chosen} runId={subject.runId} row={chosen} />
         )}
+        <code className="muted">{value.rows.find(({ id }) => id === chosen)?.row}</code>
       </aside>
     </div>
   );

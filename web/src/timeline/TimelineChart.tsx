@@ -58,7 +58,7 @@ export function TimelineChart({ timeline, keep }: { timeline: Timeline; keep: Ou
   const { lanes, pairs, reach, windows } = timeline;
   const { box, width } = useWidth();
   const [pointer, setPointer] = useState<{ lane: number; index: number }>();
-  const height = Math.max(150, lanes.length * 42 + 20);
+  const height = Math.max(150, Math.min(innerHeight * 0.22, 220), lanes.length * 42 + 20);
   const layout = layOut(timeline, width, height);
   const pointed = pointer && layout.dots[pointer.lane]?.[pointer.index];
 

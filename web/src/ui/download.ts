@@ -12,5 +12,5 @@ export function downloadText(fileName: string, text: string) {
 }
 
 export function exportFlow(name: string, flow: Flow) {
-  downloadText(`${name}.json`, `${JSON.stringify(flow, null, 2)}\n`);
+  downloadText(`${name}.flow.json`, `${JSON.stringify(flow, null, 2)}\n`);
 }

@@ -58,6 +58,11 @@ export function Wizard({ flow: stored, node, onConfigure, onClose }: WizardProps
   }, [intent, isChecking, isBlocked, hasUsableName, position, draft, onConfigure, onClose]);
 
   const leave = () => (JSON.stringify(draft) === JSON.stringify(node) ? onClose() : setLeaving(true));
+  const configureButton = (
+    <Button look={isLast ? "primary" : "plain"} disabled={!hasUsableName} onClick={() => setIntent("configure")}>
+      Configure
+    </Button>
+  );
 
   return (
     <Dialog label={`Configure ${title}`} className="wizard" onEscape={leave}>
@@ -120,15 +125,16 @@ export function Wizard({ flow: stored, node, onConfigure, onClose }: WizardProps
             Cancel
           </Button>
           <span className="grow checking muted">{isChecking && "Checking…"}</span>
+          {!isLast && configureButton}
           {position > 0 && <Button onClick={() => setPosition(position - 1)}>Back</Button>}
-          {!isLast && (
-            <Button look="primary" disabled={isBlocked && !isChecking} onClick={() => setIntent("next")}>
+          {isLast ? (
+            configureButton
+          ) : (
+            // Still clickable, since the click may be what leaves a field and so mends the problem.
+            <Button look="primary" aria-disabled={isBlocked && !isChecking} onClick={() => setIntent("next")}>
               Next
             </Button>
           )}
-          <Button look={isLast ? "primary" : "plain"} disabled={!hasUsableName} onClick={() => setIntent("configure")}>
-            Configure
-          </Button>
         </footer>
       </wizardContext.Provider>
       {isLeaving && (

@@ -1,4 +1,4 @@
-import { useState, type ReactNode } from "react";
+import { useState, type ComponentProps, type ReactNode } from "react";
 import type { Options } from "../../api/flow";
 import { Choice } from "../../ui/Choice";
 import { Field, Problems } from "../Field";
@@ -24,8 +24,30 @@ function valueOf(text: string): Options[string] {
   }
 }
 
+/** A check connects, so a half-typed address would take its password to some other host. */
+function AddressField({ value, onChange, ...field }: ComponentProps<typeof TextField>) {
+  const [typed, setTyped] = useState<string>();
+
+  function finish() {
+    if (typed !== undefined) onChange(typed.trim());
+    setTyped(undefined);
+  }
+
+  return (
+    <TextField
+      {...field}
+      value={typed ?? value}
+      onChange={setTyped}
+      onBlur={finish}
+      onKeyDown={({ key }) => {
+        if (key === "Enter") finish();
+      }}
+    />
+  );
+}
+
 function OptionField({
-  info: { name, label, placeholder, choices },
+  info: { name, label, placeholder, choices, isAddress },
   options,
   onChange,
 }: OptionsProps & { info: OptionInfo }) {
@@ -40,11 +62,9 @@ function OptionField({
           : Object.fromEntries(Object.entries(options).filter(([other]) => other !== name)),
       ),
   };
-  return choices ? (
-    <SelectField {...field} none={choices[0]?.[1]} options={choices.slice(1)} />
-  ) : (
-    <TextField {...field} placeholder={placeholder} />
-  );
+  if (choices) return <SelectField {...field} none={choices[0]?.[1]} options={choices.slice(1)} />;
+  const Input = isAddress ? AddressField : TextField;
+  return <Input {...field} placeholder={placeholder} />;
 }
 
 function FurtherOptions({ known, options, onChange }: OptionsProps & { known: string[] }) {
@@ -114,7 +134,7 @@ export function ConnectorFields({ label, connectors, nameField, options, onChang
       </div>
       {children}
       <div>
-        <div className="option-grid">
+        <div key={connector} className="option-grid">
           {infos.map((info) => (
             <OptionField key={info.name} info={info} options={options} onChange={onChange} />
           ))}

@@ -6,6 +6,7 @@ export interface OptionInfo {
   name: string;
   label: string;
   placeholder?: string;
+  isAddress?: boolean;
   /** Values and their texts. The first is the connector's default, and has the empty value. */
   choices?: [string, string][];
 }
@@ -15,10 +16,10 @@ export interface Connector {
   options: OptionInfo[];
 }
 
-const brokers = { name: "brokers", label: "Brokers", placeholder: "localhost:9092" };
+const brokers = { name: "brokers", isAddress: true, label: "Brokers", placeholder: "localhost:9092" };
 const topic = { name: "topic", label: "Topic" };
 const table = { name: "table", label: "Table" };
-const registry = { name: "registry", label: "Schema registry, for Avro" };
+const registry = { name: "registry", isAddress: true, label: "Schema registry, for Avro" };
 const formats: [string, string][] = [
   ["", "JSON"],
   ["csv", "CSV"],
@@ -27,7 +28,7 @@ const formats: [string, string][] = [
 
 const postgres = {
   title: "PostgreSQL",
-  options: [{ name: "url", label: "URL", placeholder: "postgresql://user@host/database" }, table],
+  options: [{ name: "url", isAddress: true, label: "URL", placeholder: "postgresql://user@host/database" }, table],
 };
 const sqlite = { title: "SQLite", options: [{ name: "path", label: "Database file", placeholder: "shop.db" }, table] };
 
@@ -80,7 +81,7 @@ export const sourceConnectors: Record<string, Connector> = {
   redis: {
     title: "Redis",
     options: [
-      { name: "url", label: "URL", placeholder: "redis://host:6379" },
+      { name: "url", isAddress: true, label: "URL", placeholder: "redis://host:6379" },
       { name: "key", label: "Key, with columns in braces", placeholder: "customer:{id}" },
       {
         name: "format",
@@ -94,7 +95,14 @@ export const sourceConnectors: Record<string, Connector> = {
   },
   http: {
     title: "HTTP",
-    options: [{ name: "url", label: "URL, with columns in braces", placeholder: "https://example.com/customers/{id}" }],
+    options: [
+      {
+        name: "url",
+        isAddress: true,
+        label: "URL, with columns in braces",
+        placeholder: "https://example.com/customers/{id}",
+      },
+    ],
   },
 };
 

@@ -47,7 +47,7 @@ export function Aggregates() {
             <ExpressionField
               label="Input expression"
               setting={`${setting}.expression`}
-              placeholder="Ctrl+Space; empty to count events"
+              placeholder="What to aggregate; a count needs none"
               streams={[stream]}
               value={expression}
               onChange={(expression) => set({ expression })}

@@ -31,7 +31,7 @@ function BranchFields({ port, branch, set }: { port: number; branch: Branch; set
         <ExpressionField
           label="Key expression"
           setting={`${setting}.key`}
-          placeholder="Ctrl+Space"
+          placeholder="A property or an expression"
           streams={[stream]}
           value={branch.key}
           onChange={(key) => set({ key })}
@@ -53,7 +53,7 @@ function BranchFields({ port, branch, set }: { port: number; branch: Branch; set
         <ExpressionField
           label="Input expression"
           setting={`${setting}.value`}
-          placeholder="Ctrl+Space; empty to count events"
+          placeholder="What to aggregate; a count needs none"
           streams={[stream]}
           value={branch.value}
           onChange={(value) => set({ value })}

@@ -1,5 +1,6 @@
 import type { Flow, FlowNode, SourceSettings } from "../../api/flow";
 import { hasInitialName, isNameTaken, withSettings } from "../../model/graph";
+import { onlyTimestamp } from "../../model/properties";
 import { fileStem } from "../../ui/format";
 import { Button } from "../../ui/Button";
 import { ConnectorFields } from "../connectors/ConnectorFields";
@@ -85,7 +86,8 @@ export function SourceColumns() {
 
 export function SourceTime() {
   const [{ time, delay, idle_timeout, primary_key }, update] = useSettings<SourceSettings>();
-  const properties = useInput(0).stream?.properties ?? [];
+  const { stream } = useInput(0);
+  const properties = stream?.properties ?? [];
   // Text and numbers can be read as times too, so they are offered after the timestamps.
   const times = ["time", "text", "number"].flatMap((wanted) => properties.filter(({ family }) => family === wanted));
   return (
@@ -94,16 +96,16 @@ export function SourceTime() {
         <SelectField
           label="Event time"
           setting="time"
-          none="None"
+          none={onlyTimestamp(stream) ? undefined : "None"}
           options={times.map(({ name }) => [name, name])}
           value={time}
-          onChange={(time) => update({ time })}
+          onChange={(time) => update(time ? { time } : { time, delay: "", idle_timeout: "" })}
         />
         <DurationField
           label="Allowed delay"
           setting="delay"
           disabled={!time}
-          hint="How far out of order an event may come before it is late."
+          hint="How far out of order an event may come before it is late. With none, a file may be in any order."
           value={delay}
           onChange={(delay) => update({ delay })}
         />

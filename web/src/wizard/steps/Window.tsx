@@ -1,7 +1,6 @@
 import { useState, type ReactNode } from "react";
 import type { JoinTimes, Path, WindowSettings } from "../../api/flow";
 import { chosenTime, timeProperties } from "../../model/properties";
-import { Notice } from "../../ui/Notice";
 import { useInput, useSettings, useWizard } from "../context";
 import { DurationField, PropertyField, YesNoField } from "../fields";
 
@@ -51,20 +50,12 @@ export function WindowFields({ durationHint, children: timeFields }: { durationH
   return (
     <>
       {earlier && (
-        <div className="columns">
-          <YesNoField
-            label={`Use the windows of ${earlier.name}`}
-            setting="inherit"
-            value={inherit}
-            onChange={(inherit) => update({ inherit })}
-          />
-          {!inherit && (
-            <Notice
-              tone="warning"
-              text={`The rows of ${earlier.name} already stand for whole windows. Other windows may cut across those, with surprising results.`}
-            />
-          )}
-        </div>
+        <YesNoField
+          label={`Use the windows of ${earlier.name}`}
+          setting="inherit"
+          value={inherit}
+          onChange={(inherit) => update({ inherit })}
+        />
       )}
       {timeFields}
       <div className="columns">
