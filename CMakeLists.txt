@@ -7,6 +7,7 @@ set(TENON_PYARROW "" CACHE PATH "The folder of the Python package pyarrow, if it
 option(TENON_BUILD_PAGE "Build the canvas's page into the program, if npm is there" ON)
 option(TENON_BUILD_TESTS "Build the tests and the examples" OFF)
 option(TENON_BUILD_BENCHMARKS "Build the benchmarks of kernels, decoders and typed joins" OFF)
+option(TENON_PRECOMPILE "Precompile the standard headers: a first build is quicker, but ccache can't keep it" OFF)
 option(TENON_WARNINGS_AS_ERRORS "Fail the build on a warning" ${PROJECT_IS_TOP_LEVEL})
 option(TENON_INSTALL "Have cmake --install install Tenon" ${PROJECT_IS_TOP_LEVEL})
 
@@ -68,6 +69,8 @@ if(TENON_BUILD_SQL)
   tenon_layer(run USES tenon_plan)
   tenon_layer(connect USES tenon_run tenon_format PRIVATE ZLIB::ZLIB PkgConfig::tenon_zstd ${CMAKE_DL_LIBS})
   tenon_layer(sql USES tenon_plan)
+  # It handles no rows, and builds sooner so.
+  target_compile_options(tenon_sql PRIVATE -O1)
   # These need only the headers of their client libraries, which are loaded on use.
   tenon_layer(kafka USES tenon_connect)
   tenon_layer(stores USES tenon_connect PRIVATE simdjson::simdjson)

@@ -34,9 +34,25 @@ set_source_files_properties(${property_support} PROPERTIES COMPILE_OPTIONS -O1)
 
 # These run the program itself.
 set(program ${PROJECT_BINARY_DIR}/tenon)
+
+# Adds the test FOLDER.AREA for each AREA_test.py that is named.
+function(tenon_python_tests folder)
+  foreach(area IN LISTS ARGN)
+    add_test(NAME ${folder}.${area} COMMAND python3 -B -m unittest ${area}_test
+      WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+    set_tests_properties(${folder}.${area} PROPERTIES TIMEOUT 300
+      ENVIRONMENT "TENON=${program};PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/program")
+  endforeach()
+endfunction()
+
 add_subdirectory(kafka)
-add_subdirectory(stores)
-add_subdirectory(canvas)
+# These start PostgreSQL and Redis themselves, and fail if they are not installed.
+tenon_python_tests(stores postgres sqlite redis web)
+tenon_python_tests(canvas flows wizards runs workspace)
+
+# The page, in Chromium. It fails if the program was built without the page.
+add_test(NAME canvas.page COMMAND npm test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)
+set_tests_properties(canvas.page PROPERTIES TIMEOUT 900 PROCESSORS 2 ENVIRONMENT TENON=${program})
 
 file(GLOB areas CONFIGURE_DEPENDS conformance/cases/*.case)
 foreach(cases IN LISTS areas)
@@ -68,11 +84,7 @@ foreach(way find_package add_subdirectory FetchContent)
 endforeach()
 
 # These run the program as a user does: in a terminal, and with files from DuckDB.
-foreach(area why warnings terminal shell spreadsheets live)
-  add_test(NAME program.${area} COMMAND python3 -B -m unittest ${area}_test
-    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/program)
-  set_tests_properties(program.${area} PROPERTIES ENVIRONMENT TENON=${program} TIMEOUT 300)
-endforeach()
+tenon_python_tests(program why warnings terminal shell spreadsheets live)
 if(TENON_BUILD_PARQUET)
   add_test(NAME program.parquet COMMAND ${PROJECT_SOURCE_DIR}/build/duckdb/bin/python -B -m unittest parquet_test
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/program)

@@ -54,10 +54,10 @@ std::int64_t length_ns(Draft& draft) {
 
 std::string result_of(const BranchOf& branch, bool has_value) {
   Draft& draft = branch.draft;
-  const std::string call = draft.mark(branch.prefix + "aggregator",
-                                      draft.aggregate(branch.prefix + "aggregator", branch.given.aggregator,
-                                                      has_value ? branch.input.sql({"branch_value"}) : "",
-                                                      spell_name(branch.input.alias) + ".*"));
+  std::string call = draft.mark(branch.prefix + "aggregator",
+                                draft.aggregate(branch.prefix + "aggregator", branch.given.aggregator,
+                                                has_value ? branch.input.sql({"branch_value"}) : "",
+                                                spell_name(branch.input.alias) + ".*"));
   const std::string& aggregator = branch.given.aggregator;
   // Over no rows a count is 0 and a list is empty, and all else is NULL.
   if (aggregator == "list" || aggregator == "set") return call;

@@ -94,7 +94,7 @@ class JoinWriter {
     method_ = "ASOF ";
     pairing_.times = {chosen_time(0), chosen_time(1)};
     conditions_.insert(conditions_.begin(), time_sql(0) + " >= " + time_sql(1));
-    Pairing::Reach& reach = pairing_.reach.emplace();
+    Pairing::Reach& reach = pairing_.reach.emplace(Pairing::Reach{});
     options_.emplace_back("wait = 'watermark'");
     if (settings_.tolerance.empty()) return;
     const std::int64_t tolerance_ns = draft_.span_ns("tolerance", settings_.tolerance, Least::zero);

@@ -6,9 +6,10 @@
 #include "connect/option_values.h"
 #include "explain/plan_text.h"
 #include "explain/survey.h"
-#include "explain/why.h"
 #include "serve/answers.h"
+#include "serve/flow_plan.h"
 #include "serve/refusal.h"
+#include "serve/replay.h"
 
 namespace tenon::serve {
 namespace {
@@ -19,50 +20,6 @@ constexpr std::size_t shown_rows = 1000;
 constexpr std::size_t shown_unmatched = 200;
 constexpr std::size_t shown_record_bytes = 10'000;
 constexpr std::size_t most_messages = 100;
-constexpr std::size_t most_findings = 100;
-
-/// To tap a table that a lookup asks would read it whole.
-std::vector<std::string> names_to_tap(const flow::CheckedFlow& checked) {
-  const std::vector<flow::Node>& nodes = checked.flow().nodes;
-  std::vector<bool> is_asked(nodes.size());
-  std::vector<bool> is_read(nodes.size());
-  std::vector<std::string> names;
-  for (std::size_t i = nodes.size(); i-- > 0;) {
-    const bool is_tapped = is_read[i] || !is_asked[i];
-    if (is_tapped && nodes[i].kind != NodeKind::destination) names.push_back(nodes[i].name);
-    for (std::size_t port = 0; port < nodes[i].inputs.size(); ++port) {
-      const std::size_t input = nodes[i].inputs[port].value();
-      const bool may_ask =
-          !is_tapped || nodes[i].kind == NodeKind::sql || (nodes[i].kind == NodeKind::lookup && port == 1);
-      (may_ask && checked.nodes()[input].output.value().is_store ? is_asked : is_read)[input] = true;
-    }
-  }
-  std::ranges::reverse(names);
-  return names;
-}
-
-/// A join belongs to the first node whose rows depend on it.
-std::map<std::size_t, std::size_t> nodes_of_joins(const plan::Plan& plan, const flow::Flow& flow) {
-  std::map<std::size_t, std::size_t> owners;
-  std::vector<bool> is_seen(plan.nodes.size());
-  for (std::size_t owner = 0; owner < flow.nodes.size(); ++owner) {
-    const auto sink = std::ranges::find(plan.sinks, flow.nodes[owner].name, &plan::Sink::name);
-    if (sink == plan.sinks.end()) continue;
-    for (std::vector<plan::NodeId> open = {sink->input}; !open.empty();) {
-      const plan::NodeId id = open.back();
-      open.pop_back();
-      if (is_seen[id]) continue;
-      is_seen[id] = true;
-      std::ranges::copy(plan.nodes[id].inputs, std::back_inserter(open));
-      std::visit(
-          [&](const auto& step) {
-            if constexpr (requires { step.number; }) owners[step.number] = owner;
-          },
-          plan.nodes[id].step);
-    }
-  }
-  return owners;
-}
 
 Json join_json(const run::JoinReport& join) {
   const auto side_json = [](const run::SideReport& side) {
@@ -259,34 +216,7 @@ Json FlowRun::why(std::uint64_t row_id, const std::stop_token& stop) const {
   if (!decision) throw Refusal(Refusal::Status::not_found, "Later rows have taken this row's place.");
   const std::size_t node = join_nodes_.at(decision->join);
   lock.unlock();
-  const run::DeadLetter& row = decision->row;
-  if (row.input.empty())
-    throw Refusal(Refusal::Status::unusable,
-                  "This row is the result of a group, so it can't be traced to one row of a source.");
-
-  FlowJob replay(bench_, flow().up_to(node));
-  replay.checked().require_sound();
-  replay.job().compile(replay.checked().statements(), {flow().nodes[node].name});
-  Json findings = Json::array();
-  replay.job().run([&](const plan::Plan& plan) {
-    replay.job().files().begin_run(plan, {});
-    run::Settings settings = bench_.run;
-    settings.skip_bad_rows = true;
-    settings.stop = stop;
-    const explain::InputLine line{row.input, std::stoull(row.place.substr(row.place.rfind(':') + 1))};
-    const explain::Why why(plan, {.line = line}, replay.job().connectors(), settings);
-    for (const explain::Finding& finding :
-         why.report().was_stopped ? std::vector<explain::Finding>() : why.findings()) {
-      if (finding.place != row.place || findings.size() == most_findings) continue;
-      findings.push_back({{"place", finding.place},
-                          {"side", finding.side},
-                          {"outcome", finding.outcome},
-                          {"reason", finding.reason},
-                          {"message", finding.message}});
-    }
-    return why.report();
-  });
-  return {{"findings", findings}};
+  return why_json(bench_, flow().up_to(node), decision->row, stop);
 }
 
 }  // namespace tenon::serve
