@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { at, lines, node, source } from "./support/shop";
 import { expect, test } from "./support/test";
 
@@ -122,6 +125,31 @@ test("a lookup in a SQLite table that a destination wrote", async ({ canvas, pag
   await wizard.configure();
   await canvas.run();
   await canvas.expectRows("named", ["id|currency|ts", `2|GBP|${at("09:20")}`]);
+});
+
+test("a lookup in a web service", async ({ canvas }) => {
+  const service = createServer(({ url }, response) =>
+    response.writeHead(url === "/GBP" ? 200 : 404).end('{"title": "Pound"}'),
+  );
+  await once(service.listen(0, "127.0.0.1").unref(), "listening");
+  await canvas.open([
+    source("orders.csv"),
+    node("source", "names", []),
+    node("lookup", "named", ["orders", "names"], { condition: "orders.currency = names.code" }),
+  ]);
+  const wizard = await canvas.edit("names");
+  await wizard.answer("Read from", "HTTP");
+  await wizard
+    .field("URL, with columns in braces")
+    .fill(`http://127.0.0.1:${(service.address() as AddressInfo).port}/{code}`);
+  for (const name of ["code", "title"]) {
+    await wizard.button("Add column").click();
+    await wizard.field("Name").last().fill(name);
+  }
+  await wizard.configure();
+  await canvas.run();
+  await canvas.expectRows("named", ["id|currency|ts|code|title", `2|GBP|${at("09:20")}|GBP|Pound`]);
+  service.close();
 });
 
 test("an address reaches the server only when its field is left", async ({ canvas, page }) => {

@@ -4,7 +4,7 @@ import type { FlowNode } from "../api/flow";
 import { kinds } from "../model/kinds";
 import { summaryOf } from "../model/summary";
 import { IconButton } from "../ui/Button";
-import { asSentence, countOf } from "../ui/format";
+import { asSentence, countOf, formatBriefly } from "../ui/format";
 import { Icon, KindIcon } from "../ui/Icon";
 import { useCanvas } from "./canvasContext";
 import { cardSize } from "./placement";
@@ -70,7 +70,7 @@ export function NodeCard({ data: { node } }: NodeProps<CardNode>) {
           </b>
           <small className="clip">
             {kinds[node.kind].title}
-            {status && ` · ${countOf(status.rows, "row")}`}
+            {status && ` · ${countOf(status.rows, "row", formatBriefly)}`}
           </small>
         </div>
         {own && <CheckMark check={own} />}

@@ -7,7 +7,7 @@ const pitch = { x: 340, y: 130 };
 /** For a node that is added without a drag: sources in the first column, and others right of the rightmost node. */
 export function freePlace(flow: Flow, kind: NodeKind): Point {
   const columns = flow.nodes.toSorted((a, b) => a.x - b.x);
-  const neighbour = kind === "source" ? columns[0] : columns.at(-1);
+  const neighbour = kind === "source" ? columns[0] : columns.find(({ x }) => x === columns.at(-1)?.x);
   if (!neighbour) return { x: 60, y: 60 };
   const place = { x: neighbour.x + (kind === "source" ? 0 : pitch.x), y: neighbour.y };
   const overlaps = ({ x, y }: Point) =>

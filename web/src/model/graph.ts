@@ -1,6 +1,6 @@
 // Changes to a flow's nodes and links. Each gives a new value, so that the history can keep the old one.
 
-import type { Branch, Flow, FlowNode, NodeKind } from "../api/flow";
+import type { Branch, Flow, FlowNode, JoinSettings, JoinTimes, NodeKind } from "../api/flow";
 import { kinds } from "./kinds";
 
 export interface Point {
@@ -134,8 +134,7 @@ export function removeParts(flow: Flow, ids: string[]): Flow {
 /** Exchanges the inputs of a join of two, with the settings that belong to each. */
 export function withSidesSwapped(node: FlowNode): FlowNode {
   const swapped = { ...node, inputs: [node.inputs[1] ?? null, node.inputs[0] ?? null] };
-  if (node.kind !== "temporal_join") return swapped;
-  const { left_time, right_time, output } = node.settings;
+  const { left_time, right_time, output } = node.settings as Partial<JoinSettings & JoinTimes>;
   const opposite = { left: "right", right: "left", own: "own" };
   return withSettings(swapped, {
     left_time: right_time,

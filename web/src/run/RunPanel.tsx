@@ -26,6 +26,12 @@ function Progress({ flow, status, isOutdated }: { flow: Flow; status: RunStatus;
     const partitions = status.nodes[id]?.holds_time_back ?? [];
     return partitions.length > 0 ? [`${name} (${partitions.join(", ")})`] : [];
   });
+  const remark = [
+    isOutdated && "The flow has changed since this run began.",
+    isRunning && holders.length > 0 && `Time is waiting for ${holders.join(" and ")}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
   return (
     <>
       <span className={`badge ${status.state}`} role="status" aria-label="Run status">
@@ -33,9 +39,8 @@ function Progress({ flow, status, isOutdated }: { flow: Flow; status: RunStatus;
       </span>
       <span className="muted">{status.seconds.toFixed(status.seconds < 10 ? 2 : 0)} s</span>
       {isRunning && status.progress !== null && <progress aria-label="Progress" value={status.progress} />}
-      <span className="grow clip muted">
-        {isOutdated && "The flow has changed since this run began. "}
-        {isRunning && holders.length > 0 && `Time is waiting for ${holders.join(" and ")}`}
+      <span className="grow clip muted" title={remark}>
+        {remark}
       </span>
     </>
   );

@@ -2,8 +2,12 @@ export function formatCount(count: number): string {
   return count.toLocaleString("en-US");
 }
 
-export function countOf(count: number, noun: string): string {
-  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+export function formatBriefly(count: number): string {
+  return count < 10_000 ? formatCount(count) : count.toLocaleString("en-US", { notation: "compact" });
+}
+
+export function countOf(count: number, noun: string, format = formatCount): string {
+  return `${format(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function formatBytes(bytes: number): string {

@@ -38,8 +38,10 @@ export function TimelinePreview({ version }: { version: string }) {
 }
 
 export function SamplePreview({ version }: { version: string }) {
-  const { flow, draft } = useWizard();
-  const answer = useAnswer(version, (signal) => api.sample(flow, draft.id, signal), { debounceMs: typingPauseMs });
+  const { flow, draft, check } = useWizard();
+  const answer = useAnswer(check?.status === "ok" ? version : null, (signal) => api.sample(flow, draft.id, signal), {
+    debounceMs: typingPauseMs,
+  });
   return (
     <Frame title="Sample" answer={answer}>
       {answer.value && (

@@ -14,6 +14,8 @@ export interface OptionInfo {
 export interface Connector {
   title: string;
   options: OptionInfo[];
+  /** It can't be checked until its columns are declared. */
+  needsColumns?: boolean;
 }
 
 const brokers = { name: "brokers", isAddress: true, label: "Brokers", placeholder: "localhost:9092" };
@@ -80,6 +82,7 @@ export const sourceConnectors: Record<string, Connector> = {
   sqlite,
   redis: {
     title: "Redis",
+    needsColumns: true,
     options: [
       { name: "url", isAddress: true, label: "URL", placeholder: "redis://host:6379" },
       { name: "key", label: "Key, with columns in braces", placeholder: "customer:{id}" },
@@ -95,6 +98,7 @@ export const sourceConnectors: Record<string, Connector> = {
   },
   http: {
     title: "HTTP",
+    needsColumns: true,
     options: [
       {
         name: "url",

@@ -20,6 +20,7 @@ export function Matching() {
   const right = useInput(1).name;
   const offered = kinds[draft.kind].outcomes ?? [];
   const keep = keptOutcomes(draft) ?? [];
+  const waitsForPartners = draft.kind !== "latest_join" && draft.kind !== "lookup";
   const results = {
     matched: "Each pair, merged into one event",
     left_only: `Each unmatched event of ${left}, with NULL for ${right}`,
@@ -58,7 +59,7 @@ export function Matching() {
           <span className="badge" role="status">
             {joinTypeName(keep)}
           </span>
-          {keep.some((outcome) => outcome !== "matched") && (
+          {waitsForPartners && keep.some((outcome) => outcome !== "matched") && (
             <span className="muted">An unmatched event comes out only once no partner can still arrive.</span>
           )}
         </p>

@@ -122,17 +122,6 @@ export function Output() {
 
   return (
     <>
-      <div className="row output-problems">
-        <div className="grow">
-          <Problems setting="output" />
-        </div>
-        {prefixable.length > 0 && <Button onClick={prefixAll}>Prefix conflicts with {sideNames.right}_</Button>}
-        {output.length > 0 && (
-          <Button look="quiet" icon="undo" onClick={() => update({ output: [] })}>
-            Reset
-          </Button>
-        )}
-      </div>
       <PropertyTable title="Properties to keep">
         {kept.map(({ property, depth }) => (
           <PropertyRow
@@ -154,6 +143,17 @@ export function Output() {
           ))}
         </PropertyTable>
       )}
+      <div className="row output-problems">
+        <div className="grow">
+          <Problems setting="output" />
+        </div>
+        {prefixable.length > 0 && <Button onClick={prefixAll}>Prefix conflicts with {sideNames.right}_</Button>}
+        {output.length > 0 && (
+          <Button look="quiet" icon="undo" onClick={() => update({ output: [] })}>
+            Reset
+          </Button>
+        )}
+      </div>
     </>
   );
 }

@@ -6,8 +6,9 @@ import { Button } from "../../ui/Button";
 import { ConnectorFields } from "../connectors/ConnectorFields";
 import { connectorOf, sourceConnectors } from "../connectors/connectors";
 import { FilePicker } from "../connectors/FilePicker";
+import { PrimaryKeyField } from "../connectors/PrimaryKeyField";
 import { useInput, useSettings, useWizard } from "../context";
-import { DurationField, SelectField, TextField, TicksField } from "../fields";
+import { DurationField, SelectField, TextField } from "../fields";
 import { ListField } from "../ListField";
 import { PropertyChips } from "../PropertyTree";
 import { NameField } from "./Details";
@@ -36,15 +37,18 @@ export function SourceOrigin() {
   }
 
   return (
-    <ConnectorFields
-      label="Read from"
-      connectors={sourceConnectors}
-      nameField={<NameField hint="" />}
-      options={options}
-      onChange={(options) => update({ options })}
-    >
-      {connectorOf(options) === "file" && <FilePicker onPick={pick} />}
-    </ConnectorFields>
+    <>
+      <ConnectorFields
+        label="Read from"
+        connectors={sourceConnectors}
+        nameField={<NameField hint="" />}
+        options={options}
+        onChange={(options) => update({ options })}
+      >
+        {connectorOf(options) === "file" && <FilePicker onPick={pick} />}
+      </ConnectorFields>
+      {sourceConnectors[connectorOf(options)]?.needsColumns && <SourceColumns />}
+    </>
   );
 }
 
@@ -85,7 +89,7 @@ export function SourceColumns() {
 }
 
 export function SourceTime() {
-  const [{ time, delay, idle_timeout, primary_key }, update] = useSettings<SourceSettings>();
+  const [{ time, delay, idle_timeout }, update] = useSettings<SourceSettings>();
   const { stream } = useInput(0);
   const properties = stream?.properties ?? [];
   // Text and numbers can be read as times too, so they are offered after the timestamps.
@@ -118,14 +122,7 @@ export function SourceTime() {
           onChange={(idle_timeout) => update({ idle_timeout })}
         />
       </div>
-      <TicksField
-        label="Primary key"
-        setting="primary_key"
-        hint="Optional. With one, each row replaces the earlier row of its key."
-        options={properties.map(({ name }) => [name, name])}
-        value={primary_key}
-        onChange={(primary_key) => update({ primary_key })}
-      />
+      <PrimaryKeyField />
     </>
   );
 }

@@ -55,7 +55,7 @@ export const stepsByKind: Record<NodeKind, Step[]> = {
     { title: "Data", settings: ["name", "options"], Form: SourceOrigin },
     {
       title: "Columns",
-      about: "Columns are found by themselves. Declare them to fix their types, and always for Redis and HTTP.",
+      about: "Columns are found by themselves. Declare them only to fix their names and types.",
       settings: ["columns"],
       Form: SourceColumns,
     },
