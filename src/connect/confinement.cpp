@@ -28,6 +28,7 @@ bool has_any(std::string_view text, std::span<const char* const> parts) {
 
 void check_files(const std::string& folder, const std::string& pattern) {
   path_inside(folder, pattern);
+  if (pattern.ends_with(flow_suffix)) throw UsageError(quoted_path(pattern) + " is the name of a flow");
   try {
     for (const InputFile& file : find_files(folder, pattern)) {
       path_inside(folder, file.name);
@@ -91,6 +92,15 @@ std::string path_inside(const std::string& folder, const std::string& written) {
     if (error || std::ranges::mismatch(root, reached).in1 != root.end()) refuse();
   }
   return path;
+}
+
+bool is_inside(const std::string& folder, const std::string& written) {
+  try {
+    path_inside(folder, written);
+    return true;
+  } catch (const UsageError&) {
+    return false;
+  }
 }
 
 void check_confined(const plan::Options& options, const std::string& folder) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "connect/confinement.h"
 #include "connect/file_input.h"
 #include "connect/file_sink.h"
 #include "connect/parquet_module.h"
@@ -42,7 +43,9 @@ FileInput& FileConnectors::input_with(const plan::Options& options) {
   auto input = std::make_unique<FileInput>(
       folder_, options, settings_.follows,
       InputHooks{[this] { return can_run_again(); }, settings_.on_warning, &bytes_read_,
-                 [this](const InputFile& file) { return is_output(file); }});
+                 [this](const InputFile& file) {
+                   return is_output(file) || (settings_.is_confined && !is_inside(folder_, file.name));
+                 }});
   check_pipes_differ(*input, *input);
   for (const auto& known : inputs_) check_pipes_differ(*input, *known.second);
   return *inputs_.emplace_back(options, std::move(input)).second;

@@ -290,7 +290,7 @@ run::OpenSource FileInput::open(const plan::Source& source, const run::Wanted& w
     if (matters) hooks_.warn(doubt.message);
   }
   const auto follower = follows_ ? std::make_shared<Follower>(Follower::Settings{
-                                       folder_, options_.paths, hooks_.is_output, hooks_.warn})
+                                       folder_, options_.paths, hooks_.is_off_limits, hooks_.warn})
                                  : nullptr;
   run::OpenSource opened;
   for (std::size_t i = 0; i < files_.size(); ++i) {

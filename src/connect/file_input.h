@@ -29,7 +29,7 @@ struct InputHooks {
   std::function<void(const std::string& message)> warn;
   /// Counts the bytes that runs read, as they are stored.
   std::atomic<std::uint64_t>* bytes_read = nullptr;
-  std::function<bool(const InputFile&)> is_output;
+  std::function<bool(const InputFile&)> is_off_limits;
 };
 
 struct ColumnMap;

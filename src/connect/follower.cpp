@@ -125,7 +125,8 @@ void Follower::find_new_files(Clock::time_point now) {
       const GrowingFile& other = *known.second.file;
       return other.found.name == file.name && other.position < other.size();
     };
-    if (file.is_pipe() || settings_.is_output(file) || std::ranges::any_of(watched_, is_unread_forerunner))
+    if (file.is_pipe() || settings_.is_off_limits(file) ||
+        std::ranges::any_of(watched_, is_unread_forerunner))
       continue;
     try {
       Followed followed = follow(file);

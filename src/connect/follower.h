@@ -20,8 +20,8 @@ class Follower {
   struct Settings {
     std::string folder;
     std::vector<std::string> patterns;
-    /// Whether a new file is one of the run's own outputs.
-    std::function<bool(const InputFile&)> is_output;
+    /// Whether a new file must not be read, as the run's own outputs must not.
+    std::function<bool(const InputFile&)> is_off_limits;
     std::function<void(const std::string& message)> warn;
   };
 

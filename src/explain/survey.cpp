@@ -232,6 +232,13 @@ std::vector<std::string> Survey::warnings(const run::Report& report) const {
     for (std::size_t other = 1; other < ledger.sides.size(); ++other)
       Review(samples_[ledger.number], ledger, other).add_to(warnings);
   }
+  for (const run::GroupReport& group : report.groups) {
+    if (group.null_time == 0) continue;
+    warnings.push_back(fmt::format(
+        "{} came to a windowed GROUP BY with no time, and so counted in no window. If rows have their "
+        "times in different columns, group by a coalesce of those.",
+        counted(group.null_time, "row")));
+  }
   for (const run::InputReport& input : report.inputs) {
     if (!input.saving_delay_ns) continue;
     warnings.push_back(

@@ -205,6 +205,7 @@ Why::Why(const plan::Plan& plan, const Pick& pick, run::Connectors& inputs, run:
              pick.condition ? sql::bind_row_condition(plan_, "--row", *pick.condition) : sql::RowConditions(),
              pick.line, settings.memory_bytes) {
   settings.threads = 1;
+  settings.commits_inputs = false;
   settings.tracer = &trace_;
   run::OwnSinks connectors(inputs, [](const plan::Sink& /*sink*/, const Schema& /*schema*/) {
     return std::make_unique<NoSink>();

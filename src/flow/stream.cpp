@@ -1,5 +1,7 @@
 #include "flow/stream.h"
 
+#include <algorithm>
+
 #include "base/names.h"
 #include "sql/spelling.h"
 
@@ -25,7 +27,8 @@ Path Stream::default_time() const {
     if (is_event_time[i]) bounds.push_back(columns[i].name);
     if (columns[i].type.is_instant()) instants.push_back(columns[i].name);
   }
-  if (!bounds.empty()) return {bounds.back()};
+  // A window's end lies outside it.
+  if (!bounds.empty()) return {std::ranges::count(bounds, window_start) > 0 ? window_start : bounds.front()};
   return instants.size() == 1 ? instants : Path();
 }
 

@@ -97,6 +97,15 @@ std::string write_combine(Draft& draft) {
       if (!find_field(all, column.name)) all.push_back(column);
     }
   }
+  for (const Stream& input : draft.inputs) {
+    const Path time = input.default_time();
+    const auto lacks_it = [&time](const Stream& other) { return other.type_at(time) == nullptr; };
+    if (time.empty() || std::ranges::none_of(draft.inputs, lacks_it)) continue;
+    draft.warnings.push_back(
+        {"inputs", fmt::format("Not every input has {}, the event time of {}. To go by time further on, "
+                               "give the times one name first.",
+                               in_quotes(time[0]), in_quotes(input.name))});
+  }
   std::vector<std::string> queries;
   for (const Stream& input : draft.inputs) {
     std::vector<std::string> items;

@@ -62,6 +62,8 @@ struct InputState {
   /// These two are only for a grace.
   bool has_given_live_rows = false;
   std::int64_t now_ns = 0;
+  /// The run stops after this, so an answer must not wait its turn behind a row that has none.
+  bool is_last = false;
 
   bool ended() const { return watermark == end_of_time; }
 };

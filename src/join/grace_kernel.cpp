@@ -17,7 +17,7 @@ namespace {
 using Ticket = RowId;
 
 struct Question {
-  enum class State : std::uint8_t { asked, waiting, settled };
+  enum class State : std::uint8_t { asked, waiting, settled, given };
 
   RowId row = no_row;
   Key key = 0;
@@ -77,6 +77,8 @@ class GraceKernel final : public Kernel, private Host, private Observer {
     inner_->advance(inner);
     inner_->flush();
     give_settled();
+    if (!inputs[left].is_last && !inputs[right].is_last) return;
+    for (Question& question : queue_) give_if_settled(question);
   }
 
   void flush() override {
@@ -119,6 +121,7 @@ class GraceKernel final : public Kernel, private Host, private Observer {
     });
     for (Ticket ticket = front_; ticket < end(); ++ticket) {
       const Question& question = at(ticket);
+      if (question.state == State::given) continue;
       Record record{.kind = question.state == State::settled ? Record::Kind::answer : Record::Kind::row,
                     .flags = static_cast<std::uint8_t>((question.is_live ? 0 : Record::stored) |
                                                        (is_dropped(question) ? Record::late : 0)),
@@ -221,6 +224,16 @@ class GraceKernel final : public Kernel, private Host, private Observer {
     if (observer_ != nullptr) observer_->decided({left, question.row, question.reason, question.nearest});
   }
 
+  void give_if_settled(Question& question) {
+    // The kernel within gives its pairs in order, so one that it has decided may still be on its way.
+    if (question.state != State::settled || (question.reason == Reason::matched && question.partners.empty()))
+      return;
+    for (const RowId& partner : question.partners)
+      emitter_.pair(question.row, partner, &partner == question.partners.data());
+    if (question.partners.empty() && !is_dropped(question)) emitter_.unmatched(left, question.row);
+    question.state = State::given;
+  }
+
   void give_settled() {
     for (; !queue_.empty(); queue_.pop_front(), ++front_) {
       Question& question = queue_.front();
@@ -228,13 +241,8 @@ class GraceKernel final : public Kernel, private Host, private Observer {
         waiting_.erase({question.key, front_});
         give_up(question);
       }
-      // The kernel within gives its pairs in order, so one that it has decided may still be on its way.
-      if (question.state != State::settled ||
-          (question.reason == Reason::matched && question.partners.empty()))
-        break;
-      for (const RowId& partner : question.partners)
-        emitter_.pair(question.row, partner, &partner == question.partners.data());
-      if (question.partners.empty() && !is_dropped(question)) emitter_.unmatched(left, question.row);
+      give_if_settled(question);
+      if (question.state != State::given) break;
     }
     while (!least_times_.empty() && least_times_.front().first < front_) least_times_.pop_front();
   }

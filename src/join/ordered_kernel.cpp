@@ -63,6 +63,10 @@ class OrderedKernel final : public Kernel, private Host, private Observer {
     note_live_rows(inputs[left]);
     inner_->advance(inputs);
     give_answered();
+    if (!inputs[left].is_last && !inputs[right].is_last) return;
+    for (Ticket ticket = front_; ticket < end_; ++ticket) {
+      if (turn(ticket).partner != unanswered) give(std::exchange(turn(ticket), {no_row, no_row}));
+    }
   }
 
   void flush() override {

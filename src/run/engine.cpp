@@ -56,7 +56,7 @@ Report execute(const plan::Plan& plan, Connectors& connectors, const Settings& s
   if (settings.before_commit) settings.before_commit(report);
   std::ranges::for_each(all_sinks, &Sink::commit);
   // A LIMIT may have ended the run with blocks that were read and not joined.
-  if (sequencer.has_given_all() && settings.tracer == nullptr) reader.commit();
+  if (sequencer.has_given_all() && settings.commits_inputs) reader.commit();
   return report;
 }
 

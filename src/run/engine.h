@@ -60,6 +60,8 @@ struct Settings {
   /// Ends it cleanly: what has been read is joined, and the sinks commit. No input ends, so no row is
   /// released.
   std::stop_token drain;
+  /// Whether the inputs are told how far they have been read, which moves a Kafka group's offsets.
+  bool commits_inputs = true;
   StatusBoard* status = nullptr;
   /// Whether the report gets its `stages`, at the price of some system calls for each step.
   bool times_stages = false;

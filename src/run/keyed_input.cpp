@@ -130,7 +130,12 @@ void KeyedInput::report_late(const KeyedRows& rows, std::size_t row, Time in_tim
 }
 
 join::InputState KeyedInput::state(const Progress& progress) const {
-  return {time_.watermark(progress).time, facts_.live, progress.caught_up, progress.is_live, progress.now_ns};
+  return {time_.watermark(progress).time,
+          facts_.live,
+          progress.caught_up,
+          progress.is_live,
+          progress.now_ns,
+          progress.is_last};
 }
 
 }  // namespace tenon::run

@@ -109,7 +109,8 @@ Progress combined(std::span<const Progress> inputs, std::size_t width) {
           .caught_up = std::ranges::all_of(inputs, &Progress::caught_up),
           .ended = std::ranges::all_of(inputs, &Progress::ended),
           .is_live = std::ranges::any_of(inputs, &Progress::is_live),
-          .now_ns = std::ranges::max_element(inputs, {}, &Progress::now_ns)->now_ns};
+          .now_ns = std::ranges::max_element(inputs, {}, &Progress::now_ns)->now_ns,
+          .is_last = std::ranges::any_of(inputs, &Progress::is_last)};
 }
 
 }  // namespace tenon::run

@@ -109,6 +109,8 @@ struct Progress {
   bool is_live = false;
   /// When the step was made, by the run's clock.
   std::int64_t now_ns = 0;
+  /// The run stops cleanly after this step.
+  bool is_last = false;
 
   Watermark watermark(std::size_t column) const {
     return ended ? Watermark{end_of_time} : watermarks[column];

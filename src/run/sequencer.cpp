@@ -116,7 +116,7 @@ bool Sequencer::look_around() {
 bool Sequencer::choose_next() {
   if (std::ranges::any_of(feeds_, &Feed::has_backlog)) return choose_backlog();
   is_drained_ = is_draining_;
-  return !is_draining_ && (choose_change() || end_script() || choose_pushed());
+  return is_drained_ || choose_change() || end_script() || choose_pushed();
 }
 
 bool Sequencer::choose_backlog() {
@@ -247,6 +247,7 @@ Sequencer::Step Sequencer::finish_step() {
     if (is_closed_[source]) continue;
     Feed& feed = feeds_[source];
     step.push_back({feed.scan().vertex, feed.chosen_rows(), feed.take_chosen(), feed.progress()});
+    step.back().progress.is_last = is_drained_;
     is_closed_[source] = feed.has_ended();
   }
   return step;

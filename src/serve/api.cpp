@@ -199,8 +199,9 @@ Json Api::runs(const Call& call) {
     const Json& save = member(body, "save");
     const flow::Flow flow = save.is_null() ? flow_of(body) : saving(flow_of(body), save);
     const std::string name = save.is_null() ? text_if_any(body, "name").value_or("") : "";
-    return if_usable(
-        [&] { return Json{{"id", runs_.start(name, flow, member(body, "skip_bad_rows") == true)}}; });
+    return if_usable([&] {
+      return Json{{"id", runs_.start(name, flow, {member(body, "skip_bad_rows") == true, !save.is_null()})}};
+    });
   }
   if (call.parts.size() < 3) no_such_route();
   const std::shared_ptr<FlowRun> run = runs_.find(call.subject());

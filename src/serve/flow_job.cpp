@@ -46,6 +46,7 @@ Taps FlowJob::sample(const std::string& statements, const std::vector<std::strin
                             }});
     run::Settings settings = bench_.run;
     settings.skip_bad_rows = true;
+    settings.commits_inputs = false;
     settings.stop = stop.get_token();
     const std::jthread timer = stop_after(is_endless(plan) ? endless_patience : patience, stop);
     return run_with_taps(plan, job_.connectors(), taps, settings);

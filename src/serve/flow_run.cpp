@@ -41,14 +41,17 @@ run::Status final_status(const run::Report& report) {
 
 }  // namespace
 
-FlowRun::FlowRun(const Bench& bench, flow::Flow flow, bool skips_bad_rows)
+FlowRun::FlowRun(const Bench& bench, flow::Flow flow, Options options)
     : bench_(bench),
-      skips_bad_rows_(skips_bad_rows),
+      options_(options),
       job_(bench, std::move(flow),
            [this](std::string_view label, const std::string& message) { tell(label, message); }) {
   job_.checked().require_sound();
   job_.job().compile(job_.checked().statements(), names_to_tap(job_.checked()));
   is_endless_ = is_endless(job_.job().plan());
+}
+
+void FlowRun::begin() {
   thread_ = std::jthread([this] { run_to_end(); });
 }
 
@@ -91,7 +94,8 @@ run::Report FlowRun::attempt(const plan::Plan& plan) {
   }
   explain::Survey survey(plan);
   run::Settings settings = bench_.run;
-  settings.skip_bad_rows = skips_bad_rows_;
+  settings.skip_bad_rows = options_.skips_bad_rows;
+  settings.commits_inputs = !options_.is_copy;
   settings.on_warning = [this](const std::string& warning) { job_.job().warn(warning); };
   settings.stop = stop_.get_token();
   settings.drain = drain_.get_token();

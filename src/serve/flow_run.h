@@ -14,12 +14,20 @@ namespace tenon::serve {
 /// One run of a flow, on threads of its own. Any thread may ask how it stands, also after its end.
 class FlowRun {
  public:
+  struct Options {
+    bool skips_bad_rows = false;
+    /// It only saves a node's rows, and must leave the inputs as the next run expects them.
+    bool is_copy = false;
+  };
+
   /// Throws a UsageError if a node has a problem.
-  FlowRun(const Bench& bench, flow::Flow flow, bool skips_bad_rows);
+  FlowRun(const Bench& bench, flow::Flow flow, Options options);
   FlowRun(const FlowRun&) = delete;
   FlowRun& operator=(const FlowRun&) = delete;
   ~FlowRun();
 
+  /// Until then it has only been planned, which may take as long as its servers do.
+  void begin();
   bool is_running() const;
   /// An endless run first joins what it has read, and commits it; a second call does not wait for that.
   void stop();
@@ -46,7 +54,7 @@ class FlowRun {
   std::shared_ptr<Tap> tap_of(std::size_t node) const;
 
   const Bench& bench_;
-  const bool skips_bad_rows_;
+  const Options options_;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 
   mutable std::mutex mutex_;

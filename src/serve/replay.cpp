@@ -34,6 +34,10 @@ flow::Json why_json(const Bench& bench, const flow::Flow& flow, const run::DeadL
     }
     return why.report();
   });
+  if (findings.empty()) {
+    throw Refusal(Refusal::Status::unusable,
+                  "The source no longer gives this row: it has changed, or it now starts at a later offset.");
+  }
   return {{"findings", findings}};
 }
 

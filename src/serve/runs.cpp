@@ -26,7 +26,6 @@ Runs::~Runs() {
 }
 
 void Runs::check_room(const std::string& name) const {
-  const std::scoped_lock lock(mutex_);
   const auto is_its_run = [&name](const Entry& entry) { return entry.name == name && is_running(entry); };
   if (!name.empty() && std::ranges::any_of(entries_, is_its_run))
     throw Refusal(Refusal::Status::conflict, "This flow is running already. Stop that run first.");
@@ -35,11 +34,11 @@ void Runs::check_room(const std::string& name) const {
                   fmt::format("{} flows are running, which is the limit. Stop one first.", most_running));
 }
 
-std::string Runs::start(const std::string& name, flow::Flow flow, bool skips_bad_rows) {
-  const std::scoped_lock starting(starting_);
-  check_room(name);
-  auto run = std::make_shared<FlowRun>(bench_, std::move(flow), skips_bad_rows);
+std::string Runs::start(const std::string& name, flow::Flow flow, FlowRun::Options options) {
+  auto run = std::make_shared<FlowRun>(bench_, std::move(flow), options);
   const std::scoped_lock lock(mutex_);
+  check_room(name);
+  run->begin();
   if (entries_.size() == most_kept) entries_.erase(std::ranges::find_if_not(entries_, is_running));
   return entries_.emplace_back(Entry{std::to_string(++started_), name, std::move(run)}).id;
 }

@@ -20,7 +20,7 @@ class Runs {
   ~Runs();
 
   /// Returns its id. A flow that has a name runs only once at a time.
-  std::string start(const std::string& name, flow::Flow flow, bool skips_bad_rows);
+  std::string start(const std::string& name, flow::Flow flow, FlowRun::Options options);
   std::shared_ptr<FlowRun> find(const std::string& id) const;
   std::optional<std::string> latest_of(const std::string& name) const;
   void rename(const std::string& name, const std::string& new_name);
@@ -35,8 +35,6 @@ class Runs {
   void check_room(const std::string& name) const;
 
   const Bench& bench_;
-  /// To start a run may take seconds, in which the others can still be found.
-  std::mutex starting_;
   mutable std::mutex mutex_;
   std::vector<Entry> entries_;
   std::uint64_t started_ = 0;

@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::size_t sampled_rows = 2000;
 constexpr std::size_t most_pairs = 200'000;
-/// Each lane shows its earliest rows, and then the partners of those of the first lane.
+/// The first lane shows its earliest rows. The others show their partners, and their own rows of that time.
 constexpr std::size_t earliest_rows = 12;
 constexpr std::size_t most_shown = 30;
 
@@ -119,6 +119,7 @@ class Timeline {
     for (std::size_t i = 0; i < pairs.rows; ++i)
       lane.pairs.emplace(pairs.columns[0]->values<std::int64_t>()[i],
                          pairs.columns[1]->values<std::int64_t>()[i]);
+    drop_later_rows(lane);
     for (const auto& [row, partner] : lane.pairs) {
       ++lanes_[0].partners[row];
       ++lane.partners[partner];
@@ -131,6 +132,15 @@ class Timeline {
       for (std::size_t side = 0; side < sides.size(); ++side)
         find_key(side == 0 ? 0 : number, plan, node.inputs[side], sides[side]);
     }
+  }
+
+  /// They would squeeze all that pairs into a corner. If there are no others, they show why nothing does.
+  void drop_later_rows(Lane& lane) const {
+    std::optional<double> last_ms;
+    for (const std::size_t row : lanes_[0].shown) last_ms = std::max(last_ms, lanes_[0].times_ms[row]);
+    if (!last_ms || lanes_[0].shown.size() == lanes_[0].times_ms.size()) return;
+    const auto is_later = [&](std::size_t row) { return lane.times_ms[row] > last_ms; };
+    if (!std::ranges::all_of(lane.shown, is_later)) std::erase_if(lane.shown, is_later);
   }
 
   void find_key(std::size_t lane, const plan::Plan& plan, plan::NodeId input, const plan::JoinSide& side) {

@@ -35,6 +35,7 @@ void append(const connect::StagedFile& file, std::string_view bytes, const std::
 Workspace::Workspace(const std::string& folder) {
   std::error_code error;
   fs::create_directories(fs::path(folder) / "results", error);
+  if (!error) fs::create_directories(fs::path(folder) / "downloads", error);
   if (error) throw UsageError(cannot("create the workspace", folder, error.value()));
   folder_ = fs::canonical(folder) / "";
 }

@@ -8,16 +8,17 @@
 #include <string>
 #include <vector>
 
+#include "connect/confinement.h"
 #include "connect/staged_file.h"
 
 namespace tenon::serve {
 
-inline constexpr std::string_view flow_suffix = ".flow.json";
+using connect::flow_suffix;
 
 /// The folder that the canvas may read and write. Paths are relative to it. Any thread.
 class Workspace {
  public:
-  /// Creates it, and its folder `results`.
+  /// Creates it, and its folders `results` and `downloads`.
   explicit Workspace(const std::string& folder);
 
   /// It ends in a slash.

@@ -70,7 +70,7 @@ class Joins(FlowTest):
         for settings, expected in [
             ({}, [(1, "b1", at(10), at(20))]),
             (
-                {"inherit": False, "duration": "30m", "left_time": ["window_start"]},
+                {"inherit": False, "duration": "30m"},
                 [(1, "b1", at(0), at(30)), (1, "b2", at(0), at(30))],
             ),
         ]:

@@ -79,6 +79,16 @@ class Checks(WizardTest):
         )
         self.assertIn("event time", check["warnings"][0]["message"])
 
+    def test_times_of_two_names_draw_a_warning(self):
+        other = self.source("t", {"seen": at(1)})
+        self.assertEqual(self.check(*self.sources, node("combine", "c", "l", "r"))["warnings"], [])
+        nodes = (self.sources[0], other, node("combine", "c", "l", "t"))
+        self.assertIn("one name", self.check(*nodes)["warnings"][0]["message"])
+        counted = node(
+            "aggregate", "g", "c", duration="1h", aggregates=[{"name": "n", "aggregator": "count"}]
+        )
+        self.assertIn("1 row came", self.until(self.begin(*nodes, counted))["messages"][0]["text"])
+
     def test_a_window_join_passes_its_windows_on(self):
         nodes = self.join("window_join", duration="600s", slide="5m", keep=["right_only"])
         self.assertEqual(self.check(*nodes)["output"]["window"], {"duration": "10m", "slide": "5m"})
@@ -126,6 +136,12 @@ class Previews(WizardTest):
         for settings, expected in [({}, [(0, 0)]), ({"inherit": False, "duration": "1h"}, [(0, 0), (1, 1)])]:
             join = node("window_join", "j", "g", "r", condition="g.k = r.k", **settings)
             self.assertEqual(self.pairs((*self.sources, counted, join)), expected)
+
+    def test_a_sparse_lane_is_cut_to_the_time_of_the_first(self):
+        self.source("l", *({"k": minute, "ts": minute} for minute in range(20)))
+        self.source("r", *({"k": key, "ts": minute} for key, minute in [(0, 1), (99, 5), (11, 13), (99, 50)]))
+        lane = self.timeline(self.join("interval_join", start="0s", end="5m"))["lanes"][1]
+        self.assertEqual([row["label"] for row in lane["rows"]], ["0", "99", "11"])
 
     def test_a_wrong_condition_has_no_timeline(self):
         self.assertIn('"x"', self.timeline(self.join("keyed_join", condition="x = 1"), 422)["error"])

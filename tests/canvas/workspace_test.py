@@ -5,6 +5,7 @@ import json
 import os
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 from canvas_support import ServerTest, flow, node
 
@@ -139,6 +140,28 @@ class Guards(ServerTest):
         self.assertEqual(
             [(path.name, path.read_text()) for path in outside.iterdir()], [("secret.csv", "a\n1\n")]
         )
+
+    def test_a_followed_glob_passes_over_a_link_that_leads_out(self):
+        outside = Path(self.enterContext(tempfile.TemporaryDirectory())) / "secret.csv"
+        outside.write_text("a\n2\n")
+        self.write("f1.csv", "a", 1)
+        run = self.begin(node("source", "s", options={"path": "f*.csv", "follow": "true"}))
+        self.until(run, lambda status: status["nodes"] and status["nodes"]["s"]["rows"] == 1)
+        (self.folder / "f2.csv").symlink_to(outside)
+        self.write("f3.csv", "a", 3)
+        self.until(run, lambda _: ["3"] in self.call("GET", run + "/rows?node=s")["rows"])
+        self.assertEqual(self.call("GET", run + "/rows?node=s")["rows"], [["1"], ["3"]])
+
+    def test_a_destination_replaces_no_flow(self):
+        nodes = self.source("s", {"a": 1}), node("destination", "d", "s", options={"path": "a.flow.json"})
+        self.assertIn("name of a flow", self.problems(*nodes)["options"])
+
+    def test_a_flow_sees_only_the_variables_that_are_meant_for_it(self):
+        self.source("s", {"a": 1})
+        with mock.patch.dict(os.environ, TENON_FILE="s.jsonl", OTHER="s.jsonl"):
+            self.start()
+        self.assertEqual(self.problems(node("source", "s", options={"path": "${TENON_FILE}"})), {})
+        self.assertIn("OTHER", self.problems(node("source", "s", options={"path": "${OTHER}"}))["options"])
 
     def test_no_option_reaches_outside_either(self):
         kafka = {"connector": "kafka", "brokers": self.host, "topic": "t"}

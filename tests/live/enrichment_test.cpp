@@ -58,6 +58,26 @@ TEST_P(Grace, ARowStillWaitsWhenItsOwnInputHasEnded) {
   EXPECT_THAT(stage.set("r", run::Supply::ended), ElementsAre("2,"));
 }
 
+TEST_P(Grace, AStopWritesTheResultsThatWaitedBehindARow) {
+  Stage stage;
+  stage.send("r", {"1,a,1"});
+  stage.start(events + table + "SELECT id, v FROM e LEFT " + GetParam() + " WITH (grace = 5s)");
+  EXPECT_THAT(stage.send("e", {"1,1,100", "2,9,100", "3,1,100", "4,,100"}), ElementsAre("1,a"));
+  EXPECT_EQ(stage.drain().joins[0].sides[0].counts.held(), 1);
+  EXPECT_THAT(stage.wait(0), ElementsAre("3,a", "4,"));
+}
+
+TEST(Reference, AStopWritesTheResultsThatWaitedBehindAnUnprovedRow) {
+  Stage stage;
+  stage.send("r", {"1,a,1", "2,b,100"});
+  stage.start(events +
+              "CREATE STREAM r (k INT, v STRING, t TIMESTAMP, WATERMARK FOR t AS t) WITH (partitions = 'r');"
+              "SELECT id, v FROM e JOIN r FOR SYSTEM_TIME AS OF e.t ON e.k = r.k");
+  EXPECT_THAT(stage.send("e", {"1,1,200", "2,1,50"}), IsEmpty());
+  EXPECT_EQ(stage.drain().joins[0].sides[0].counts.held(), 1);
+  EXPECT_THAT(stage.wait(0), ElementsAre("2,a"));
+}
+
 INSTANTIATE_TEST_SUITE_P(Joins, Grace,
                          testing::Values("JOIN r ON e.k = r.k", "LATEST JOIN r ON e.k = r.k AND v <> 'x'",
                                          "ALL JOIN r ON e.k = r.k",
