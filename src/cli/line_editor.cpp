@@ -2,6 +2,8 @@
 
 #include <histedit.h>
 #include <langinfo.h>
+#include <termios.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -31,6 +33,16 @@ std::string shared_start(const std::vector<std::string>& words) {
   }
   while (size > 0 && continues_character(words[0][size])) --size;
   return words[0].substr(0, size);
+}
+
+// Before the prompt shows, Ctrl-C becomes a key: a signal that came between two reads would go unnoticed. The
+// editor puts the terminal back when it has a line.
+void take_over_terminal(EditLine* editor) {
+  el_set(editor, EL_PREP_TERM, 1);
+  termios modes{};
+  if (tcgetattr(STDIN_FILENO, &modes) != 0 || (modes.c_lflag & ICANON) != 0) return;
+  modes.c_cc[VINTR] = _POSIX_VDISABLE;
+  tcsetattr(STDIN_FILENO, TCSANOW, &modes);
 }
 
 }  // namespace
@@ -65,6 +77,11 @@ struct LineEditor::State {
     return CC_REDISPLAY;
   }
 
+  static unsigned char interrupt(EditLine* editor, int /*key*/) noexcept {
+    of(editor).is_interrupted = true;
+    return CC_EOF;
+  }
+
   std::string history_path;
   Complete complete;
   std::string prompt;
@@ -72,6 +89,7 @@ struct LineEditor::State {
   // It draws on standard error, so that results can go to a file.
   std::unique_ptr<EditLine, decltype(&el_end)> editor{el_init("tenon", stdin, stderr, stderr), el_end};
   HistEvent event{};
+  bool is_interrupted = false;
 };
 
 LineEditor::LineEditor(std::string history_path, Complete complete) {
@@ -91,6 +109,8 @@ LineEditor::LineEditor(std::string history_path, Complete complete) {
   el_set(editor, EL_HIST, history, statements);
   el_set(editor, EL_ADDFN, "complete", "Completes a name", &State::complete_word);
   el_set(editor, EL_BIND, "^I", "complete", nullptr);
+  el_set(editor, EL_ADDFN, "interrupt", "Drops the statement", &State::interrupt);
+  el_set(editor, EL_BIND, "^C", "interrupt", nullptr);
   el_set(editor, EL_BIND, "^R", "em-inc-search-prev", nullptr);
   el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", nullptr);
   el_source(editor, nullptr);
@@ -101,12 +121,15 @@ LineEditor::~LineEditor() = default;
 LineEditor::Outcome LineEditor::read(std::string prompt, std::string& line) {
   state_->prompt = std::move(prompt);
   int size = 0;
+  take_over_terminal(state_->editor.get());
   errno = 0;
-  if (const char* text = el_gets(state_->editor.get(), &size); text != nullptr && size > 0) {
+  state_->is_interrupted = false;
+  const char* text = el_gets(state_->editor.get(), &size);
+  if (text != nullptr && size > 0 && !state_->is_interrupted) {
     line = text;
     return Outcome::line;
   }
-  const bool is_interrupted = size < 0 && errno == EINTR;
+  const bool is_interrupted = state_->is_interrupted || (size < 0 && errno == EINTR);
   std::fputc('\n', stderr);
   return is_interrupted ? Outcome::interrupted : Outcome::ended;
 }

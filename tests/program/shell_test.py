@@ -72,10 +72,9 @@ class Shell(ProgramTest):
         self.shell.expect("left")
         self.shell.type("\x03")
         self.shell.expect("stopped: .*" + PROMPT)
-        self.shell.type("SELECT half")
-        self.shell.expect("half")
-        self.shell.type("\x03")
-        self.shell.expect(PROMPT)
+        for _ in range(50):
+            self.shell.type("SELECT half\x03")
+            self.shell.expect("half.*?" + PROMPT)
         self.assertIn("42", self.enter("SELECT 6 * 7;"))
         self.shell.type("quit\r")
         self.assertEqual(self.shell.wait(), 0)
