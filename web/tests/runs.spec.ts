@@ -21,7 +21,7 @@ test("a run shows its ledger, says why a row is unmatched, and gives its rows", 
     text: lines("id,currency,ts,order_id,paid", `1,EUR,${at("09:00")},1,10`),
   });
   await canvas.card("payments").click();
-  await expect(canvas.panel.getByRole("columnheader")).toHaveText(["order_id", "paid", "ts"]);
+  await expect(canvas.panel.locator("th")).toHaveText(["order_id", "paid", "ts"]);
 });
 
 test("a live run shows what holds time back, outlasts a reload, and stops", async ({ canvas, page, server }) => {

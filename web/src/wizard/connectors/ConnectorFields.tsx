@@ -86,6 +86,9 @@ function FurtherOptions({ known, options, onChange }: OptionsProps & { known: st
   return (
     <details className="further" open={startsOpen}>
       <summary>Further options</summary>
+      <p className="hint">
+        {"Options are stored in the flow. Write a secret as ${NAME}, and start the server with --set NAME=VALUE."}
+      </p>
       <ListField noun="option" items={rows} blank={{ name: "", value: "" }} onChange={change}>
         {({ name, value }, set) => (
           <>
