@@ -56,7 +56,16 @@ std::string JoinView::span(Int128 ticks) const {
 std::string JoinView::gap(Time a, Time b) const {
   if (sides[0].time->type.kind() == Kind::real)
     return span(ordered_bits(std::fabs(from_ordered_bits(a) - from_ordered_bits(b))));
-  return span(Int128{std::max(a, b)} - std::min(a, b));
+  const Int128 ticks = Int128{std::max(a, b)} - std::min(a, b);
+  if (sides[0].time->type.is_number() || ticks == 0) return span(ticks);
+  // A gap is seldom round, and 50m 15s reads better than 3015s.
+  Int128 rest_ns = ticks * sides[0].time->type.tick_ns();
+  std::string text;
+  for (const std::int64_t unit_ns : {ns_per_day, ns_per_hour, ns_per_minute, std::int64_t{1}}) {
+    if (rest_ns >= unit_ns) text += (text.empty() ? "" : " ") + span_text(rest_ns - (rest_ns % unit_ns));
+    rest_ns %= unit_ns;
+  }
+  return text;
 }
 
 std::vector<JoinView> joins_of(const plan::Plan& plan) {

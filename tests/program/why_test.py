@@ -59,6 +59,7 @@ class Why(ProgramTest):
                 None,
             ),
             (AGGREGATE, "x,a,20", "y,a,13", "outside_interval", "r.csv:2", "2s"),
+            (AGGREGATE, "x,a,3740", "y,a,13", "outside_interval", "r.csv:2", "1h 2m 2s"),
             (AGGREGATE, "x,a,20", "y,a,15", "matched", None, None),
         ]
         for query, left, right, reason, nearest, missed_by in cases:
