@@ -29,11 +29,6 @@ function(tenon_layer name)
     set_target_properties(tenon_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
   tenon_warnings(tenon_${name})
-  list(LENGTH sources count)
-  if(TENON_PRECOMPILE AND count GREATER 7)
-    target_precompile_headers(tenon_${name} PRIVATE <algorithm> <chrono> <deque> <functional> <map> <memory> <mutex>
-      <optional> <set> <span> <stop_token> <string> <thread> <unordered_map> <variant> <vector> <fmt/format.h>)
-  endif()
 endfunction()
 
 # Makes tenon::NAME, which gives its users the public headers and no others.

@@ -15,7 +15,7 @@
 namespace tenon::cli {
 namespace {
 
-constexpr std::string_view help = R"(End each statement with a semicolon. Tab completes names and paths.
+constexpr std::string_view shell_help = R"(End each statement with a semicolon. Tab completes names and paths.
   SELECT ...;  CREATE STREAM ...;  INSERT ...;   as in a script
   SHOW STREAMS;                                  what has been declared
   DESCRIBE name;  DESCRIBE 'file.csv';           the columns and their types
@@ -73,7 +73,7 @@ class Shell {
     const std::string word =
         is_one_word && tokens[0].kind == sql::TokenKind::word ? lower_case(tokens[0].text) : "";
     has_quit_ = word == "quit" || word == "exit";
-    if (word == "help") show(help);
+    if (word == "help") show(shell_help);
     if (tokens.size() == 1 || has_quit_ || word == "help") pending_.clear();
     return !pending_.empty() && is_semicolon(tokens[tokens.size() - 2]);
   }

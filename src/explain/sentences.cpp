@@ -10,11 +10,11 @@ namespace {
 
 using join::Family;
 
-constexpr std::size_t longest_text = 4096;
+constexpr std::size_t longest_quote = 4096;
 
 std::string condition_text(const JoinView& join) {
   const expr::ExprPtr condition = join.condition();
-  return condition ? printable(expr::to_sql(*condition), longest_text) : "the rest of ON";
+  return condition ? printable(expr::to_sql(*condition), longest_quote) : "the rest of ON";
 }
 
 }  // namespace
@@ -53,7 +53,7 @@ Finding Narrator::tell(std::uint32_t row, std::size_t join, std::size_t side, co
   const Cause cause = scene.verdict.cause;
   if (scene.verdict.nearest) {
     finding.nearest = place(scene.nearest().row);
-    scene.place = printable(finding.nearest, longest_text);
+    scene.place = printable(finding.nearest, longest_quote);
     const auto [from, to] = causes.reach(side, visit);
     const Time time = scene.nearest().time;
     if (cause != Cause::no_such_key && cause != Cause::null_time && (time < from || time > to)) {

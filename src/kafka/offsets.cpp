@@ -11,7 +11,6 @@ namespace tenon::kafka {
 namespace {
 
 using namespace std::chrono_literals;
-using Is = Position::Is;
 using List = Owned<rd_kafka_topic_partition_list_t>;
 using Offsets = std::vector<std::int64_t>;
 
@@ -90,10 +89,10 @@ class RangeFinder {
   }
 
   Offsets at(const Position& position, bool is_stop) {
-    if (position.is == Is::earliest) return first_;
-    if (position.is == Is::latest) return ends_;
+    if (position.is == Position::Is::earliest) return first_;
+    if (position.is == Position::Is::latest) return ends_;
     Offsets offsets(partitions_.size(), RD_KAFKA_OFFSET_INVALID);
-    if (position.is == Is::time) {
+    if (position.is == Position::Is::time) {
       offsets = at_time(position.time_ms);
     } else if (options_.group) {
       offsets = GroupOffsets(options_).find(partitions_);
@@ -104,7 +103,8 @@ class RangeFinder {
       offsets[static_cast<std::size_t>(partition)] = offset;
     }
     for (std::size_t i = 0; i < offsets.size(); ++i) {
-      if (offsets[i] < 0) offsets[i] = is_stop || position.is == Is::time ? ends_[i] : without_offset(i);
+      if (offsets[i] < 0)
+        offsets[i] = is_stop || position.is == Position::Is::time ? ends_[i] : without_offset(i);
     }
     return offsets;
   }

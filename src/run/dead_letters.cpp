@@ -18,7 +18,7 @@ std::string quoted(std::string_view text) {
   return {json.begin(), json.end()};
 }
 
-std::string_view row_of(const DeadLetter& letter) {
+std::string_view row_json(const DeadLetter& letter) {
   return letter.row.empty() ? "null" : std::string_view(letter.row);
 }
 
@@ -38,7 +38,7 @@ Schema schema_of(bool is_raw) {
 
 std::string as_json(const DeadLetter& letter) {
   return fmt::format(R"({{"reason":{},"input":{},"place":{},"message":{},"row":{}}})", quoted(letter.reason),
-                     quoted(letter.input), quoted(letter.place), quoted(letter.message), row_of(letter));
+                     quoted(letter.input), quoted(letter.place), quoted(letter.message), row_json(letter));
 }
 
 std::string as_json(const UnmatchedRow& decision) {
@@ -50,7 +50,7 @@ std::string as_json(const UnmatchedRow& decision) {
   return fmt::format(
       R"({{"join":{},"side":{},"reason":{},"input":{},"place":{},"watermarks":{{{}}},"row":{}}})",
       decision.join + 1, quoted(decision.side), quoted(row.reason), quoted(row.input), quoted(row.place),
-      watermarks, row_of(row));
+      watermarks, row_json(row));
 }
 
 LetterSink::LetterSink(const plan::Sink& sink, Connectors& connectors)

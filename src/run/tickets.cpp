@@ -15,7 +15,7 @@ constexpr RowAddress origin_mark = RowAddress{1} << 62;
 bool is_address(RowAddress ticket) { return (ticket & origin_mark) == 0; }
 
 template <class T>
-std::shared_ptr<Column> column_of(const Type& type, std::span<const T> words) {
+std::shared_ptr<Column> column_from(const Type& type, std::span<const T> words) {
   auto column = make_column(type);
   std::ranges::copy(words, column->resize<T>(words.size()));
   return column;
@@ -73,11 +73,12 @@ Tickets::View Tickets::view() const {
 
 std::function<Batch()> Tickets::View::redeem(const join::AggregateResults& results) const {
   std::vector<std::pair<std::size_t, std::shared_ptr<Column>>> carried;
-  if (const auto& key = words_[key_word]) carried.emplace_back(key->slot, column_of(key->type, results.keys));
+  if (const auto& key = words_[key_word])
+    carried.emplace_back(key->slot, column_from(key->type, results.keys));
   if (const auto& time = words_[time_word])
-    carried.emplace_back(time->slot, column_of(time->type, results.times));
+    carried.emplace_back(time->slot, column_from(time->type, results.times));
   if (const auto& origin = words_[origin_word]) {
-    carried.emplace_back(origin->slot, column_of(origin->type, results.tickets));
+    carried.emplace_back(origin->slot, column_from(origin->type, results.tickets));
     for (RowAddress& word : std::span(carried.back().second->values<RowAddress>(), results.tickets.size()))
       word = is_address(word) ? 0 : word ^ origin_mark;
   }

@@ -11,7 +11,7 @@ namespace {
 
 // An endless input may have no more for hours.
 constexpr std::chrono::milliseconds endless_patience(1500);
-constexpr std::chrono::milliseconds patience(5000);
+constexpr std::chrono::milliseconds finite_patience(5000);
 
 std::jthread stop_after(std::chrono::milliseconds span, std::stop_source stop) {
   return std::jthread([span, stop = std::move(stop)](const std::stop_token& done) mutable {
@@ -48,7 +48,7 @@ Taps FlowJob::sample(const std::string& statements, const std::vector<std::strin
     settings.skip_bad_rows = true;
     settings.commits_inputs = false;
     settings.stop = stop.get_token();
-    const std::jthread timer = stop_after(is_endless(plan) ? endless_patience : patience, stop);
+    const std::jthread timer = stop_after(is_endless(plan) ? endless_patience : finite_patience, stop);
     return run_with_taps(plan, job_.connectors(), taps, settings);
   });
   return taps;

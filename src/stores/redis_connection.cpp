@@ -24,7 +24,7 @@ namespace {
 using Outlook = Failure::Outlook;
 
 /// Connecting can't be interrupted, so it is kept short.
-constexpr std::chrono::seconds longest_connecting(3);
+constexpr std::chrono::seconds connect_patience(3);
 
 struct Hiredis : connect::SharedLibrary {
   Hiredis() : SharedLibrary({TENON_HIREDIS_FILE(HIREDIS_SONAME), "Redis", "libhiredis-dev"}) {}
@@ -112,9 +112,9 @@ RedisAddress::RedisAddress(const plan::Options& options) {
 RedisConnection::RedisConnection(const RedisAddress& address, std::chrono::nanoseconds timeout,
                                  const std::stop_token& stop)
     : timeout_(timeout),
-      context_(hiredis().redisConnectWithTimeout(address.host.c_str(), address.port,
-                                                 as_timeval(longest_connecting)),
-               hiredis().redisFree) {
+      context_(
+          hiredis().redisConnectWithTimeout(address.host.c_str(), address.port, as_timeval(connect_patience)),
+          hiredis().redisFree) {
   if (!context_) throw std::bad_alloc();
   if (context_->err != 0 || hiredis().redisSetTimeout(context_.get(), as_timeval(timeout)) != REDIS_OK) {
     throw Failure(Outlook::gone, fmt::format("cannot connect to {}, port {}: {}", printable(address.host),

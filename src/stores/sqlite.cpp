@@ -65,7 +65,7 @@ std::string select_sql(const Table& table, const Bindings& columns) {
   return fmt::format("SELECT {} FROM {} AS t", list.empty() ? "NULL" : list, table.relation);
 }
 
-std::string write_sql(const Target& target) {
+std::string statement_for(const Target& target) {
   const auto parameter = [](std::size_t i) { return fmt::format("?{}", i + 1); };
   return insert_sql(target, fmt::format("VALUES ({})", joined(target.columns.size(), ", ", parameter)));
 }
@@ -148,7 +148,7 @@ class Sqlite final : public Database {
   void execute(const std::string& sql) override { connection_.execute(sql); }
 
   void check_write(const Target& target) override {
-    const Statement compiles(connection_, write_sql(target));
+    const Statement compiles(connection_, statement_for(target));
   }
 
   void write(const Target& target, const Batch& rows, const Batch& deletes) override {
@@ -161,7 +161,7 @@ class Sqlite final : public Database {
                                joined(target.key.size(), " AND ", is_key)),
                    deletes);
     }
-    run_for_each(write_sql(target), rows);
+    run_for_each(statement_for(target), rows);
   }
 
   void commit(FunctionRef<void()> /*on_doubt*/) override { connection_.execute("COMMIT"); }
