@@ -7,7 +7,7 @@ set(TENON_PYARROW "" CACHE PATH "The folder of the Python package pyarrow, if it
 option(TENON_BUILD_PAGE "Build the canvas's page into the program, if npm is there" ON)
 option(TENON_BUILD_TESTS "Build the tests and the examples" OFF)
 option(TENON_BUILD_BENCHMARKS "Build the benchmarks of kernels, decoders and typed joins" OFF)
-option(TENON_UNITY "Compile several files at a time, which halves a first build and slows the next" OFF)
+option(TENON_UNITY "Compile several files at a time, which halves a first build and slows the next" ON)
 option(TENON_WARNINGS_AS_ERRORS "Fail the build on a warning" ${PROJECT_IS_TOP_LEVEL})
 option(TENON_INSTALL "Have cmake --install install Tenon" ${PROJECT_IS_TOP_LEVEL})
 
@@ -99,18 +99,18 @@ if(TENON_BUILD_SQL AND PROJECT_IS_TOP_LEVEL)
     target_compile_options(tenon_${layer} PRIVATE -O0)
   endforeach()
 
-  # The innermost loops keep their own files, so that they are compiled just as they are tested and timed.
-  if(TENON_UNITY)
-    foreach(layer run connect sql kafka stores job explain flow serve cli)
-      set_target_properties(tenon_${layer} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 20)
-      target_compile_options(tenon_${layer} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
-    endforeach()
-  endif()
-
   add_executable(tenon src/cli/main.cpp)
   target_link_libraries(tenon PRIVATE tenon_cli)
   tenon_warnings(tenon)
 endif()
+
+# The innermost loops keep their own files, since the size of a unit changes what the compiler inlines.
+foreach(layer run connect sql kafka stores job explain flow serve cli)
+  if(TENON_UNITY AND TARGET tenon_${layer})
+    set_target_properties(tenon_${layer} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 20)
+    target_compile_options(tenon_${layer} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  endif()
+endforeach()
 
 if(TENON_BUILD_PARQUET)
   add_subdirectory(modules/parquet)

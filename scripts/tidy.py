@@ -40,6 +40,13 @@ def flags_of(command: str) -> list[str]:
     return [word for word in words[1 : words.index("-o")] if not word.startswith(("-O", "-W", "-f"))]
 
 
+def sources_of(compiled: Path) -> list[Path]:
+    """The build, too, has units of several files."""
+    if compiled.parent.name != "Unity":
+        return [compiled]
+    return [Path(name) for name in re.findall(r'#include "(.*)"', compiled.read_text())]
+
+
 def private_names(file: Path) -> set[str]:
     parts = PRIVATE_PART.findall(file.read_text())
     names = {name for part in parts for found in DECLARED.findall(part) for name in found if name}
@@ -48,7 +55,9 @@ def private_names(file: Path) -> set[str]:
 
 def make_units(build: Path, files: list[Path]) -> list[Unit]:
     entries = json.loads((build / "compile_commands.json").read_text())
-    flags = {Path(entry["file"]): flags_of(entry["command"]) for entry in entries}
+    flags = {
+        file: flags_of(entry["command"]) for entry in entries for file in sources_of(Path(entry["file"]))
+    }
     units: list[Unit] = []
     for file in files:
         names = private_names(file)
@@ -71,7 +80,8 @@ def is_clean(unit: Unit, path: Path) -> bool:
 
 def lint(build: Path, name: str, unit: Unit) -> bool:
     if len(unit.files) == 1:
-        return subprocess.run([*TIDY, "-p", build, unit.files[0]], check=False).returncode == 0
+        flags = ["--", *unit.flags, "-w"] if unit.flags else ["-p", str(build)]
+        return subprocess.run([*TIDY, unit.files[0], *flags], check=False).returncode == 0
     if is_clean(unit, build / "tidy" / f"{name}.cpp"):
         return True
     middle = len(unit.files) // 2

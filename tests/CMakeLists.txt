@@ -73,7 +73,7 @@ set_tests_properties(demo.table_and_ledger PROPERTIES PASS_REGULAR_EXPRESSION "A
 add_test(NAME wrong_types
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/wrong_types/run ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
 
-# A user's project, built in each of the three ways. With this build's flags, ccache has all of Tenon already.
+# A user's project, built in each of the three ways. With this build's flags, ccache has most of Tenon already.
 foreach(way find_package add_subdirectory FetchContent)
   add_test(NAME package.${way}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run ${way} ${PROJECT_BINARY_DIR}

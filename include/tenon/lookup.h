@@ -64,7 +64,7 @@ const auto& unwrapped(const K& key) {
 
 /// What a store is asked: never an empty optional.
 template <class F, class T>
-using Question = decltype(unwrapped(std::declval<std::invoke_result_t<F&, const T&>>()));
+using QuestionFor = decltype(unwrapped(std::declval<std::invoke_result_t<F&, const T&>>()));
 
 template <class Table, class K>
 inline constexpr bool is_table = requires(const Table& table, K key) { table.find(key)->second; };
@@ -98,7 +98,7 @@ class TypedAsker final : public Asker {
     if constexpr (AnswersLater) {
       std::invoke(store_, unwrapped(key), Reply<V>(box, ticket));
       return {true};
-    } else if constexpr (is_table<std::remove_reference_t<Store>, Question<F, T>>) {
+    } else if constexpr (is_table<std::remove_reference_t<Store>, QuestionFor<F, T>>) {
       const auto& table = store_;
       const auto found = table.find(unwrapped(key));
       return {false, found == table.end() ? nullptr : std::addressof(found->second)};

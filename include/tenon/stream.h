@@ -115,15 +115,15 @@ class Stream : public NodeHandle<Stream<T>> {
 
   /// Pairs each item with what a map has for its key, or with what a function returns for it at once. A map
   /// or function that is passed by name must outlive the run.
-  template <HashableKeyOf<T> F, MapOrFunctionOfKey<detail::Question<F, T>> Store>
+  template <HashableKeyOf<T> F, MapOrFunctionOfKey<detail::QuestionFor<F, T>> Store>
   [[nodiscard]] auto lookup(F key_of, Store&& store, const LookupOptions& options = {}) const {
-    using V = detail::LookedUp<Store, detail::Question<F, T>>;
+    using V = detail::LookedUp<Store, detail::QuestionFor<F, T>>;
     return ask<V, false>(std::move(key_of), std::forward<Store>(store), options);
   }
 
   /// Likewise, but the function is given a `Reply<V>`, which it may answer later. The items keep their order.
   /// The key lasts only as long as the call.
-  template <Item V, HashableKeyOf<T> F, FunctionOfKeyAndReply<detail::Question<F, T>, V> Ask>
+  template <Item V, HashableKeyOf<T> F, FunctionOfKeyAndReply<detail::QuestionFor<F, T>, V> Ask>
   [[nodiscard]] auto lookup(F key_of, Ask function, const LookupOptions& options = {}) const {
     return ask<V, true>(std::move(key_of), std::move(function), options);
   }
