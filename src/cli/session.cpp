@@ -27,14 +27,8 @@ bool is_in_name(char c) {
   return c == '_' || byte >= 0x80 || std::isalnum(byte) != 0;
 }
 
-std::string quoted_name(const std::string& name) {
-  std::string text = "\"";
-  for (const char c : name) text.append(c == '"' ? 2 : 1, c);
-  return text + '"';
-}
-
 std::string as_typed(const std::string& name) {
-  return std::ranges::all_of(name, is_in_name) ? name : quoted_name(name);
+  return std::ranges::all_of(name, is_in_name) ? name : between_quotes(name, '"');
 }
 
 std::vector<std::string> paths_from(const std::string& start) {
@@ -79,7 +73,7 @@ void Session::declare(const std::string& statement, const std::string& name, con
   // A script must have a query, and for a stream or a view, this one also gives its columns.
   const bool has_columns = kind == "stream" || kind == "view";
   const Schema columns =
-      columns_of(statement + "\n;\nSELECT " + (has_columns ? "* FROM " + quoted_name(name) : "1"));
+      columns_of(statement + "\n;\nSELECT " + (has_columns ? "* FROM " + between_quotes(name, '"') : "1"));
   script_ += statement + "\n;\n";
   if (kind.empty()) return;
   std::erase_if(declared_, [&name](const auto& known) { return same_name(known.first, name); });

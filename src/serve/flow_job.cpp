@@ -1,9 +1,9 @@
 #include "serve/flow_job.h"
 
 #include <algorithm>
-#include <condition_variable>
 #include <thread>
 
+#include "connect/retry.h"
 #include "run/own_sinks.h"
 
 namespace tenon::serve {
@@ -15,9 +15,7 @@ constexpr std::chrono::milliseconds finite_patience(5000);
 
 std::jthread stop_after(std::chrono::milliseconds span, std::stop_source stop) {
   return std::jthread([span, stop = std::move(stop)](const std::stop_token& done) mutable {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(lock, done, span, [] { return false; });
+    connect::sleep_unless_stopped(span, done);
     stop.request_stop();
   });
 }

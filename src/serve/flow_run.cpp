@@ -76,8 +76,6 @@ void FlowRun::run_to_end() {
     error = failure.what();
   }
   const std::scoped_lock lock(mutex_);
-  state_ = "failed";
-  if (report) state_ = report->was_stopped ? "stopped" : "done";
   report_ = std::move(report);
   error_ = std::move(error);
   end_ = std::chrono::steady_clock::now();
@@ -159,6 +157,12 @@ Json FlowRun::node_status(std::size_t node, const run::Status& status) const {
   return answer;
 }
 
+const char* FlowRun::state() const {
+  if (!end_) return "running";
+  if (!report_) return "failed";
+  return report_->was_stopped ? "stopped" : "done";
+}
+
 Json FlowRun::status() const {
   const run::Status posted = board_.read();
   const std::scoped_lock lock(mutex_);
@@ -175,7 +179,7 @@ Json FlowRun::status() const {
   const auto message_json = [](const auto& message) {
     return Json{{"label", message.first}, {"text", message.second}};
   };
-  return {{"state", state_},
+  return {{"state", state()},
           {"error", or_null(error_)},
           {"seconds",
            std::chrono::duration<double>(end_.value_or(std::chrono::steady_clock::now()) - start_).count()},

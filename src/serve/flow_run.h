@@ -48,6 +48,7 @@ class FlowRun {
   run::Report attempt(const plan::Plan& plan);
   void tell(std::string_view label, const std::string& message);
   void note_unmatched(const run::UnmatchedRow& row);
+  const char* state() const;
   flow::Json node_status(std::size_t node, const run::Status& status) const;
   const flow::Flow& flow() const { return job_.checked().flow(); }
   /// Null for a table that is only asked. A destination has that of its input.
@@ -58,7 +59,6 @@ class FlowRun {
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 
   mutable std::mutex mutex_;
-  const char* state_ = "running";
   std::optional<std::string> error_;
   std::optional<std::chrono::steady_clock::time_point> end_;
   std::vector<std::pair<std::string, std::string>> messages_;

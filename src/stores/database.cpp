@@ -36,11 +36,7 @@ std::vector<std::string> labels_of(const Bindings& columns) {
   return labels;
 }
 
-std::string quoted_name(std::string_view name) {
-  std::string quoted = "\"";
-  for (const char c : name) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
-}
+std::string quoted_name(std::string_view name) { return between_quotes(name, '"'); }
 
 std::string joined(std::size_t count, std::string_view separator,
                    FunctionRef<std::string(std::size_t)> text) {
