@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tenon)
 
 install(DIRECTORY include/tenon TYPE INCLUDE)
-install(TARGETS tenon_public_core tenon_base tenon_join tenon_pipeline EXPORT tenon-core)
+install(TARGETS tenon_public_core tenon_base tenon_state tenon_join tenon_pipeline EXPORT tenon-core)
 install(EXPORT tenon-core NAMESPACE tenon:: DESTINATION ${package_folder})
 if(TENON_BUILD_SQL)
   install(TARGETS tenon_public_sql tenon_data tenon_expr tenon_plan tenon_format tenon_run tenon_connect

@@ -20,4 +20,18 @@ std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t seed) {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
 
+struct RunningHash::State {
+  XXH3_state_t state;
+};
+
+RunningHash::RunningHash() : state_(std::make_unique<State>()) { XXH3_64bits_reset(&state_->state); }
+RunningHash::RunningHash(RunningHash&&) noexcept = default;
+RunningHash& RunningHash::operator=(RunningHash&&) noexcept = default;
+RunningHash::~RunningHash() = default;
+
+void RunningHash::add(std::string_view bytes) {
+  XXH3_64bits_update(&state_->state, bytes.data(), bytes.size());
+}
+std::uint64_t RunningHash::value() const { return XXH3_64bits_digest(&state_->state); }
+
 }  // namespace tenon

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string_view>
 
 namespace tenon {
@@ -14,6 +15,23 @@ constexpr std::uint64_t mix(std::uint64_t word) {
 /// A fresh seed for a hash table, so that no input can be made to collide.
 std::uint64_t random_seed();
 
+/// XXH3, which is fixed: checkpoints have its values.
 std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t seed);
+
+/// The hash of all the bytes so far, however they were cut.
+class RunningHash {
+ public:
+  RunningHash();
+  RunningHash(RunningHash&&) noexcept;
+  RunningHash& operator=(RunningHash&&) noexcept;
+  ~RunningHash();
+
+  void add(std::string_view bytes);
+  std::uint64_t value() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace tenon

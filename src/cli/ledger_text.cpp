@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/descriptor.h"
 #include "base/names.h"
-#include "connect/descriptor.h"
 
 namespace tenon::cli {
 namespace {
@@ -63,9 +63,8 @@ std::string bad_rows_note(const run::Report& report, const std::string& kept_in)
   }
   if (total == 0) return "";
   parts += if_any(report.rejected_results, "among the results");
-  return fmt::format(
-      "skipped {} ({}); {}", counted(total, "bad row"), parts.substr(2),
-      kept_in.empty() ? "--dead-letter FILE would keep them" : "see " + connect::quoted_path(kept_in));
+  return fmt::format("skipped {} ({}); {}", counted(total, "bad row"), parts.substr(2),
+                     kept_in.empty() ? "--dead-letter FILE would keep them" : "see " + quoted_path(kept_in));
 }
 
 }  // namespace tenon::cli

@@ -12,14 +12,14 @@
 #include <thread>
 #include <vector>
 
+#include "base/descriptor.h"
 #include "base/limits.h"
-#include "connect/descriptor.h"
 
 namespace tenon::cli {
 namespace {
 
 std::string system_file(const std::string& path) {
-  const auto file = connect::Descriptor::open(path, O_RDONLY);
+  const auto file = Descriptor::open(path, O_RDONLY);
   std::array<char, 4096> text{};
   const ssize_t size = file.is_open() ? read(file.number(), text.data(), text.size()) : 0;
   return {text.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};

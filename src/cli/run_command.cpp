@@ -26,7 +26,7 @@ void write_beside_results(const std::string& path, Write write) {
   try {
     write();
   } catch (const OutputClosed&) {
-    throw Error(connect::cannot("write", path, EPIPE));
+    throw Error(cannot("write", path, EPIPE));
   }
 }
 

@@ -25,32 +25,32 @@ struct Script {
 };
 
 std::string read_all(const connect::InputFile& file) {
-  const auto opened = file.path == connect::standard_stream ? connect::Descriptor::duplicate(STDIN_FILENO)
-                                                            : connect::Descriptor::open(file.path, O_RDONLY);
-  if (!opened.is_open()) throw UsageError(connect::cannot("read", file.name));
+  const auto opened = file.path == connect::standard_stream ? Descriptor::duplicate(STDIN_FILENO)
+                                                            : Descriptor::open(file.path, O_RDONLY);
+  if (!opened.is_open()) throw UsageError(cannot("read", file.name));
   constexpr std::size_t step_bytes = std::size_t{64} << 10;
   Buffer<char> text;
   while (text.size() <= limits::record_bytes) {
     char* const room = text.room(step_bytes);
     const ssize_t bytes = read(opened.number(), room, step_bytes);
     if (bytes == 0) return {text.begin(), text.end()};
-    if (bytes < 0 && errno != EINTR) throw UsageError(connect::cannot("read", file.name));
+    if (bytes < 0 && errno != EINTR) throw UsageError(cannot("read", file.name));
     text.set_end(room + std::max<ssize_t>(bytes, 0));
   }
-  throw UsageError(fmt::format("the script {} is longer than {} MiB", connect::quoted_path(file.name),
-                               limits::record_bytes >> 20));
+  throw UsageError(
+      fmt::format("the script {} is longer than {} MiB", quoted_path(file.name), limits::record_bytes >> 20));
 }
 
 Script load_script(const Arguments& arguments) {
   if (arguments.script_text) return {.name = "<command>", .text = *arguments.script_text};
   const std::string& path = arguments.script_path.value();
-  if (path != connect::standard_stream && !connect::status_of(path)) {
+  if (path != connect::standard_stream && !status_of(path)) {
     const bool is_sql = path.find(' ') != std::string::npos && !path.ends_with(".sql");
-    throw UsageError(connect::cannot("read the script", path) +
+    throw UsageError(cannot("read the script", path) +
                      (is_sql ? ". To run SQL itself, put -c before it." : ""));
   }
-  if (const auto status = connect::status_of(path); status && S_ISDIR(status->st_mode)) {
-    throw UsageError(connect::cannot("read the script", path, EISDIR));
+  if (const auto status = status_of(path); status && S_ISDIR(status->st_mode)) {
+    throw UsageError(cannot("read the script", path, EISDIR));
   }
   const connect::InputFile file = connect::find_files("", path).front();
   Script script{.name = file.name, .text = read_all(file)};

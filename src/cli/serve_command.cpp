@@ -27,7 +27,7 @@ void serve_command(const Arguments& arguments) {
   fmt::print("{}\n", canvas.address());
   std::fflush(stdout);
   tell("note", fmt::format("open that address in a browser. The workspace is {}. Ctrl-C stops the server.",
-                           connect::quoted_path(canvas.workspace())));
+                           quoted_path(canvas.workspace())));
   if (!canvas.has_page()) tell("warning", std::string(serve::no_page_message));
   while (InterruptCatcher::caught_signal() == 0) InterruptCatcher::wait(std::chrono::hours(1));
 }

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/descriptor.h"
 #include "base/names.h"
-#include "connect/descriptor.h"
 #include "connect/option_values.h"
 
 namespace tenon::connect {

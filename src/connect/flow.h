@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "connect/descriptor.h"
+#include "base/descriptor.h"
 #include "run/source.h"
 
 namespace tenon::connect {

@@ -5,9 +5,9 @@
 
 #include <filesystem>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/names.h"
-#include "connect/descriptor.h"
 
 namespace tenon::connect {
 namespace {

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/descriptor.h"
 #include "base/error.h"
-#include "connect/descriptor.h"
 
 namespace tenon::connect {
 

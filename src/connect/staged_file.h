@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "connect/descriptor.h"
+#include "base/descriptor.h"
 
 namespace tenon::connect {
 

@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/function_ref.h"
 #include "data/column.h"
 #include "plan/plan.h"
 #include "run/rows.h"
@@ -17,6 +18,47 @@ namespace tenon::run {
 struct Encoded {
   Buffer<char> bytes;
   Batch batch;
+};
+
+/// An output that can be cut back to what a checkpoint has, as a file can.
+class Rewindable {
+ public:
+  virtual ~Rewindable() = default;
+
+  /// Tells it from the job's other outputs, in every run.
+  virtual std::string destination() const = 0;
+  /// Throws an Error if it can't go on from the mark. Changes nothing.
+  virtual void check(std::string_view mark) = 0;
+  /// Before the first write: cuts it back to the mark that was checked, or empties it if there is none.
+  virtual void begin(std::string_view mark) = 0;
+  /// Between writes: passes on all that it has been given, and says how far that is.
+  virtual std::string mark() = 0;
+  /// Makes what was marked outlast a crash. Any thread, during writes.
+  virtual void sync() = 0;
+};
+
+/// An output that takes the results of one checkpoint all at once or not at all, and keeps the checkpoint's
+/// number in the same transaction. The results wait with the checkpoint, so a transaction is short, and can
+/// be tried again. Once `last_delivered` has been called, its sink gets only `encode` and `interrupt`.
+class Transactional {
+ public:
+  /// Gives what `encode` made, in order. It may be called again, for another try.
+  using Results = FunctionRef<void(FunctionRef<void(Encoded)>)>;
+
+  virtual ~Transactional() = default;
+
+  /// Tells it from the job's other outputs, in every run. It has no secrets.
+  virtual std::string destination() const = 0;
+  /// Whether a checkpoint counts only once this output has taken it. Of several, the first does.
+  virtual bool is_commit_point() const { return false; }
+
+  /// Called first. It ends whatever an earlier run of that name has left open, so that the answer is final.
+  /// 0 if it knows of none.
+  virtual std::uint64_t last_delivered(const std::string& job) = 0;
+  /// Returns once the results and the number are committed, exactly once. It waits out an outage as its
+  /// sink's writes do, and where it can't tell what became of a commit, it looks the number up. Any thread,
+  /// one at a time.
+  virtual void deliver(std::uint64_t checkpoint, Results results) = 0;
 };
 
 /// Where results go. One that is destroyed before `commit` leaves behind as little as it can: no file.
@@ -48,6 +90,16 @@ class Sink {
 
   /// Makes the results visible.
   virtual void commit() = 0;
+
+  // In a run that has checkpoints. A sink that is none of the first three gets a result again if the run
+  // fails between that result and the next checkpoint.
+  virtual Rewindable* rewindable() { return nullptr; }
+  virtual Transactional* transactional() { return nullptr; }
+  /// Set for a file that can't be added to. Its results wait with the checkpoints, and all are written at the
+  /// end, or at a clean stop.
+  virtual std::optional<std::string> whole_file() const { return std::nullopt; }
+  /// Before a checkpoint: passes on all that it has been given.
+  virtual void flush() {}
 };
 
 /// Opens what a plan names. It outlives all that it opens.

@@ -14,12 +14,36 @@
 
 namespace tenon::run {
 
+/// Where a partition stood at a checkpoint.
+struct Bookmark {
+  /// The partition's, at that time.
+  std::string name;
+  /// One that it gave. The run passes over the rows that it has had already, by their lines.
+  std::string position;
+  /// The run had joined all of its rows, and it had ended.
+  bool has_ended = false;
+};
+
+/// What a run that has checkpoints asks of an input.
+struct Resumption {
+  /// None for a new job. A partition that none of them is about is new, and is read from its first row.
+  std::vector<Bookmark> bookmarks;
+  /// Whether the input has been read before, so that its options no longer say where to start.
+  bool is_known = false;
+  /// For a rebuild: each partition gives again all that it still has of the rows that the job has read, and
+  /// then goes on. It may have changed.
+  bool rereads = false;
+};
+
 /// What a run needs of an input.
 struct Wanted {
   /// For each column of the plan's source. Computed columns are the engine's work, and are never wanted.
   std::vector<bool> columns;
   /// Whether to keep each row's text, so that a dead letter can show all of it.
   bool records = false;
+  /// If it is set, partitions give positions. `open_source` throws an Error, having changed nothing, if one
+  /// can't go on from its bookmark: it has changed, or has lost rows that were still to be read.
+  std::optional<Resumption> resumption;
 };
 
 struct BadRecord {
@@ -66,6 +90,20 @@ struct Read {
   /// Whether the rows have come since the query began. A block has rows of one kind, and stored ones come
   /// first.
   bool is_live = false;
+  /// If positions are wanted: where a later run finds the rows after this block, with the lines that they
+  /// would have had in this one. With none, no checkpoint is taken until there is one, or the partition ends.
+  std::optional<std::string> position;
+};
+
+/// Where a partition begins, in a run that has checkpoints.
+struct Start {
+  /// As a Read's. After a bookmark it is that one's, unless the partition is read again.
+  std::string position;
+  /// Which of the bookmarks is about it. It must then be able to give `record_as_json` at once.
+  std::optional<std::size_t> bookmark;
+  /// A pipe can't give a row twice. It has no bookmark in a later run, and a clean stop first joins all that
+  /// has been read from it.
+  bool is_repeatable = true;
 };
 
 /// For operators.
@@ -96,8 +134,15 @@ class Partition {
   /// of the partition.
   virtual void on_arrival(const std::function<void()>& /*wake*/) {}
 
-  /// At a clean end or stop, once all blocks that it has given are joined and every sink has committed.
+  /// At a clean end or stop of a run that has no checkpoints, once all blocks that it has given are joined
+  /// and every sink has committed.
   virtual void commit() {}
+
+  /// Asked before the first read, if positions are wanted.
+  virtual Start start() const { return {.is_repeatable = false}; }
+  /// A checkpoint that has this position is committed. Any thread, during reads. It is only for others to see
+  /// how far the job is, so it does not throw, nor wait long.
+  virtual void note_checkpoint(std::string_view /*position*/) {}
 
   /// Quick, on any thread.
   virtual PartitionHealth health() const { return {}; }

@@ -48,7 +48,7 @@ class Canvas::State {
   std::optional<Response> page_file(const std::string& path) const {
     Response response{.content_type = content_type_of(path)};
     if (!page_folder_.empty()) {
-      response.file = connect::Descriptor::open(connect::path_inside(page_folder_ + "/", path), O_RDONLY);
+      response.file = Descriptor::open(connect::path_inside(page_folder_ + "/", path), O_RDONLY);
       return response.file.is_open() ? std::optional(std::move(response)) : std::nullopt;
     }
     const auto found = std::ranges::find(embedded_files(), "page/" + path, &EmbeddedFile::path);

@@ -34,9 +34,8 @@ std::vector<FlowStore::Entry> FlowStore::list() const {
   std::vector<Entry> entries;
   for (const auto& entry : std::filesystem::directory_iterator(workspace_.folder())) {
     const std::string file = entry.path().filename();
-    const auto status = file.ends_with(flow_suffix) && !file.starts_with('.')
-                            ? connect::status_of(entry.path())
-                            : std::nullopt;
+    const auto status =
+        file.ends_with(flow_suffix) && !file.starts_with('.') ? status_of(entry.path()) : std::nullopt;
     if (!status || !S_ISREG(status->st_mode)) continue;
     entries.push_back({file.substr(0, file.size() - flow_suffix.size()),
                        (status->st_mtim.tv_sec * 1000) + (status->st_mtim.tv_nsec / ns_per_ms)});
@@ -51,10 +50,10 @@ FlowStore::Stored FlowStore::load(const std::string& name) const {
 }
 
 // It holds among threads and among servers, until the descriptor is closed.
-connect::Descriptor FlowStore::lock() const {
-  auto folder = connect::Descriptor::open(workspace_.folder(), O_RDONLY | O_DIRECTORY);
+Descriptor FlowStore::lock() const {
+  auto folder = Descriptor::open(workspace_.folder(), O_RDONLY | O_DIRECTORY);
   if (!folder.is_open() || flock(folder.number(), LOCK_EX) != 0)
-    throw Error(connect::cannot("lock", workspace_.folder()));
+    throw Error(cannot("lock", workspace_.folder()));
   return folder;
 }
 
@@ -62,13 +61,13 @@ void FlowStore::expect(const std::string& name, const std::optional<std::string>
   const bool exists = workspace_.has(file_of(name));
   if (exists ? revision == load(name).revision : !revision) return;
   const char* what = exists ? "has been changed elsewhere" : "has been deleted or renamed";
-  throw Refusal(Refusal::Status::conflict, fmt::format("The flow {} {}.", connect::quoted_path(name),
-                                                       revision ? what : "exists already"));
+  throw Refusal(Refusal::Status::conflict,
+                fmt::format("The flow {} {}.", quoted_path(name), revision ? what : "exists already"));
 }
 
 std::string FlowStore::save(const std::string& name, const std::string& text,
                             const std::optional<std::string>& revision) const {
-  const connect::Descriptor held = lock();
+  const Descriptor held = lock();
   expect(name, revision);
   workspace_.write(file_of(name), text);
   return revision_of(text);
@@ -76,20 +75,20 @@ std::string FlowStore::save(const std::string& name, const std::string& text,
 
 void FlowStore::rename(const std::string& name, const std::string& new_name,
                        const std::string& revision) const {
-  const connect::Descriptor held = lock();
+  const Descriptor held = lock();
   expect(name, revision);
   if (new_name == name) return;
   expect(new_name, std::nullopt);
   if (std::rename((workspace_.folder() + file_of(name)).c_str(),
                   (workspace_.folder() + file_of(new_name)).c_str()) != 0)
-    throw Error(connect::cannot("rename", file_of(name)));
+    throw Error(cannot("rename", file_of(name)));
 }
 
 void FlowStore::remove(const std::string& name, const std::optional<std::string>& revision) const {
-  const connect::Descriptor held = lock();
+  const Descriptor held = lock();
   if (revision) expect(name, revision);
   if (unlink((workspace_.folder() + file_of(name)).c_str()) != 0)
-    throw Refusal(Refusal::Status::not_found, connect::cannot("delete", file_of(name)));
+    throw Refusal(Refusal::Status::not_found, cannot("delete", file_of(name)));
 }
 
 }  // namespace tenon::serve

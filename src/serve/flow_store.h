@@ -35,7 +35,7 @@ class FlowStore {
   void remove(const std::string& name, const std::optional<std::string>& revision) const;
 
  private:
-  connect::Descriptor lock() const;
+  Descriptor lock() const;
   void expect(const std::string& name, const std::optional<std::string>& revision) const;
 
   const Workspace& workspace_;

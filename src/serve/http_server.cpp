@@ -109,7 +109,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     answer_.set("X-Content-Type-Options", "nosniff");
     for (const auto& [name, value] : response.headers) answer_.set(name, value);
     file_ = std::move(response.file);
-    const auto status = file_.is_open() ? connect::status_of(file_.number()) : std::nullopt;
+    const auto status = file_.is_open() ? status_of(file_.number()) : std::nullopt;
     answer_.content_length(status ? status->st_size : response.body.size());
     file_bytes_left_ = status && with_body ? status->st_size : 0;
     if (with_body) answer_.body() = std::move(response.body);
@@ -143,7 +143,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   boost::beast::flat_buffer buffer_;
   std::optional<http::request_parser<http::string_body>> parser_;
   http::response<http::string_body> answer_;
-  connect::Descriptor file_;
+  Descriptor file_;
   std::size_t file_bytes_left_ = 0;
 };
 

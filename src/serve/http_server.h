@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "connect/descriptor.h"
+#include "base/descriptor.h"
 
 namespace tenon::serve {
 
@@ -33,7 +33,7 @@ struct Response {
   std::string body;
   std::map<std::string, std::string> headers;
   /// If it is open, the body is what this file holds now, and is sent a piece at a time.
-  connect::Descriptor file;
+  Descriptor file;
 };
 
 /// Answers HTTP/1.1 for as long as it lives. A client that is slow or silent holds no thread.

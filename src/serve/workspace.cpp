@@ -15,8 +15,6 @@ namespace tenon::serve {
 namespace {
 
 namespace fs = std::filesystem;
-using connect::cannot;
-using connect::quoted_path;
 
 constexpr std::size_t most_listed = 2000;
 constexpr std::size_t most_visited = 50'000;
@@ -61,22 +59,21 @@ Workspace::Listing Workspace::list() const {
 }
 
 bool Workspace::has(const std::string& path) const {
-  return connect::status_of(connect::path_inside(folder_, path)).has_value();
+  return status_of(connect::path_inside(folder_, path)).has_value();
 }
 
-connect::Descriptor Workspace::open(const std::string& path) const {
+Descriptor Workspace::open(const std::string& path) const {
   // To open a pipe would otherwise wait for its writer.
-  auto file = connect::Descriptor::open(connect::path_inside(folder_, path), O_RDONLY | O_NONBLOCK);
+  auto file = Descriptor::open(connect::path_inside(folder_, path), O_RDONLY | O_NONBLOCK);
   if (!file.is_open()) throw Refusal(Refusal::Status::not_found, cannot("read", path));
-  if (const auto status = connect::status_of(file.number()); !status || !S_ISREG(status->st_mode))
+  if (const auto status = status_of(file.number()); !status || !S_ISREG(status->st_mode))
     throw Refusal(Refusal::Status::not_found, quoted_path(path) + " is no ordinary file");
   return file;
 }
 
 std::string Workspace::read(const std::string& path, std::size_t most_bytes) const {
-  const connect::Descriptor file = open(path);
-  std::string text(std::min<std::size_t>(connect::status_of(file.number()).value().st_size, most_bytes + 1),
-                   '\0');
+  const Descriptor file = open(path);
+  std::string text(std::min<std::size_t>(status_of(file.number()).value().st_size, most_bytes + 1), '\0');
   if (::read(file.number(), text.data(), text.size()) != std::ssize(text)) throw Error(cannot("read", path));
   return text;
 }
@@ -93,7 +90,7 @@ std::unique_ptr<connect::StagedFile> Workspace::stage(const std::string& path) c
 void Workspace::publish(connect::StagedFile& file, const std::string& path) const {
   if (fsync(file.descriptor()) != 0) throw Error(cannot("write", path));
   file.publish();
-  const auto parent = connect::Descriptor::open(connect::folder_of(folder_ + path), O_RDONLY | O_DIRECTORY);
+  const auto parent = Descriptor::open(connect::folder_of(folder_ + path), O_RDONLY | O_DIRECTORY);
   if (!parent.is_open() || fsync(parent.number()) != 0) throw Error(cannot("write", path));
 }
 

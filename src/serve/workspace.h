@@ -32,7 +32,7 @@ class Workspace {
   Listing list() const;
 
   bool has(const std::string& path) const;
-  connect::Descriptor open(const std::string& path) const;
+  Descriptor open(const std::string& path) const;
   /// At most `most_bytes` and one more.
   std::string read(const std::string& path, std::size_t most_bytes) const;
   /// All or nothing, also if the power fails.

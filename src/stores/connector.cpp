@@ -140,10 +140,10 @@ class DatabaseConnector final : public connect::Connector {
   }
 
   bool is_read(const std::string& path) const {
-    const auto own = connect::status_of(path);
+    const auto own = status_of(path);
     return own && std::ranges::any_of(files_read_, [&](const std::string& other) {
-             const auto status = connect::status_of(other);
-             return status && connect::same_file(*own, *status);
+             const auto status = status_of(other);
+             return status && same_file(*own, *status);
            });
   }
 
@@ -152,9 +152,9 @@ class DatabaseConnector final : public connect::Connector {
     const std::string path = sqlite_path(options);
     Server server = sqlite_server(path);
     const std::string needed = may_create && !server.exists ? connect::folder_of(path) + '.' : path;
-    if (!connect::status_of(needed))
+    if (!status_of(needed))
       throw OptionError(find_any(options, {"path", "url"})->name,
-                        connect::cannot(may_create ? "create" : "read", path));
+                        cannot(may_create ? "create" : "read", path));
     return server;
   }
 

@@ -55,7 +55,7 @@ connect::HttpSettings settings_in(const plan::Options& options, const std::strin
     settings.headers.emplace_back("Accept: application/json");
   if (const std::string file = text_of(options, {"ca_file"}); !file.empty()) {
     settings.ca_file = connect::resolve_path(folder, file);
-    if (!connect::status_of(settings.ca_file)) throw OptionError("ca_file", connect::cannot("read", file));
+    if (!status_of(settings.ca_file)) throw OptionError("ca_file", cannot("read", file));
   }
   return settings;
 }

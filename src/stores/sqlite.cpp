@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "base/descriptor.h"
 #include "base/names.h"
-#include "connect/descriptor.h"
 #include "stores/records.h"
 #include "stores/sqlite_connection.h"
 
@@ -207,7 +207,7 @@ class Sqlite final : public Database {
 Server sqlite_server(const std::string& path) {
   return {.kind = "SQLite",
           .asking = {.batch_size = 1000, .concurrency = 2},
-          .exists = connect::status_of(path).has_value(),
+          .exists = status_of(path).has_value(),
           .connect = [path](const Purpose& purpose, const std::stop_token& stop) {
             return std::make_unique<Sqlite>(path, purpose, stop);
           }};

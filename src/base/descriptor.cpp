@@ -1,4 +1,4 @@
-#include "connect/descriptor.h"
+#include "base/descriptor.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -8,7 +8,7 @@
 
 #include "base/names.h"
 
-namespace tenon::connect {
+namespace tenon {
 
 Descriptor::~Descriptor() {
   if (!is_open()) return;
@@ -53,4 +53,4 @@ std::string cannot(std::string_view verb, std::string_view path, int error_numbe
                      cause.substr(1));
 }
 
-}  // namespace tenon::connect
+}  // namespace tenon

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-namespace tenon::connect {
+namespace tenon {
 
 /// An open file, closed with this object.
 class Descriptor {
@@ -52,4 +52,4 @@ std::string quoted_path(std::string_view path);
 /// `cannot read "a.csv": permission denied`.
 std::string cannot(std::string_view verb, std::string_view path, int error_number = errno);
 
-}  // namespace tenon::connect
+}  // namespace tenon

@@ -1,0 +1,239 @@
+#include "state/checkpoint_folder.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "base/descriptor.h"
+#include "base/hash.h"
+
+namespace tenon::state {
+namespace {
+
+constexpr std::string_view current_name = "tenon.checkpoint";
+constexpr std::string_view prepared_name = "tenon.checkpoint.next";
+constexpr std::string_view tape_prefix = "tenon.state.";
+constexpr std::string_view magic = "TENON CHECKPOINT";
+
+std::optional<std::uint64_t> tape_number(std::string_view name) {
+  if (!name.starts_with(tape_prefix)) return std::nullopt;
+  name.remove_prefix(tape_prefix.size());
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(name.begin(), name.end(), number);
+  return error == std::errc() && end == name.end() ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace
+
+void Draft::tape(const TapePtr& tape) {
+  put(tape ? tape->number() : 0);
+  if (!tape) return;
+  tape->flush();
+  held_.push_back(tape);
+  sizes_[tape->number()] = tape->size();
+}
+
+CheckpointFolder::CheckpointFolder(std::string folder, Author author, FileSystem& files)
+    : folder_(std::move(folder)), author_(author), files_(files), job_(random_seed()) {
+  files_.make_folder(folder_);
+  lock_ = files_.try_lock(folder_);
+  if (!lock_) {
+    throw Error(
+        fmt::format("the checkpoint folder {} is in use by another run. Stop that, or name another folder",
+                    quoted_path(folder_)));
+  }
+  for (const std::string& name : files_.names_in(folder_)) {
+    if (const auto number = tape_number(name)) stored_.insert(*number);
+  }
+  last_tape_ = stored_.empty() ? 0 : *stored_.rbegin();
+  named_ = stored_;
+  try {
+    prepared_ = read_manifest(prepared_name);
+  } catch (const Damaged&) {
+    prepared_.reset();  // A crash has torn it, and so nothing was committed on its word.
+  }
+  try {
+    const std::uint64_t prepared_job = job_;
+    current_ = read_manifest(current_name);
+    if (current_ && job_ != prepared_job) prepared_.reset();
+    if (!current_ && !prepared_ && !stored_.empty())
+      throw Damaged(fmt::format("it has state, and no file {}", current_name));
+  } catch (const Damaged& damage) {
+    throw refusal(damage);
+  }
+}
+
+std::string CheckpointFolder::path_of(std::string_view name) const {
+  return fmt::format("{}/{}", folder_, name);
+}
+
+std::string CheckpointFolder::tape_path(std::uint64_t number) const {
+  return path_of(fmt::format("{}{}", tape_prefix, number));
+}
+
+std::string CheckpointFolder::job_name() const { return fmt::format("tenon-{:016x}", job_); }
+
+Error CheckpointFolder::refusal(const Damaged& cause) const {
+  return Error(
+      fmt::format("the checkpoint in {} is damaged: {}. Put a copy of the folder in its place, or remove "
+                  "it to start the job from the beginning",
+                  quoted_path(folder_), cause.what()));
+}
+
+std::optional<Checkpoint> CheckpointFolder::read_manifest(std::string_view name) {
+  std::unique_ptr<File> file = files_.open(path_of(name));
+  if (!file) return std::nullopt;
+  const std::uint64_t size = file->size();
+  Tape manifest(std::move(file), {.path = path_of(name)}, size);
+  Tape::Reader frames = manifest.read();
+  const auto next = [&] {
+    const std::optional<std::string_view> frame = frames.next();
+    if (!frame) throw Damaged(fmt::format("{} is cut short", quoted_path(path_of(name))));
+    return ByteReader(*frame);
+  };
+  // The first frame is the same in every version.
+  ByteReader first = next();
+  ByteReader::require(first.raw(magic.size()) == magic);
+  if (const auto version = first.get<std::uint32_t>(); version != format_version) {
+    throw Error(fmt::format("the checkpoint in {} has format version {}, and this Tenon reads only up to {}",
+                            quoted_path(folder_), version, format_version));
+  }
+  ByteReader rest = next();
+  if (rest.get<std::uint8_t>() != static_cast<std::uint8_t>(author_)) {
+    throw Error(fmt::format("the checkpoint in {} is that of {}", quoted_path(folder_),
+                            author_ == Author::sql ? "a C++ pipeline" : "a SQL script"));
+  }
+  Checkpoint checkpoint;
+  rest.into(job_, checkpoint.number);
+  for (std::size_t tapes = rest.count(); tapes > 0; --tapes) {
+    const auto number = rest.get<std::uint64_t>();
+    checkpoint.tapes[number] = rest.get<std::uint64_t>();
+  }
+  checkpoint.body = rest.text();
+  ByteReader::require(frames.offset() == size);
+  return checkpoint;
+}
+
+void CheckpointFolder::adopt_prepared() {
+  current_ = std::exchange(prepared_, std::nullopt);
+  has_adopted_ = true;
+}
+
+void CheckpointFolder::start_over() {
+  current_ = prepared_ = std::nullopt;
+  job_ = random_seed();
+}
+
+void CheckpointFolder::verify() {
+  for (const auto& [number, size] : current_.value().tapes) {
+    ByteWriter name;
+    name.put(number);
+    ByteReader body(name.view());
+    const TapePtr stored = tape(body);
+    for (Tape::Reader frames = stored->read(); frames.next();) {
+    }
+  }
+}
+
+TapePtr CheckpointFolder::tape(ByteReader& body) {
+  const auto number = body.get<std::uint64_t>();
+  if (number == 0) return nullptr;
+  const auto& sizes = current_.value().tapes;
+  ByteReader::require(sizes.contains(number));
+  std::unique_ptr<File> file = files_.open(tape_path(number));
+  if (!file) throw Damaged(fmt::format("{} is missing", quoted_path(tape_path(number))));
+  if (file->size() < sizes.at(number))
+    throw Damaged(fmt::format("{} is cut short", quoted_path(tape_path(number))));
+  const std::lock_guard lock(mutex_);
+  return make_tape(std::move(file), number, sizes.at(number));
+}
+
+TapePtr CheckpointFolder::new_tape() {
+  const std::lock_guard lock(mutex_);
+  const std::uint64_t number = ++last_tape_;
+  std::unique_ptr<File> file = files_.create(tape_path(number), FileSystem::Readers::owner);
+  stored_.insert(number);
+  return make_tape(std::move(file), number, 0);
+}
+
+TapePtr CheckpointFolder::make_tape(std::unique_ptr<File> file, std::uint64_t number, std::uint64_t size) {
+  open_.insert(number);
+  return std::make_shared<Tape>(std::move(file), Tape::Label{number, mix(job_ + number), tape_path(number)},
+                                size, [this, number] {
+                                  const std::lock_guard lock(mutex_);
+                                  open_.erase(open_.find(number));
+                                  if (is_used(number)) return;
+                                  files_.remove(tape_path(number));
+                                  stored_.erase(number);
+                                });
+}
+
+bool CheckpointFolder::is_used(std::uint64_t number) const {
+  return open_.contains(number) || named_.contains(number);
+}
+
+void CheckpointFolder::remove_unused() {
+  named_.clear();
+  for (const auto& [number, size] : current_.value().tapes) named_.insert(number);
+  std::erase_if(stored_, [this](std::uint64_t number) {
+    if (!is_used(number)) files_.remove(tape_path(number));
+    return !is_used(number);
+  });
+}
+
+void CheckpointFolder::begin() {
+  if (std::exchange(has_adopted_, false)) {
+    switch_manifests();
+  } else if (std::exchange(prepared_, std::nullopt)) {
+    // It must not come back after a crash, once its tapes have gone or have other tails.
+    files_.remove(path_of(prepared_name));
+    files_.sync_folder(folder_);
+  }
+  const std::lock_guard lock(mutex_);
+  if (current_) remove_unused();
+}
+
+std::uint64_t CheckpointFolder::next_number() const { return current_ ? current_->number + 1 : 1; }
+
+void CheckpointFolder::prepare(const Draft& draft) {
+  for (const TapePtr& tape : draft.held_) {
+    const bool is_synced = current_ && current_->tapes.contains(tape->number()) &&
+                           current_->tapes.at(tape->number()) == draft.sizes_.at(tape->number());
+    if (!is_synced) tape->sync();
+    const std::lock_guard lock(mutex_);
+    named_.insert(tape->number());
+  }
+  // A manifest must never outlast a crash that its tapes' names do not.
+  if (!draft.held_.empty()) files_.sync_folder(folder_);
+
+  const std::string path = path_of(prepared_name);
+  Tape manifest(files_.create(path, FileSystem::Readers::owner), {.path = path});
+  ByteWriter first;
+  first.raw(magic);
+  first.put(format_version);
+  manifest.append(first.view());
+  ByteWriter rest;
+  rest.put(static_cast<std::uint8_t>(author_), job_, next_number());
+  rest.count(draft.sizes_.size());
+  for (const auto& [number, size] : draft.sizes_) rest.put(number, size);
+  rest.text(draft.view());
+  manifest.append(rest.view());
+  manifest.flush();
+  manifest.sync();
+  files_.sync_folder(folder_);
+  prepared_ = Checkpoint{next_number(), draft.string(), draft.sizes_};
+}
+
+void CheckpointFolder::switch_manifests() {
+  files_.rename(path_of(prepared_name), path_of(current_name));
+  files_.sync_folder(folder_);
+}
+
+void CheckpointFolder::commit() {
+  switch_manifests();
+  const std::lock_guard lock(mutex_);
+  current_ = std::exchange(prepared_, std::nullopt);
+  remove_unused();
+}
+
+}  // namespace tenon::state
