@@ -1,5 +1,6 @@
 #include "base/allocation.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 
 #include <array>
@@ -12,7 +13,7 @@
 
 // Joins read their tables and stored rows at random, and on small pages nearly every such read also misses
 // the TLB. So all but small buffers live on huge pages: large ones in mappings of their own, and the rest,
-// which are columns and blocks, in slabs whose pieces are recycled by size. Slabs are never given back.
+// which are columns and blocks, in slabs whose pieces are recycled by size. Slabs are never unmapped.
 namespace tenon {
 namespace {
 
@@ -96,6 +97,20 @@ class Slabs {
     free_[size_class].push(piece);
   }
 
+  // A piece keeps its first page, which has its link.
+  void release_free_pages() {
+    constexpr std::size_t page_bytes = 4096;
+    const std::lock_guard lock(mutex_);
+    for (std::size_t bytes = 2 * page_bytes; bytes < huge_page_bytes; bytes = usable_bytes(bytes + 1)) {
+      for (FreeList rest = free_[size_class(bytes)]; rest.top != nullptr;) {
+        char* const piece = static_cast<char*>(rest.pop());
+        const auto address = reinterpret_cast<std::uintptr_t>(piece);
+        const std::size_t kept = rounded_up(address + sizeof(void*), page_bytes) - address;
+        madvise(piece + kept, (bytes - kept) & ~(page_bytes - 1), MADV_DONTNEED);
+      }
+    }
+  }
+
  private:
   std::mutex mutex_;
   std::array<FreeList, size_classes> free_;
@@ -148,6 +163,11 @@ void deallocate(Allocation allocation) noexcept {
   } else if (void* colder = std::exchange(warm.pieces[size_class(allocation.bytes)], allocation.start)) {
     slabs.give_back(colder, size_class(allocation.bytes));
   }
+}
+
+void release_free_memory() {
+  slabs.release_free_pages();
+  malloc_trim(0);
 }
 
 }  // namespace tenon

@@ -17,4 +17,8 @@ Allocation reallocate(Allocation old, std::size_t used_bytes, std::size_t bytes)
 
 void deallocate(Allocation allocation) noexcept;
 
+/// Gives the system back the pages of what has been freed. It is slow, and is for after a large state has
+/// gone.
+void release_free_memory();
+
 }  // namespace tenon

@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <system_error>
 
 #include "base/names.h"
@@ -35,6 +37,13 @@ std::optional<FileStatus> status_of(const std::string& path) {
 std::optional<FileStatus> status_of(int descriptor) {
   FileStatus status{};
   return fstat(descriptor, &status) == 0 ? std::optional(status) : std::nullopt;
+}
+
+void allow_descriptors(std::size_t count) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, count));
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 void enlarge_pipe(int descriptor) {

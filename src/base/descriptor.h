@@ -43,6 +43,9 @@ inline bool same_file(const FileStatus& a, const FileStatus& b) {
   return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+/// Raises the number of files that the process may have open, as far as it may.
+void allow_descriptors(std::size_t count);
+
 /// Asks for a larger buffer if this is a pipe, so that its two ends take turns less often.
 void enlarge_pipe(int descriptor);
 

@@ -28,6 +28,8 @@ inline constexpr std::size_t keys_per_question = 100'000;
 inline constexpr std::size_t rows_awaiting_partners = std::size_t{1} << 18;
 /// A database's sink writes once it holds so much, however few rows that is.
 inline constexpr std::size_t sink_batch_bytes = std::size_t{16} << 20;
+/// Once so many results wait for a transaction, a checkpoint is taken without waiting for its time.
+inline constexpr std::size_t transaction_bytes = std::size_t{64} << 20;
 /// Of a flow: its file, its nodes, and the depth and width of its JSON.
 inline constexpr std::size_t flow_bytes = std::size_t{4} << 20;
 inline constexpr std::size_t flow_nodes = 200;
@@ -37,11 +39,15 @@ inline constexpr std::size_t flow_members = 1000;
 /// How far the rows of an endless input may be out of order, if no one says.
 inline constexpr std::int64_t default_delay_ns = std::int64_t{300} * 1'000'000'000;
 
+inline constexpr std::int64_t default_checkpoint_ns = 10'000'000'000;
+
 /// How often a run over endless inputs looks at the clock.
 inline constexpr std::int64_t tick_ns = 20'000'000;
 /// How long a partition may hold time back before a warning names it.
 inline constexpr std::int64_t stall_ns = 10'000'000'000;
 
+/// Smaller writes to a file gather in memory.
+inline constexpr std::size_t gathered_bytes = std::size_t{32} << 10;
 /// What is read and decoded at once: small enough to stay in a core's cache.
 inline constexpr std::size_t block_bytes = std::size_t{256} << 10;
 /// The rows that a step gives at once.

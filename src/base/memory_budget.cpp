@@ -5,22 +5,25 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/names.h"
 
 namespace tenon {
-namespace {
-
-std::string size_text(std::uint64_t bytes) {
-  const double kibibytes = static_cast<double>(bytes) / 1024;
-  return kibibytes < 1024 ? fmt::format("{:.1f} KiB", kibibytes)
-                          : fmt::format("{:.1f} MiB", kibibytes / 1024);
-}
-
-}  // namespace
 
 MemoryBudget::Account MemoryBudget::open(std::string name, std::string advice) {
   const std::lock_guard lock(mutex_);
   entries_.push_back({std::move(name), std::move(advice)});
   return entries_.size() - 1;
+}
+
+std::uint64_t MemoryBudget::share_bytes() const {
+  const std::lock_guard lock(mutex_);
+  return limit_bytes_ / 2 / std::max<std::size_t>(entries_.size(), 1);
+}
+
+bool MemoryBudget::is_crowded(Account account, std::uint64_t bytes) const {
+  if (bytes <= share_bytes()) return false;
+  const std::lock_guard lock(mutex_);
+  return total_bytes_ - entries_[account].bytes + bytes > limit_bytes_ / 2;
 }
 
 void MemoryBudget::update(Account account, std::uint64_t bytes) {

@@ -23,5 +23,7 @@ std::string between_quotes(std::string_view text, char quote);
 /// `1,234`, and `1,234 rows`.
 std::string grouped(std::uint64_t number);
 std::string counted(std::uint64_t count, std::string_view noun);
+/// `1.5 MiB`.
+std::string size_text(std::uint64_t bytes);
 
 }  // namespace tenon

@@ -14,6 +14,7 @@
 #include "base/limits.h"
 #include "base/names.h"
 #include "connect/file_options.h"
+#include "sql/duration.h"
 
 namespace tenon::cli {
 namespace {
@@ -41,10 +42,14 @@ Options:
   --on-error fail|skip   what a bad row does (default: fail)
   --set NAME=VALUE       fill ${NAME} in options; the environment does too
   --threads N            (default: all cores)
-  --memory SIZE          what joins, groups and sorts may keep, such as 512MB
-                         (default: half of the memory)
+  --memory SIZE          what joins, groups and sorts may keep, such as 512MB;
+                         the rest goes to $TMPDIR (default: half of the memory)
 
 Options for a run that goes on:
+  --checkpoint DIR       keep checkpoints there, and resume from the last one
+  --checkpoint-every 10s how often to take one (default: 10s)
+  --rebuild              for a query that no longer fits the checkpoint: refill
+                         its state from the inputs, and repeat no result
   --follow               read files as they grow, and new ones of a glob
   --metrics [IP:]PORT    serve /metrics for Prometheus, and /health
                          (default IP: 127.0.0.1)
@@ -127,13 +132,27 @@ struct Texts {
   std::optional<std::string> on_error;
   std::optional<std::string> threads;
   std::optional<std::string> memory;
+  std::optional<std::string> checkpoint_every;
   std::optional<std::string> metrics;
   std::optional<std::string> log_format;
   std::optional<std::string> port;
   std::vector<std::string> assignments;
 };
 
+void apply_checkpoints(const Texts& texts, Arguments& run) {
+  if (!run.checkpoint && (texts.checkpoint_every || run.rebuilds))
+    throw UsageError(
+        fmt::format("{} needs --checkpoint DIR", run.rebuilds ? "--rebuild" : "--checkpoint-every"));
+  if (run.checkpoint == "") refuse("--checkpoint", "a folder", "");
+  if (!texts.checkpoint_every) return;
+  const std::optional<sql::Duration> every = sql::parse_duration(*texts.checkpoint_every);
+  if (!every || every->months != 0 || every->span_ns <= 0)
+    refuse("--checkpoint-every", "a time such as 500ms, 10s or 5m", *texts.checkpoint_every);
+  run.checkpoint_every_ns = every->span_ns;
+}
+
 void apply(const Texts& texts, Arguments& run) {
+  apply_checkpoints(texts, run);
   if (texts.on_error && texts.on_error != "fail" && texts.on_error != "skip") {
     refuse("--on-error", "fail or skip", *texts.on_error);
   }
@@ -152,7 +171,7 @@ void apply(const Texts& texts, Arguments& run) {
     if (equals == 0 || equals == std::string::npos) throw UsageError("--set takes NAME=VALUE");
     run.variables[assignment.substr(0, equals)] = assignment.substr(equals + 1);
   }
-  for (const auto* path : {&run.output, &run.report, &run.dead_letter, &run.log_unmatched}) {
+  for (const auto* path : {&run.output, &run.report, &run.dead_letter, &run.log_unmatched, &run.checkpoint}) {
     // Its path was forgotten, so the option has swallowed the next.
     if (path->value_or("").starts_with("--")) {
       throw UsageError(fmt::format("a file's name is missing before {}", printable(**path)));
@@ -224,6 +243,9 @@ std::variant<Arguments, Answer> parse_command(Command command, int count, const 
     add("--metrics", texts.metrics);
     add("--log-format", texts.log_format);
     add("--log-unmatched", run.log_unmatched);
+    add("--checkpoint", run.checkpoint);
+    add("--checkpoint-every", texts.checkpoint_every);
+    app.add_flag("--rebuild", run.rebuilds);
     app.add_flag("--ledger", run.ledger);
   }
   if (command != Command::why && command != Command::serve) app.add_flag("--follow", run.follow);

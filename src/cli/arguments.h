@@ -25,6 +25,9 @@ struct Arguments {
   bool follow = false;
   bool logs_json = false;
   std::optional<std::string> log_unmatched;
+  std::optional<std::string> checkpoint;
+  std::optional<std::int64_t> checkpoint_every_ns;
+  bool rebuilds = false;
   /// Where to listen.
   std::optional<std::pair<std::string, std::uint16_t>> metrics;
   std::map<std::string, std::string> variables;

@@ -51,6 +51,7 @@ std::string ledger_text(const run::Report& report, double seconds) {
     text += fmt::format("wrote {}{}\n", counted(output.written, "row"),
                         output.name.empty() ? "" : " to " + printable(output.name));
   }
+  if (report.spilled_bytes > 0) text += fmt::format("spilled {}\n", size_text(report.spilled_bytes));
   return text + fmt::format("took {:.3f} s\n", seconds);
 }
 

@@ -44,8 +44,8 @@ int obey(int count, const char* const* words) {
 int exit_status(int count, const char* const* words) {
   try {
     return obey(count, words);
-  } catch (const Interrupted&) {
-    die_of_interrupt();
+  } catch (const Interrupted& interrupted) {
+    die_of(interrupted.signal);
   } catch (const OutputClosed&) {
     return done;
   } catch (const UsageError& error) {

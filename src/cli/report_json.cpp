@@ -54,8 +54,10 @@ std::string report_json(const run::Report& report, double seconds) {
                {"groups", Json::array()},
                {"outputs", Json::object()},
                {"rejected_results", report.rejected_results},
+               {"spilled_bytes", report.spilled_bytes},
                {"seconds", to_microseconds(seconds)},
                {"stages", Json::array()}};
+  if (report.checkpoint) json["checkpoint"] = *report.checkpoint;
   for (const run::InputReport& input : report.inputs) {
     new_member(json["inputs"], input.name) = {{"read", input.read}, {"rejected", input.rejected}};
   }

@@ -33,13 +33,18 @@ void write_beside_results(const std::string& path, Write write) {
 /// A file beside the results, if it was asked for.
 class SideFile {
  public:
-  SideFile(connect::FileConnectors& files, const std::optional<std::string>& path)
-      : path_(path.value_or("")), file_(path ? files.open_output(*path) : nullptr) {}
+  enum class Writing : std::uint8_t { at_the_end, with_the_results };
 
-  explicit operator bool() const { return file_ != nullptr; }
+  SideFile(connect::FileConnectors& files, const std::optional<std::string>& path, Writing writing)
+      : path_(path.value_or("")),
+        appended_(path && writing == Writing::with_the_results ? files.open_appended(*path) : nullptr),
+        file_(path && !appended_ ? files.open_output(*path) : nullptr) {}
+
+  explicit operator bool() const { return file_ || appended_; }
+  run::Rewindable* rewindable() const { return appended_.get(); }
 
   void write(const std::string& text) const {
-    write_beside_results(path_, [&] { file_->write(text); });
+    write_beside_results(path_, [&] { file_ ? file_->write(text) : appended_->write(text); });
   }
   void prepare() const {
     if (file_) write_beside_results(path_, [&] { file_->prepare(); });
@@ -50,6 +55,7 @@ class SideFile {
 
  private:
   std::string path_;
+  std::unique_ptr<connect::AppendedOutput> appended_;
   std::unique_ptr<connect::OutputFile> file_;
 };
 
@@ -57,6 +63,11 @@ class SideFile {
 class Run {
  public:
   explicit Run(const Arguments& arguments) : arguments_(arguments), job_(open_job(arguments)) {
+    if (arguments.checkpoint) {
+      job_->keep_checkpoints(*arguments.checkpoint,
+                             arguments.checkpoint_every_ns.value_or(limits::default_checkpoint_ns),
+                             arguments.rebuilds);
+    }
     if (!arguments.metrics) return;
     server_.emplace(serve::HttpServer::Settings{arguments.metrics->first, arguments.metrics->second},
                     [this](const serve::Request& request) {
@@ -107,9 +118,9 @@ class Run {
 
   run::Report attempt(const plan::Plan& plan) {
     check_outputs(plan);
-    const SideFile report_file(job_->files(), arguments_.report);
-    const SideFile letters(job_->files(), arguments_.dead_letter);
-    const SideFile unmatched(job_->files(), arguments_.log_unmatched);
+    const SideFile report_file(job_->files(), arguments_.report, SideFile::Writing::at_the_end);
+    const SideFile letters(job_->files(), arguments_.dead_letter, SideFile::Writing::with_the_results);
+    const SideFile unmatched(job_->files(), arguments_.log_unmatched, SideFile::Writing::with_the_results);
     const std::array side_files = {&letters, &unmatched, &report_file};
 
     run::Settings settings = settings_for(arguments_, *job_);
@@ -124,27 +135,57 @@ class Run {
       if (report_file) report_file.write(report_json(report, seconds()));
       std::ranges::for_each(side_files, &SideFile::prepare);
     };
+    settings.checkpointing = checkpointing(side_files);
     const bool is_endless = std::ranges::any_of(plan.sources, &plan::Source::endless);
-    const Watcher watcher(job_->files(), is_endless && arguments_.command == Command::run);
-    (is_endless ? settings.drain : settings.stop) = watcher.stop_token();
+    const bool stops_cleanly = is_endless || settings.checkpointing;
+    const Watcher watcher(job_->files(), stops_cleanly && arguments_.command == Command::run);
+    (stops_cleanly ? settings.drain : settings.stop) = watcher.stop_token();
     run::Report report = run::execute(plan, job_->connectors(), settings);
+    if (settings.checkpointing && settings.checkpointing->purpose == run::Checkpointing::Purpose::settle &&
+        InterruptCatcher::caught_signal() == 0)
+      return report;
     if (!report.was_stopped || report.was_drained) std::ranges::for_each(side_files, &SideFile::commit);
-    if (report.was_stopped) tell_of_stop(report, watcher);
+    if (report.was_stopped) tell_of_stop(report, watcher, is_endless);
     return report;
   }
 
-  // SIGTERM is how a service is meant to end, so the run then succeeds.
-  void tell_of_stop(run::Report report, const Watcher& watcher) const {
+  std::optional<run::Checkpointing> checkpointing(std::span<const SideFile* const> side_files) const {
+    std::optional<run::Checkpointing> checkpointing = job_->checkpointing();
+    if (!checkpointing) return std::nullopt;
+    for (const SideFile* file : side_files) {
+      if (file->rewindable() != nullptr) checkpointing->side_outputs.push_back(file->rewindable());
+    }
+    if (checkpointing->purpose == run::Checkpointing::Purpose::settle) return checkpointing;
+    checkpointing->on_resume = [this](std::uint64_t number, bool is_complete) {
+      const std::string folder = quoted_path(arguments_.checkpoint.value());
+      tell("note",
+           is_complete
+               ? fmt::format("{} says that the job is complete. To run it again, remove that folder.", folder)
+               : fmt::format("{} checkpoint {} in {}",
+                             arguments_.rebuilds ? "refilling the state as far as" : "resuming from", number,
+                             folder));
+    };
+    return checkpointing;
+  }
+
+  // SIGTERM is how a service is meant to end, so the run then succeeds. A run over files is not done.
+  void tell_of_stop(run::Report report, const Watcher& watcher, bool is_endless) const {
     if (!report.was_drained) report.outputs.clear();
-    const bool is_interrupt = InterruptCatcher::caught_signal() == SIGINT;
-    if (is_interrupt) {
+    const int signal = InterruptCatcher::caught_signal();
+    if (signal == SIGINT) {
       show(isatty(STDERR_FILENO) != 0 && !arguments_.logs_json ? "\n" : "");
       show_ledger(report);
     }
-    tell("stopped", report.was_drained
+    tell("stopped", arguments_.checkpoint ? checkpoint_text(report)
+                    : report.was_drained
                         ? drained_text(report)
                         : fmt::format("after reading {}. No file has been changed.", watcher.how_far()));
-    if (is_interrupt) throw Interrupted();
+    if (signal == SIGINT || !is_endless) throw Interrupted{signal};
+  }
+
+  static std::string checkpoint_text(const run::Report& report) {
+    return fmt::format("{} checkpoint {}. The same command goes on from there.",
+                       report.was_drained ? "at" : "after", report.checkpoint.value_or(0));
   }
 
   static std::string drained_text(const run::Report& report) {

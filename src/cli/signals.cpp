@@ -55,9 +55,9 @@ void survive_interrupts() {
   sigaction(SIGINT, &action, nullptr);
 }
 
-void die_of_interrupt() {
-  clean_up_and_die(SIGINT);
-  std::_Exit(128 + SIGINT);
+void die_of(int signal) {
+  clean_up_and_die(signal);
+  std::_Exit(128 + signal);
 }
 
 InterruptCatcher::InterruptCatcher(bool also_termination) {

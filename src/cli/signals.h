@@ -8,8 +8,8 @@ namespace tenon::cli {
 void set_up_signals();
 /// For the shell: Ctrl-C only interrupts what is under way.
 void survive_interrupts();
-/// As if Ctrl-C had not been caught, which tells a calling shell to stop its script too.
-[[noreturn]] void die_of_interrupt();
+/// As if the signal had not been caught, which tells a calling shell to stop its script too.
+[[noreturn]] void die_of(int signal);
 
 /// While one lasts, the first Ctrl-C, or SIGTERM if that is wanted too, is only noted. One at a time.
 class InterruptCatcher {

@@ -17,7 +17,7 @@ constexpr std::chrono::milliseconds between_looks(100);
 /// A shorter run is over before a bar could be read.
 constexpr double quiet_seconds = 1;
 
-std::string size_text(double bytes) {
+std::string bytes_text(double bytes) {
   if (bytes < 1e6) return fmt::format("{:.1f} kB", bytes / 1e3);
   return bytes < 1e9 ? fmt::format("{:.1f} MB", bytes / 1e6) : fmt::format("{:.1f} GB", bytes / 1e9);
 }
@@ -71,16 +71,16 @@ void Watcher::watch(const std::stop_token& done) {
 
 std::string Watcher::how_far() const {
   const connect::FileConnectors::Progress progress = files_.progress();
-  if (!progress.bytes_in_all) return size_text(static_cast<double>(progress.bytes_read));
+  if (!progress.bytes_in_all) return bytes_text(static_cast<double>(progress.bytes_read));
   const auto all = static_cast<double>(*progress.bytes_in_all);
-  return fmt::format("{} of {} ({:.0f}%)", size_text(all * share_read(progress)), size_text(all),
+  return fmt::format("{} of {} ({:.0f}%)", bytes_text(all * share_read(progress)), bytes_text(all),
                      std::floor(100 * share_read(progress)));
 }
 
 std::string Watcher::status_line(double seconds) const {
   constexpr std::size_t bar_width = 20;
   const connect::FileConnectors::Progress progress = files_.progress();
-  const std::string rate = size_text(static_cast<double>(progress.bytes_read) / seconds);
+  const std::string rate = bytes_text(static_cast<double>(progress.bytes_read) / seconds);
   if (!progress.bytes_in_all) return fmt::format("read {}, {}/s", how_far(), rate);
   const double share = share_read(progress);
   const std::string bar(static_cast<std::size_t>(share * bar_width), '#');

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <csignal>
 #include <stop_token>
 #include <string>
 #include <thread>
@@ -11,7 +12,9 @@
 namespace tenon::cli {
 
 /// The run was stopped by Ctrl-C, and the user has been told.
-struct Interrupted {};
+struct Interrupted {
+  int signal = SIGINT;
+};
 
 /// Keeps an eye on one attempt to run: it shows how far a long one has come, on a terminal, and turns Ctrl-C
 /// into a request to stop.

@@ -32,6 +32,7 @@ FileConnectors::FileConnectors(Settings settings)
     : settings_(std::move(settings)), folder_(folder_of(settings_.script_path)) {
   delivery_.is_prompt = settings_.is_prompt;
   delivery_.before_terminal_output = settings_.before_terminal_output;
+  delivery_.warn = settings_.on_warning;
 }
 
 FileConnectors::~FileConnectors() = default;
@@ -69,7 +70,18 @@ void FileConnectors::expect_all_columns(const plan::Options& options) {
 }
 
 void FileConnectors::infer_from_all_rows() {
-  for (const auto& known : inputs_) known.second->infer_from_all_rows();
+  for (const auto& known : inputs_) known.second->infer_from_all_rows(/*even_unasked=*/false);
+}
+
+void FileConnectors::infer_from_all_rows(const plan::Options& options) {
+  for (const auto& [known_options, input] : inputs_) {
+    if (known_options == options) input->infer_from_all_rows(/*even_unasked=*/true);
+  }
+}
+
+void FileConnectors::expect_checkpoints(bool resumes) {
+  delivery_.has_checkpoints = true;
+  resumes_ = resumes;
 }
 
 void FileConnectors::check_sink(const plan::Options& options, bool has_primary_key) {
@@ -99,6 +111,10 @@ void FileConnectors::begin_run(const plan::Plan& plan, const std::vector<std::st
   if (std::ranges::count(destinations, standard_stream, &Destination::path) > 1) {
     throw UsageError("two results would be mixed on standard output; give one of them a file");
   }
+  const auto is_file = [](const Destination& destination) {
+    return destination.way == Destination::Way::replace;
+  };
+  if (resumes_ && (sinks < plan.sinks.size() || !std::ranges::all_of(destinations, is_file))) note_delivery();
   for (const std::string& path : other_outputs) destinations.emplace_back("", path);
   for (std::size_t i = 0; i < destinations.size(); ++i) {
     check_is_not_read(destinations[i]);
@@ -162,6 +178,13 @@ std::unique_ptr<run::Sink> FileConnectors::open_sink(const plan::Sink& sink, con
 
 std::unique_ptr<OutputFile> FileConnectors::open_output(const std::string& path) {
   return std::make_unique<OutputFile>(Destination("", path), delivery_);
+}
+
+std::unique_ptr<AppendedOutput> FileConnectors::open_appended(const std::string& path) {
+  const Destination destination("", path);
+  if (!destination.is_appended(delivery_.has_checkpoints)) return nullptr;
+  return std::make_unique<AppendedOutput>(
+      AppendedOutput::Settings{destination.name, destination.path, delivery_.endless});
 }
 
 }  // namespace tenon::connect

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "connect/appended_output.h"
 #include "connect/connector.h"
 #include "connect/output_file.h"
 
@@ -51,6 +52,11 @@ class FileConnectors final : public Connector {
   std::unique_ptr<run::Sink> open_sink(const plan::Sink& sink, const Schema& schema) override;
   /// One of the `other_outputs`.
   std::unique_ptr<OutputFile> open_output(const std::string& path);
+  /// The same for one that grows with the results. Null unless it is a file, and the run has checkpoints.
+  std::unique_ptr<AppendedOutput> open_appended(const std::string& path);
+
+  /// Before the first attempt. `resumes`: an earlier run may have delivered results.
+  void expect_checkpoints(bool resumes);
 
   /// Whether no result has left the process, and every input can be read again.
   bool can_run_again() const { return !delivery_.endless && !delivery_.irrevocable; }
@@ -67,6 +73,8 @@ class FileConnectors final : public Connector {
 
   /// After MoreColumns, and before the job is planned again.
   void infer_from_all_rows();
+  /// The same for an input in which an earlier run has found more columns.
+  void infer_from_all_rows(const plan::Options& options);
 
  private:
   FileInput& input_with(const plan::Options& options);
@@ -83,6 +91,7 @@ class FileConnectors final : public Connector {
   std::vector<Destination> destinations_;
   std::vector<std::pair<plan::Options, std::unique_ptr<FileInput>>> inputs_;
   Delivery delivery_;
+  bool resumes_ = false;
 };
 
 }  // namespace tenon::connect

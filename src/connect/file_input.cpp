@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "base/names.h"
+#include "connect/file_partition.h"
 #include "connect/parquet_input.h"
 #include "format/text_stream.h"
 #include "plan/catalog.h"
@@ -33,97 +34,6 @@ FileFormat format_of_content(Lookahead& bytes) {
   } while (bytes.seen().size() < most_bytes_seen && bytes.look_further());
   return FileFormat::csv;
 }
-
-}  // namespace
-
-/// Where the columns of a source come from.
-struct ColumnMap {
-  ColumnMap(FileInput& from, const plan::Source& source, const run::Wanted& wanted)
-      : input(from), source_name(source.name), width(source.columns.size()) {
-    request.records = wanted.records;
-    for (std::size_t i = 0; i < width; ++i) {
-      const plan::SourceColumn& column = source.columns[i];
-      if (column.from == plan::SourceColumn::From::metadata && wanted.columns[i]) filename = i;
-      if (column.from != plan::SourceColumn::From::record) continue;
-      if (!column.inferred) request.settled.push_back(slots.size());
-      request.columns.push_back(column.field);
-      request.wanted.push_back(wanted.columns[i]);
-      request.inferred = request.inferred || column.inferred;
-      slots.push_back(i);
-    }
-  }
-
-  FileInput& input;
-  std::string source_name;
-  std::size_t width;
-  format::Request request;
-  /// For each column of the request, its place in the source.
-  std::vector<std::size_t> slots;
-  std::optional<std::size_t> filename;
-};
-
-namespace {
-
-class FileBlock final : public run::Block {
- public:
-  FileBlock(const format::Reader& reader, const ColumnMap& map, format::Chunk chunk)
-      : reader_(reader), map_(map), chunk_(std::move(chunk)) {}
-
-  run::Decoded decode() override {
-    format::Rows rows = decode_rows();
-    map_.input.check_columns(reader_.name(), rows);
-    run::Decoded decoded{.batch = {rows.batch.rows, std::vector<ColumnPtr>(map_.width)},
-                         .lines = std::move(rows.lines),
-                         .records = std::move(rows.records)};
-    for (std::size_t i = 0; i < map_.slots.size(); ++i) {
-      decoded.batch.columns[map_.slots[i]] = std::move(rows.batch.columns[i]);
-    }
-    if (map_.filename) decoded.batch.columns[*map_.filename] = repeated_text(reader_.name(), rows.batch.rows);
-    for (format::BadRow& bad : rows.bad)
-      decoded.bad.push_back({bad.line, std::move(bad.message), std::move(bad.text)});
-    return decoded;
-  }
-
- private:
-  format::Rows decode_rows() {
-    // Its memory goes back for the next read while it is still in cache, however long the block lives.
-    const format::Chunk chunk = std::move(chunk_);
-    try {
-      return reader_.decode(chunk);
-    } catch (const format::TypeTooNarrow& narrow) {
-      throw plan::InferredTooNarrow({map_.source_name, narrow.column, narrow.wider}, narrow.what());
-    }
-  }
-
-  const format::Reader& reader_;
-  const ColumnMap& map_;
-  format::Chunk chunk_;
-};
-
-class FilePartition final : public run::Partition {
- public:
-  /// On a pipe or a followed file, a read waits.
-  FilePartition(format::Reader reader, std::shared_ptr<const ColumnMap> map, std::uint64_t size = 0)
-      : reader_(std::move(reader)), map_(std::move(map)), size_(size) {
-    reader_.start(map_->request);
-  }
-
-  const std::string& name() const override { return reader_.name(); }
-  std::uint64_t size_hint() const override { return size_; }
-
-  run::Read read(std::size_t bytes) override {
-    format::Chunk chunk = reader_.next(bytes);
-    if (chunk.empty()) return {.supply = run::Supply::ended};
-    return {std::make_unique<FileBlock>(reader_, *map_, std::move(chunk))};
-  }
-
-  std::string record_as_json(std::string_view text) const override { return reader_.record_as_json(text); }
-
- private:
-  format::Reader reader_;
-  std::shared_ptr<const ColumnMap> map_;
-  std::uint64_t size_;
-};
 
 }  // namespace
 
@@ -244,8 +154,8 @@ bool FileInput::look_further() {
   return inferred_ != before;
 }
 
-void FileInput::infer_from_all_rows() {
-  if (has_stray_.exchange(false)) survey(all_bytes);
+void FileInput::infer_from_all_rows(bool even_unasked) {
+  if (has_stray_.exchange(false) || (even_unasked && !is_endless() && !is_parquet())) survey(all_bytes);
 }
 
 void FileInput::check_columns(const std::string& file, const format::Rows& rows) {
@@ -266,19 +176,57 @@ std::unique_ptr<run::Partition> FileInput::open_pipe(std::size_t file,
                                                      const std::shared_ptr<const ColumnMap>& map) {
   const std::string name = pipe_reader(file).name();
   const auto pipe = std::make_shared<OpenPipe>(std::move(pipes_.extract(file).mapped()));
-  return read_on_own_thread(name, pipe->flow, [pipe, map] {
+  return read_on_own_thread({name}, pipe->flow, [pipe, map] {
     return std::make_unique<FilePartition>(std::move(pipe->reader), map);
   });
 }
 
 std::unique_ptr<run::Partition> FileInput::open_followed(const Follower::Followed& followed,
+                                                         const FileStart& start,
                                                          const std::shared_ptr<const ColumnMap>& map) const {
-  const std::string name = followed.file->found.name;
+  const InputFile& file = followed.file->found;
+  Unopened known{format::repaired_utf8(file.name), start.start()};
+  if (start.position.mark.bytes > 0) {
+    // Rows that are held may be shown before its own thread has come to the header.
+    const auto stored = std::make_shared<FilePartition>(open_stored(file), map);
+    known.describe = [stored](std::string_view text) { return stored->record_as_json(text); };
+  }
   const auto bytes = std::make_shared<std::unique_ptr<format::ByteStream>>(
       stream_growing_file(followed.file, followed.flow));
-  return read_on_own_thread(format::repaired_utf8(name), followed.flow, [this, name, bytes, map] {
-    return std::make_unique<FilePartition>(reader_of(name, std::move(*bytes)), map);
+  return read_on_own_thread(std::move(known), followed.flow, [this, name = file.name, start, bytes, map] {
+    auto partition = std::make_unique<FilePartition>(reader_of(name, std::move(*bytes)), map, start);
+    if (start.position.mark.bytes > 0 && !partition->skip_to(start.position.mark))
+      refuse_changed(name, "has changed");
+    return partition;
   });
+}
+
+std::unique_ptr<run::Partition> FileInput::open_plain(const InputFile& file, FileStart start,
+                                                      const run::Wanted& wanted,
+                                                      const std::shared_ptr<const ColumnMap>& map) const {
+  auto partition = std::make_unique<FilePartition>(open_stored(file), map, start);
+  if (!start.bookmark) return partition;
+  const run::Bookmark& bookmark = wanted.resumption.value().bookmarks[*start.bookmark];
+  const bool rereads = wanted.resumption->rereads;
+  const bool is_trusted = (bookmark.has_ended || rereads) && FilePosition::of(bookmark).is_untouched(file);
+  if (!is_trusted && start.position.mark.bytes > 0 && !partition->skip_to(start.position.mark))
+    refuse_changed(file.name, "has changed");
+  if (!rereads) return partition;
+  start.position.mark = {};
+  return std::make_unique<FilePartition>(open_stored(file), map, start);
+}
+
+std::vector<FileStart> FileInput::find_starts(const run::Wanted& wanted,
+                                              const std::shared_ptr<const ColumnMap>& map) const {
+  const run::Resumption resumption = wanted.resumption.value_or(run::Resumption{});
+  if (!follows_) return find_stored(files_, resumption);
+  const auto begins_with = [&](const InputFile& file, const format::Mark& mark) {
+    return mark.bytes == 0 || FilePartition(open_stored(file), map).skip_to(mark);
+  };
+  std::vector<FileStart> starts = find_followed(files_, resumption, begins_with, hooks_.warn);
+  for (FileStart& start : starts)
+    start.position.mark = resumption.rereads ? format::Mark{} : start.position.mark;
+  return starts;
 }
 
 run::OpenSource FileInput::open(const plan::Source& source, const run::Wanted& wanted) {
@@ -292,14 +240,15 @@ run::OpenSource FileInput::open(const plan::Source& source, const run::Wanted& w
   const auto follower = follows_ ? std::make_shared<Follower>(Follower::Settings{
                                        folder_, options_.paths, hooks_.is_off_limits, hooks_.warn})
                                  : nullptr;
+  const std::vector<FileStart> starts = find_starts(wanted, map);
   run::OpenSource opened;
   for (std::size_t i = 0; i < files_.size(); ++i) {
     const InputFile& file = files_[i];
-    opened.partitions.push_back(
-        is_parquet()     ? open_parquet(file, source, wanted, *hooks_.bytes_read)
-        : file.is_pipe() ? open_pipe(i, map)
-        : follower       ? open_followed(follower->follow(file), map)
-                         : std::make_unique<FilePartition>(open_stored(file), map, file.status.st_size));
+    opened.partitions.push_back(is_parquet()
+                                    ? open_parquet(file, starts[i], source, wanted, *hooks_.bytes_read)
+                                : file.is_pipe() ? open_pipe(i, map)
+                                : follower       ? open_followed(follower->follow(file), starts[i], map)
+                                                 : open_plain(file, starts[i], wanted, map));
   }
   pipes_taken_ = true;
   has_stray_ = false;
@@ -308,7 +257,7 @@ run::OpenSource FileInput::open(const plan::Source& source, const run::Wanted& w
   opened.newcomers = [this, follower, map] {
     run::Partitions partitions;
     for (const Follower::Followed& followed : follower->take_new())
-      partitions.push_back(open_followed(followed, map));
+      partitions.push_back(open_followed(followed, {FilePosition::start_of(followed.file->found)}, map));
     return partitions;
   };
   return opened;

@@ -10,6 +10,7 @@
 
 #include "connect/byte_streams.h"
 #include "connect/file_options.h"
+#include "connect/file_positions.h"
 #include "connect/follower.h"
 #include "plan/plan.h"
 #include "run/source.h"
@@ -52,8 +53,8 @@ class FileInput {
   bool look_further();
   void expect_all_columns() { expects_all_columns_ = true; }
 
-  /// If this input has thrown MoreColumns.
-  void infer_from_all_rows();
+  /// If this input has thrown MoreColumns, or `even_unasked`.
+  void infer_from_all_rows(bool even_unasked);
 
   /// Tells of the columns in which a file differs from those inferred, or throws MoreColumns. Any thread.
   void check_columns(const std::string& file, const format::Rows& rows);
@@ -72,8 +73,13 @@ class FileInput {
   format::Reader reader_of(const std::string& name, std::unique_ptr<format::ByteStream> stored) const;
   format::Reader open_stored(const InputFile& file) const;
   std::unique_ptr<run::Partition> open_pipe(std::size_t file, const std::shared_ptr<const ColumnMap>& map);
-  std::unique_ptr<run::Partition> open_followed(const Follower::Followed& followed,
+  std::unique_ptr<run::Partition> open_followed(const Follower::Followed& followed, const FileStart& start,
                                                 const std::shared_ptr<const ColumnMap>& map) const;
+  std::unique_ptr<run::Partition> open_plain(const InputFile& file, FileStart start,
+                                             const run::Wanted& wanted,
+                                             const std::shared_ptr<const ColumnMap>& map) const;
+  std::vector<FileStart> find_starts(const run::Wanted& wanted,
+                                     const std::shared_ptr<const ColumnMap>& map) const;
   format::Reader& pipe_reader(std::size_t file);
   void warn_of_near_misses(format::Reader& reader, const Schema& declared) const;
   void survey(std::uint64_t bytes);

@@ -1,9 +1,23 @@
 #include "connect/file_sink.h"
 
+#include "connect/appended_output.h"
 #include "format/table_writer.h"
 
 namespace tenon::connect {
 namespace {
+
+Buffer<char> encode_lines(const format::RowEncoder& encoder, const Batch& batch, Compression compression) {
+  if (batch.rows == 0) return {};
+  Buffer<char> lines;
+  encoder.encode(batch, lines);
+  return compressed(compression, std::move(lines));
+}
+
+Buffer<char> encode_text(std::string_view text, Compression compression) {
+  Buffer<char> bytes;
+  bytes.append(text);
+  return compressed(compression, std::move(bytes));
+}
 
 class FileSink : public run::Sink {
  public:
@@ -13,11 +27,7 @@ class FileSink : public run::Sink {
   void commit() final { file_.commit(); }
 
  protected:
-  void write_text(std::string_view text) {
-    Buffer<char> bytes;
-    bytes.append(text);
-    file_.write(compressed(compression_, std::move(bytes)));
-  }
+  void write_text(std::string_view text) { file_.write(encode_text(text, compression_)); }
 
   OutputFile file_;
   Compression compression_;
@@ -30,10 +40,7 @@ class LineSink final : public FileSink {
       : FileSink(destination, delivery, options.compression), encoder_(schema, options.writer) {}
 
   run::Encoded encode(const Batch& batch) const override {
-    if (batch.rows == 0) return {};
-    Buffer<char> lines;
-    encoder_.encode(batch, lines);
-    return {.bytes = compressed(compression_, std::move(lines))};
+    return {encode_lines(encoder_, batch, compression_)};
   }
 
   void write(run::Encoded encoded) override {
@@ -57,13 +64,51 @@ class LineSink final : public FileSink {
   bool started_ = false;
 };
 
+class AppendedSink final : public run::Sink {
+ public:
+  AppendedSink(const OutputOptions& options, const Schema& schema, const Destination& destination,
+               const Delivery& delivery)
+      : compression_(options.compression),
+        encoder_(schema, options.writer),
+        file_({destination.name, destination.path, delivery.endless, header(), header_columns(schema),
+               delivery.warn}) {}
+
+  run::Encoded encode(const Batch& batch) const override {
+    return {encode_lines(encoder_, batch, compression_)};
+  }
+  void write(run::Encoded encoded) override { file_.write(encoded.bytes); }
+  run::Rewindable* rewindable() override { return &file_; }
+
+  // The last checkpoint has done both.
+  void prepare() override {}
+  void commit() override {}
+
+ private:
+  std::string header() const {
+    const Buffer<char> bytes = encode_text(encoder_.header(), compression_);
+    return {bytes.begin(), bytes.end()};
+  }
+
+  std::vector<std::string> header_columns(const Schema& schema) const {
+    std::vector<std::string> names;
+    for (const Field& field : encoder_.header().empty() ? Schema() : schema) names.push_back(field.name);
+    return names;
+  }
+
+  Compression compression_;
+  format::RowEncoder encoder_;
+  AppendedOutput file_;
+};
+
 class TableSink final : public FileSink {
  public:
   TableSink(const OutputOptions& options, const Schema& schema, const Destination& destination,
             Delivery& delivery)
       : FileSink(destination, delivery, options.compression),
         table_(schema, file_.terminal_width().value_or(format::TableWriter::any_width),
-               delivery.endless || delivery.is_prompt ? 1 : rows_to_measure) {}
+               is_watched(delivery) ? 1 : rows_to_measure) {}
+
+  std::optional<std::string> whole_file() const override { return file_.whole_file(); }
 
   run::Encoded encode(const Batch& batch) const override { return {.batch = batch}; }
 
@@ -79,6 +124,10 @@ class TableSink final : public FileSink {
  private:
   static constexpr std::size_t rows_to_measure = 1000;
 
+  bool is_watched(const Delivery& delivery) const {
+    return delivery.has_checkpoints ? !file_.whole_file() : delivery.endless || delivery.is_prompt;
+  }
+
   format::TableWriter table_;
 };
 
@@ -91,6 +140,8 @@ std::unique_ptr<run::Sink> open_file_sink(const OutputOptions& options, const Sc
   if (options.writer.format == format::OutputFormat::table) {
     return std::make_unique<TableSink>(options, schema, destination, delivery);
   }
+  if (destination.is_appended(delivery.has_checkpoints))
+    return std::make_unique<AppendedSink>(options, schema, destination, delivery);
   return std::make_unique<LineSink>(options, schema, destination, delivery);
 }
 

@@ -15,17 +15,20 @@ namespace {
 
 class ThreadedPartition final : public run::Partition {
  public:
-  ThreadedPartition(std::string name, std::shared_ptr<Flow> flow,
+  ThreadedPartition(Unopened known, std::shared_ptr<Flow> flow,
                     std::function<std::unique_ptr<Partition>()> open)
-      : name_(std::move(name)), open_(std::move(open)), flow_(std::move(flow)) {}
+      : known_(std::move(known)), open_(std::move(open)), flow_(std::move(flow)) {}
 
   ~ThreadedPartition() override {
     if (flow_) flow_->interrupt();
   }
 
-  const std::string& name() const override { return name_; }
+  const std::string& name() const override { return known_.name; }
+  run::Start start() const override { return known_.start; }
   std::uint64_t size_hint() const override { return 0; }
-  std::string record_as_json(std::string_view text) const override { return inner_->record_as_json(text); }
+  std::string record_as_json(std::string_view text) const override {
+    return known_.describe ? known_.describe(text) : inner_->record_as_json(text);
+  }
   void on_arrival(const std::function<void()>& wake) override { wake_ = flow_->on_catching_up = wake; }
 
   run::PartitionHealth health() const override {
@@ -82,7 +85,7 @@ class ThreadedPartition final : public run::Partition {
     }
   }
 
-  const std::string name_;
+  const Unopened known_;
   std::function<std::unique_ptr<Partition>()> open_;
   std::function<void()> wake_;
   std::unique_ptr<Partition> inner_;
@@ -122,9 +125,9 @@ void Flow::interrupt() {
   nudge();
 }
 
-std::unique_ptr<run::Partition> read_on_own_thread(std::string name, std::shared_ptr<Flow> flow,
+std::unique_ptr<run::Partition> read_on_own_thread(Unopened known, std::shared_ptr<Flow> flow,
                                                    std::function<std::unique_ptr<run::Partition>()> open) {
-  return std::make_unique<ThreadedPartition>(std::move(name), std::move(flow), std::move(open));
+  return std::make_unique<ThreadedPartition>(std::move(known), std::move(flow), std::move(open));
 }
 
 }  // namespace tenon::connect

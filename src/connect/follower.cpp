@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <sys/inotify.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -24,19 +23,11 @@ constexpr std::chrono::milliseconds between_looks = 100ms;
 constexpr std::chrono::seconds stragglers_time = 2s;
 constexpr std::chrono::seconds unfinished_line_time = 5s;
 
-// Each file takes two descriptors.
-void allow_many_descriptors() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 4 * limits::followed_files));
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 }  // namespace
 
 Follower::Follower(Settings settings)
     : settings_(std::move(settings)), events_(inotify_init1(IN_CLOEXEC | IN_NONBLOCK)) {
-  allow_many_descriptors();
+  allow_descriptors(4 * limits::followed_files);  // Each file takes two.
 }
 
 Follower::~Follower() { waits_.interrupt(); }

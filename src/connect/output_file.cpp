@@ -13,12 +13,12 @@
 #include <climits>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "connect/paths.h"
 
 namespace tenon::connect {
 namespace {
 
-constexpr std::size_t gathered_bytes = std::size_t{32} << 10;
 constexpr std::size_t held_back_bytes = std::size_t{1} << 20;
 constexpr std::uint64_t least_reserved_bytes = std::uint64_t{1} << 20;
 constexpr std::uint64_t most_reserved_bytes = std::uint64_t{32} << 20;
@@ -103,17 +103,22 @@ OutputFile::OutputFile(const Destination& destination, Delivery& delivery)
   enlarge_pipe(descriptor_);
 }
 
+// With checkpoints, what has gone to a stream must be there before the next, and a file is written whole.
+bool OutputFile::passes_on_at_once() const {
+  return delivery_.has_checkpoints ? !staged_ : delivery_.endless;
+}
+
 void OutputFile::write(std::span<const char> bytes) {
   const bool holds_back = !staged_ && written_ == 0;
-  const bool is_urgent = delivery_.endless || (delivery_.is_prompt && !staged_);
-  if (!is_urgent && held_.size() + bytes.size() < (holds_back ? held_back_bytes : gathered_bytes)) {
+  const bool is_urgent = passes_on_at_once() || (delivery_.is_prompt && !staged_);
+  if (!is_urgent && held_.size() + bytes.size() < (holds_back ? held_back_bytes : limits::gathered_bytes)) {
     held_.append(bytes);
     return;
   }
   pass_on(held_);
   held_.clear();
   pass_on(bytes);
-  if (delivery_.endless && staged_ && written_ > 0) staged_->publish();
+  if (passes_on_at_once() && staged_ && written_ > 0) staged_->publish();
 }
 
 void OutputFile::prepare() {

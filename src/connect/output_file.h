@@ -26,6 +26,9 @@ struct Destination {
   /// Whether both would write one regular file.
   bool collides_with(const Destination& other) const;
 
+  /// Whether it is written where it stands, and cut back after a crash.
+  bool is_appended(bool has_checkpoints) const { return has_checkpoints && way == Way::replace; }
+
   std::string name;
   Way way = Way::replace;
   /// To replace: at the end of any symbolic links.
@@ -39,10 +42,12 @@ struct Destination {
 struct Delivery {
   /// An input may never end, so every write is passed on at once, and a file appears with its first.
   bool endless = false;
+  bool has_checkpoints = false;
   /// Someone is watching, so what does not go to a file is passed on at once.
   bool is_prompt = false;
   /// If it is set, it is called before an output first writes to a terminal.
   std::function<void()> before_terminal_output;
+  std::function<void(const std::string& message)> warn;
   /// Whether something has left that can't be taken back, so that the run can't be started again.
   std::atomic<bool> irrevocable = false;
 };
@@ -58,10 +63,13 @@ class OutputFile {
   void prepare();
   void commit();
 
+  /// Its name, if it takes the place of a file when it commits.
+  std::optional<std::string> whole_file() const { return staged_ ? std::optional(name_) : std::nullopt; }
   /// The columns of the screen, if it is one.
   std::optional<std::size_t> terminal_width() const;
 
  private:
+  bool passes_on_at_once() const;
   void pass_on(std::span<const char> bytes);
   void reserve_ahead(std::uint64_t end);
 

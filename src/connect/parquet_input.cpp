@@ -1,11 +1,14 @@
 #include "connect/parquet_input.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <map>
 #include <numeric>
 
+#include "base/hash.h"
 #include "base/limits.h"
 #include "base/names.h"
 #include "connect/parquet_module.h"
@@ -85,15 +88,37 @@ class ParquetFile {
   std::shared_ptr<void> reader_;
 };
 
+// The footer has the place, the size and the range of values of every chunk.
+std::uint64_t hash_of_end(const InputFile& input) {
+  constexpr off_t most_bytes = off_t{256} << 10;
+  const off_t size = input.status.st_size;
+  std::string end(static_cast<std::size_t>(std::min(size, most_bytes)), '\0');
+  const Descriptor file = Descriptor::open(input.path, O_RDONLY);
+  if (!file.is_open() || pread(file.number(), end.data(), end.size(), size - std::ssize(end)) < 0)
+    throw Error(cannot("read", input.name));
+  return hash_bytes(end, 0);
+}
+
 class ParquetPartition final : public run::Partition {
  public:
-  ParquetPartition(const InputFile& file, const plan::Source& source, run::Wanted wanted,
-                   std::atomic<std::uint64_t>& bytes_read)
+  ParquetPartition(const InputFile& file, const FileStart& start, const plan::Source& source,
+                   run::Wanted wanted, std::atomic<std::uint64_t>& bytes_read)
       : input_(file),
+        start_(start),
         name_(format::repaired_utf8(file.name)),
         source_(source),
         wanted_(std::move(wanted)),
-        bytes_read_(bytes_read) {}
+        bytes_read_(bytes_read) {
+    if (!wanted_.resumption) return;
+    format::Mark& mark = start_.position.mark;
+    const std::uint64_t saved_hash = std::exchange(mark.hash, hash_of_end(file));
+    if (start.bookmark && mark.hash != saved_hash) refuse_changed(name_, "has changed");
+    if (wanted_.resumption->rereads) mark.line = 0;
+    // A glob of many files would otherwise hold all the bookmarks for each.
+    wanted_.resumption.emplace();
+  }
+
+  run::Start start() const override { return start_.start(); }
 
   const std::string& name() const override { return name_; }
   std::uint64_t size_hint() const override { return static_cast<std::uint64_t>(input_.status.st_size); }
@@ -103,12 +128,18 @@ class ParquetPartition final : public run::Partition {
 
   run::Read read(std::size_t /*bytes*/) override {
     if (!file_) open();
-    Released<ArrowArray> batch = file_->read();
-    if (batch.release == nullptr) return {.supply = run::Supply::ended};
-    const auto rows = static_cast<std::uint64_t>(batch.length);
-    bytes_read_ +=
-        static_cast<std::uint64_t>(UInt128{size_hint()} * rows / std::max<std::int64_t>(file_->rows, 1));
-    return {std::make_unique<Block>(*this, std::move(batch), std::exchange(next_row_, next_row_ + rows))};
+    while (true) {
+      Released<ArrowArray> batch = file_->read();
+      if (batch.release == nullptr) return {.supply = run::Supply::ended};
+      const auto rows = static_cast<std::uint64_t>(batch.length);
+      bytes_read_ +=
+          static_cast<std::uint64_t>(UInt128{size_hint()} * rows / std::max<std::int64_t>(file_->rows, 1));
+      const std::uint64_t first_row = std::exchange(next_row_, next_row_ + rows);
+      FilePosition position = start_.position;
+      if (next_row_ <= std::exchange(position.mark.line, next_row_)) continue;
+      return {.block = std::make_unique<Block>(*this, std::move(batch), first_row),
+              .position = position.text()};
+    }
   }
 
  private:
@@ -194,9 +225,11 @@ class ParquetPartition final : public run::Partition {
   }
 
   const InputFile& input_;
+  /// Its mark has the first row to read, and the hash of the file's end.
+  FileStart start_;
   const std::string name_;
   const plan::Source& source_;
-  const run::Wanted wanted_;
+  run::Wanted wanted_;
   std::atomic<std::uint64_t>& bytes_read_;
 
   std::optional<ParquetFile> file_;
@@ -236,10 +269,10 @@ Schema describe_parquet(std::span<const InputFile> files, const Schema& declared
   return declared.empty() ? all : declared;
 }
 
-std::unique_ptr<run::Partition> open_parquet(const InputFile& file, const plan::Source& source,
-                                             const run::Wanted& wanted,
+std::unique_ptr<run::Partition> open_parquet(const InputFile& file, const FileStart& start,
+                                             const plan::Source& source, const run::Wanted& wanted,
                                              std::atomic<std::uint64_t>& bytes_read) {
-  return std::make_unique<ParquetPartition>(file, source, wanted, bytes_read);
+  return std::make_unique<ParquetPartition>(file, start, source, wanted, bytes_read);
 }
 
 }  // namespace tenon::connect

@@ -4,7 +4,7 @@
 #include <memory>
 #include <span>
 
-#include "connect/paths.h"
+#include "connect/file_positions.h"
 #include "plan/plan.h"
 #include "run/source.h"
 
@@ -15,8 +15,8 @@ namespace tenon::connect {
 Schema describe_parquet(std::span<const InputFile> files, const Schema& declared);
 
 /// It reads only the wanted columns, unless whole records are wanted. `bytes_read` outlives it.
-std::unique_ptr<run::Partition> open_parquet(const InputFile& file, const plan::Source& source,
-                                             const run::Wanted& wanted,
+std::unique_ptr<run::Partition> open_parquet(const InputFile& file, const FileStart& start,
+                                             const plan::Source& source, const run::Wanted& wanted,
                                              std::atomic<std::uint64_t>& bytes_read);
 
 }  // namespace tenon::connect

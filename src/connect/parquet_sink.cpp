@@ -27,6 +27,7 @@ class ParquetSink final : public run::Sink {
     file_.prepare();
   }
   void commit() override { file_.commit(); }
+  std::optional<std::string> whole_file() const override { return name_; }
 
  private:
   // No exception may pass through the module.

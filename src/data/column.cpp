@@ -97,6 +97,12 @@ std::size_t Column::allocated_bytes() const {
   return bytes;
 }
 
+std::size_t allocated_bytes(const Batch& batch) {
+  std::size_t bytes = 0;
+  for (const ColumnPtr& column : batch.columns) bytes += column ? column->allocated_bytes() : 0;
+  return bytes;
+}
+
 std::shared_ptr<Column> null_column(Type type, std::size_t rows) {
   auto column = make_column(std::move(type));
   for (std::size_t row = 0; row < rows; ++row) column->append_null();

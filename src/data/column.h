@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -97,5 +98,16 @@ struct Batch {
   std::size_t rows = 0;
   std::vector<ColumnPtr> columns;
 };
+
+std::size_t allocated_bytes(const Batch& batch);
+
+/// BIGINT.
+template <class Rows, class Word>
+std::shared_ptr<Column> word_column(const Rows& rows, Word word_of) {
+  auto column = make_column(Type::integer());
+  auto* words = column->resize<std::uint64_t>(std::size(rows));
+  for (const auto& row : rows) *words++ = static_cast<std::uint64_t>(std::invoke(word_of, row));
+  return column;
+}
 
 }  // namespace tenon

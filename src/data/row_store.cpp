@@ -15,10 +15,8 @@ constexpr std::size_t least_rows_between_collections = 16 * limits::chunk_rows;
 constexpr std::size_t least_bytes_between_collections = std::size_t{3} << 19;
 
 std::size_t bytes_of(const RowStore::Segment& segment) {
-  std::size_t bytes = sizeof(segment) + (segment.batch.columns.size() * sizeof(ColumnPtr)) +
-                      segment.packed.bytes.allocated_bytes();
-  for (const ColumnPtr& column : segment.batch.columns) bytes += column ? column->allocated_bytes() : 0;
-  return bytes;
+  return sizeof(segment) + (segment.batch.columns.size() * sizeof(ColumnPtr)) +
+         segment.packed.bytes.allocated_bytes() + allocated_bytes(segment.batch);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "base/bytes.h"
 #include "base/fold_step.h"
 #include "expr/aggregate.h"
 
@@ -33,6 +34,10 @@ class Accumulators {
 
   virtual void run(const FoldWork& work, FoldAnswers answers) = 0;
   virtual std::size_t allocated_bytes() const = 0;
+
+  virtual void save(std::uint32_t slot, ByteWriter& out) const = 0;
+  /// What was saved follows all that the slot holds.
+  virtual void merge_saved(std::uint32_t slot, ByteReader& in) = 0;
 };
 
 std::unique_ptr<Accumulators> make_accumulators(const Aggregate& aggregate);

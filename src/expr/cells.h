@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/bytes.h"
 #include "base/hash.h"
 #include "expr/ordered_bytes.h"
 
@@ -63,6 +64,24 @@ class ByteCells {
 constexpr std::size_t heap_bytes_of(Int128 /*cell*/) { return 0; }
 inline std::size_t heap_bytes_of(const std::string& cell) {
   return cell.capacity() < sizeof(std::string) / 2 ? 0 : cell.capacity();
+}
+
+template <class Cell>
+void save_cell(const Cell& cell, ByteWriter& out) {
+  if constexpr (Plain<Cell>) {
+    out.put(cell);
+  } else {
+    out.text(cell);
+  }
+}
+
+template <class Cell>
+Cell load_cell(ByteReader& in) {
+  if constexpr (Plain<Cell>) {
+    return in.get<Cell>();
+  } else {
+    return Cell(in.text());
+  }
 }
 
 inline std::uint64_t hash_of(std::int64_t cell, std::uint64_t seed) {

@@ -10,8 +10,8 @@
 namespace tenon::expr {
 
 /// The rules of one aggregate. Its State starts empty, and never sees a NULL. A State that owns memory has
-/// `heap_bytes()`, and a `clear()` that may keep it. Under FoldMethod::slide there are also `remove` and
-/// `unmerge`.
+/// `heap_bytes()`, a `clear()` that may keep it, `save` and `load`. Checkpoints have any other as its bytes,
+/// so it has no padding. Under FoldMethod::slide there are also `remove` and `unmerge`.
 ///
 /// It gives an answer by `answer(state, answers)`, unless it is a WordFold.
 template <class F>
@@ -61,6 +61,27 @@ class FoldAccumulators final : public Accumulators {
   }
 
   std::size_t allocated_bytes() const override { return (states_.capacity() * sizeof(State)) + heap_bytes_; }
+
+  void save(std::uint32_t slot, ByteWriter& out) const override {
+    const State none{};
+    const State& state = slot < states_.size() ? states_[slot] : none;
+    if constexpr (owns_memory) {
+      state.save(out);
+    } else {
+      out.raw({reinterpret_cast<const char*>(&state), sizeof(state)});
+    }
+  }
+
+  void merge_saved(std::uint32_t slot, ByteReader& in) override {
+    if (states_.size() <= slot) states_.resize(slot + 1);
+    State saved{};
+    if constexpr (owns_memory) {
+      saved.load(in);
+    } else {
+      std::memcpy(static_cast<void*>(&saved), in.raw(sizeof(saved)).data(), sizeof(saved));
+    }
+    change(states_[slot], [&] { fold_.merge(states_[slot], saved); });
+  }
 
  private:
   using State = typename F::State;

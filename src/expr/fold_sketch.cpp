@@ -49,6 +49,18 @@ class Sketch {
     registers_.clear();
   }
 
+  void save(ByteWriter& out) const {
+    out.count(hashes_.size());
+    for (const std::uint64_t hash : hashes_) out.put(hash);
+    out.text({reinterpret_cast<const char*>(registers_.data()), registers_.size()});
+  }
+  void load(ByteReader& in) {
+    for (std::size_t left = in.count(); left > 0; --left) hashes_.push_back(in.get<std::uint64_t>());
+    const std::string_view registers = in.text();
+    ByteReader::require(registers.empty() || registers.size() == register_count);
+    registers_.assign(registers.begin(), registers.end());
+  }
+
  private:
   static constexpr int index_bits = 13;
   static constexpr std::size_t register_count = std::size_t{1} << index_bits;

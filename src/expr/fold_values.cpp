@@ -18,6 +18,14 @@ struct Choice {
 
     std::size_t heap_bytes() const { return heap_bytes_of(cell); }
     void clear() { is_set = false; }
+    void save(ByteWriter& out) const {
+      save_cell(cell, out);
+      out.put(time, is_set);
+    }
+    void load(ByteReader& in) {
+      cell = load_cell<typename Cells::Cell>(in);
+      in.into(time, is_set);
+    }
   };
 
   void add(State& state, const Column* values, std::size_t row, Time time) {
@@ -123,6 +131,19 @@ struct Collection {
     void clear() {
       items.clear();
       cell_bytes = 0;
+    }
+    void save(ByteWriter& out) const {
+      out.count(items.size());
+      for (const Item& item : items) {
+        save_cell(item.cell, out);
+        out.put(item.time);
+      }
+    }
+    void load(ByteReader& in) {
+      for (std::size_t left = in.count(); left > 0; --left) {
+        items.push_back({load_cell<typename Cells::Cell>(in), in.get<Time>()});
+        cell_bytes += heap_bytes_of(items.back().cell);
+      }
     }
   };
 

@@ -44,6 +44,20 @@ class Tally {
     cell_bytes_ = 0;
   }
 
+  void save(ByteWriter& out) const {
+    out.count(size_);
+    for_each([&out](const Cell& cell, std::int64_t count) {
+      save_cell(cell, out);
+      out.put(count);
+    });
+  }
+  void load(ByteReader& in) {
+    for (std::size_t left = in.count(); left > 0; --left) {
+      const auto cell = load_cell<Cell>(in);
+      add(cell, in.get<std::int64_t>());
+    }
+  }
+
  private:
   /// One whose count has fallen to 0 stays until the next rebuild.
   struct Item {

@@ -57,6 +57,19 @@ void Cutter::skip_lines(std::uint64_t count, const Dialect& dialect) {
   }
 }
 
+void Cutter::skip_bytes(std::uint64_t count, std::uint64_t line, FunctionRef<void(std::string_view)> visit) {
+  line_ = line;
+  while (count > 0 && (bytes_ahead() > 0 || !ended_)) {
+    // The last byte stays until more has come, so that the end can tell whether a line is left open.
+    const std::size_t kept = ended_ || bytes_ahead() >= count ? 0 : 1;
+    const std::size_t bytes = std::min<std::uint64_t>(count, std::max(bytes_ahead(), kept) - kept);
+    visit({text_.data() + begin_, bytes});
+    begin_ += bytes;
+    count -= bytes;
+    if (count > 0 && !ended_) read(limits::block_bytes);
+  }
+}
+
 RecordSearch Cutter::find_records(std::size_t bytes, const Dialect& dialect) {
   std::size_t window = std::clamp<std::size_t>(bytes, 1, greatest_window);
   // Whole words are searched only once, however slowly a long record arrives.

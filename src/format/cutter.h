@@ -25,6 +25,9 @@ class Cutter {
   /// Passes over whole lines, whatever quotes they hold.
   void skip_lines(std::uint64_t count, const Dialect& dialect);
 
+  /// Passes over so many bytes, or all that there are, which end before the given line.
+  void skip_bytes(std::uint64_t count, std::uint64_t line, FunctionRef<void(std::string_view)> visit);
+
   /// The bytes that have been read and not yet given.
   std::size_t bytes_ahead() const { return text_.size() - begin_; }
   std::uint64_t line() const { return line_; }

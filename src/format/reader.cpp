@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/hash.h"
 #include "base/limits.h"
 #include "base/names.h"
 #include "data/text_print.h"
@@ -32,6 +33,23 @@ class Reader::State {
   /// Apart from `open`, since on a pipe it waits for the first row.
   void find_conventions() {
     if (!conventions) conventions.emplace(cutter, *records, options);
+  }
+
+  void bind() {
+    if (is_bound) return;
+    // Inferred names came from reading the file with no help, and so must be found again.
+    open(request.inferred ? Schema{} : request.columns);
+    records->bind(request);
+    find_conventions();
+    is_bound = true;
+    if (!request.marks) return;
+    hash.emplace();
+    for (const std::string& column : records->header()) hash->add(column + '\n');
+  }
+
+  void note_given(std::string_view text) {
+    if (hash) hash->add(text);
+    given_bytes += text.size();
   }
 
   Rows decode(const Chunk& chunk, const Request& wanted) const {
@@ -93,6 +111,8 @@ class Reader::State {
   std::optional<Conventions> conventions;
   Request request;
   bool is_bound = false;
+  std::uint64_t given_bytes = 0;
+  std::optional<RunningHash> hash;
 };
 
 Reader::Reader(std::string name, std::unique_ptr<ByteStream> bytes, ReadOptions options)
@@ -129,15 +149,22 @@ void Reader::start(Request request) {
 }
 
 Chunk Reader::next(std::size_t bytes) {
-  State& state = *state_;
-  if (!state.is_bound) {
-    // Inferred names came from reading the file with no help, and so must be found again.
-    state.open(state.request.inferred ? Schema{} : state.request.columns);
-    state.records->bind(state.request);
-    state.find_conventions();
-    state.is_bound = true;
-  }
-  return state.cutter.next(bytes, state.records->dialect());
+  state_->bind();
+  Chunk chunk = state_->cutter.next(bytes, state_->records->dialect());
+  state_->note_given(chunk.view());
+  return chunk;
+}
+
+Mark Reader::mark() const {
+  return {state_->given_bytes, state_->cutter.line(), state_->hash ? state_->hash->value() : 0};
+}
+
+bool Reader::skip_to(const Mark& mark) {
+  state_->bind();
+  if (mark.bytes == 0) return true;
+  state_->cutter.skip_bytes(mark.bytes, mark.line,
+                            [this](std::string_view text) { state_->note_given(text); });
+  return state_->given_bytes == mark.bytes && state_->hash.value().value() == mark.hash;
 }
 
 Rows Reader::decode(const Chunk& chunk) const { return state_->decode(chunk, state_->request); }

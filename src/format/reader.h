@@ -48,6 +48,8 @@ struct Request {
   bool records = false;
   /// The columns among inferred ones that have been given a type, and are read as if declared.
   std::vector<std::size_t> settled;
+  /// Whether `mark` will be asked.
+  bool marks = false;
 
   bool is_inferred(std::size_t column) const {
     return inferred && std::ranges::find(settled, column) == settled.end();
@@ -105,6 +107,15 @@ struct Chunk {
   std::string_view view() const { return {text.data(), text.size()}; }
 };
 
+/// How far a reader has come. The bytes are those of its records, as UTF-8.
+struct Mark {
+  std::uint64_t bytes = 0;
+  /// Of the next record.
+  std::uint64_t line = 0;
+  /// Of those bytes and the header's names.
+  std::uint64_t hash = 0;
+};
+
 /// Something in the first rows that is read as it stands, and may not be meant so.
 struct Doubt {
   /// Empty if it is about no one column.
@@ -139,13 +150,19 @@ class Reader {
   /// lacks, a quote that is never closed, and a record past `limits::record_bytes`.
   Chunk next(std::size_t bytes);
 
+  /// After the records that `next` has given.
+  Mark mark() const;
+  /// Before the first `next`: reads the header, and passes over the records before the mark. Returns whether
+  /// they are the ones that it was made of.
+  bool skip_to(const Mark& mark);
+
   /// Any thread, while others call `next` and `decode`. It may give no rows. Throws TypeTooNarrow; and an
   /// Error if an option is needed to read a column, as for `03/04/2025` in a file that does not settle the
   /// month.
   Rows decode(const Chunk& chunk) const;
 
   /// A record's text as valid JSON: an object with all its fields where that can be made, else a string. Any
-  /// thread, once `next` has returned.
+  /// thread, once `next` or `skip_to` has returned.
   std::string record_as_json(std::string_view text) const;
 
  private:

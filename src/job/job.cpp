@@ -60,11 +60,72 @@ std::vector<std::string> Job::unreachable() const {
   return {unreachable_.begin(), unreachable_.end()};
 }
 
+void Job::keep_checkpoints(const std::string& folder, std::int64_t every_ns, bool rebuilds) {
+  using Purpose = run::Checkpointing::Purpose;
+  folder_.emplace(folder, state::Author::sql);
+  checkpointing_ = {&*folder_, every_ns, rebuilds ? Purpose::rebuild : Purpose::resume};
+  const std::optional<state::Checkpoint>& last =
+      folder_->current() ? folder_->current() : folder_->prepared();
+  files_.expect_checkpoints(last.has_value());
+  try {
+    if (last) take_types_from(JobNote::read(run::note_of(*last)));
+  } catch (const Damaged& damage) {
+    throw folder_->refusal(damage);
+  }
+}
+
+void Job::take_types_from(const JobNote& note) {
+  const std::vector<plan::Retype> own = JobNote::of("", plan_).types;
+  bool has_changed = false;
+  for (const plan::Source& source : plan_.sources) {
+    const auto inferred = std::ranges::count(own, source.name, &plan::Retype::source);
+    if (inferred == 0 || inferred >= std::ranges::count(note.types, source.name, &plan::Retype::source))
+      continue;
+    files_.infer_from_all_rows(source.options.value());
+    has_changed = true;
+  }
+  for (const plan::Retype& saved : note.types) {
+    const auto is_same = [&saved](const plan::Retype& column) {
+      return column.source == saved.source && column.column == saved.column && column.type == saved.type;
+    };
+    if (std::ranges::any_of(own, is_same)) continue;
+    environment_.retypes.push_back(saved);
+    has_changed = true;
+  }
+  if (has_changed) plan_ = sql::compile(text_, connectors_, environment_);
+}
+
+void Job::settle(const std::string& note, FunctionRef<run::Report(const plan::Plan&)> attempt) {
+  const JobNote former = JobNote::read(note);
+  sql::Environment environment = environment_;
+  environment.script_name = "<the checkpoint's script>";
+  environment.retypes = former.types;
+  plan::Plan plan;
+  try {
+    plan = sql::compile(former.script, connectors_, environment);
+  } catch (const sql::ScriptError& error) {
+    throw Error(
+        fmt::format("the checkpoint has rows that only the script which made it can join, and that no longer "
+                    "runs:\n{}",
+                    error.what()));
+  }
+  plan.script = plan_.script;
+  run::Checkpointing& checkpointing = checkpointing_.value();
+  const auto purpose = std::exchange(checkpointing.purpose, run::Checkpointing::Purpose::settle);
+  checkpointing.note = note;
+  attempt(plan);
+  checkpointing.purpose = purpose;
+}
+
 run::Report Job::run(FunctionRef<run::Report(const plan::Plan&)> attempt) {
-  while (true) {
+  for (bool has_settled = false;;) {
     try {
       for (const std::string& notice : plan_.notices) tell_once("note", notice);
+      if (checkpointing_) checkpointing_->note = JobNote::of(text_, plan_).text();
       return attempt(plan_);
+    } catch (const run::NeedsSettling& unsettled) {
+      if (std::exchange(has_settled, true)) throw;
+      settle(unsettled.note, attempt);
     } catch (const plan::InferredTooNarrow& narrow) {
       if (!files_.can_run_again() || has_tried(narrow.wider)) throw;
       environment_.retypes.push_back(narrow.wider);
@@ -92,6 +153,7 @@ run::Report Job::run(FunctionRef<run::Report(const plan::Plan&)> attempt) {
 
 // The script was sound, so the fault is in the data, and the user needs its place.
 void Job::plan_again(const Error& cause) {
+  if (folder_) folder_->start_over();
   try {
     plan_ = sql::compile(text_, connectors_, environment_);
   } catch (const sql::ScriptError& error) {

@@ -5,8 +5,9 @@
 #include <string>
 
 #include "connect/file_connectors.h"
+#include "job/job_note.h"
 #include "job/router.h"
-#include "run/report.h"
+#include "run/engine.h"
 #include "sql/compile.h"
 
 namespace tenon::job {
@@ -34,6 +35,12 @@ class Job {
   /// Any thread.
   void warn(const std::string& message) { tell_once("warning", message); }
 
+  /// After `compile`: locks the folder, and plans as the run that left its checkpoint did. Throws an Error if
+  /// it is in use or damaged.
+  void keep_checkpoints(const std::string& folder, std::int64_t every_ns, bool rebuilds);
+  /// For the attempt that is under way, if it has checkpoints.
+  const std::optional<run::Checkpointing>& checkpointing() const { return checkpointing_; }
+
   /// Has `attempt` run the plan. If a type that was inferred is too narrow, and no result has left, it plans
   /// again and has that plan run.
   run::Report run(FunctionRef<run::Report(const plan::Plan&)> attempt);
@@ -42,6 +49,8 @@ class Job {
   connect::Surroundings surroundings(const connect::FileConnectors::Settings& files);
   std::string without_secrets(std::string message) const;
   void plan_again(const Error& cause);
+  void take_types_from(const JobNote& note);
+  void settle(const std::string& note, FunctionRef<run::Report(const plan::Plan&)> attempt);
   bool has_tried(const plan::Retype& retype) const;
   void tell_once(std::string_view label, const std::string& message);
 
@@ -55,6 +64,8 @@ class Job {
   connect::FileConnectors files_;
   Router connectors_;
   plan::Plan plan_;
+  std::optional<state::CheckpointFolder> folder_;
+  std::optional<run::Checkpointing> checkpointing_;
 };
 
 }  // namespace tenon::job

@@ -17,9 +17,7 @@ std::unique_ptr<Kernel> make_kernel(const Setup& setup) {
   if (!rules.enriches()) {
     return rules.follows_arrival() ? make_arrival_kernel(setup) : make_sharded(setup, make_pair_kernel);
   }
-  // An answer that waits for its proof is final.
-  if (rules.grace_ns > 0 && (!rules.is_timed() || rules.asof.wait == Wait::caught_up))
-    return make_grace_kernel(setup);
+  if (rules.has_grace()) return make_grace_kernel(setup);
   if (rules.family == Family::asof) return make_ordered(setup, make_asof_kernel);
   if (rules.family == Family::all || setup.has_primary_key) return make_table_kernel(setup);
   return setup.shards > 1 ? make_ordered(setup, make_latest_kernel) : make_latest_kernel(setup);

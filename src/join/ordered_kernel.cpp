@@ -139,11 +139,9 @@ class OrderedKernel final : public Kernel, private Host, private Observer {
   }
 
  private:
-  // With no tolerance a look ahead may wait for ever, and live rows must not all wait behind it.
+  // Live rows must not all wait behind one that waits for ever.
   void note_live_rows(const InputState& lefts) {
-    const bool may_wait_for_ever =
-        rules_.family == Family::asof && rules_.asof.direction != Direction::back && !rules_.asof.tolerance;
-    if (may_wait_for_ever && lefts.caught_up) unordered_from_ = std::min(unordered_from_, end_);
+    if (rules_.may_wait_for_ever() && lefts.caught_up) unordered_from_ = std::min(unordered_from_, end_);
   }
 
   Turn& turn(Ticket ticket) { return turns_[ticket & (turns_.size() - 1)]; }

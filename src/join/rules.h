@@ -90,6 +90,14 @@ struct Rules {
   }
   /// Whether only left rows give results, in their order.
   bool enriches() const { return family >= Family::asof; }
+  /// With no tolerance, a left row that looks ahead may never get its answer.
+  bool may_wait_for_ever() const {
+    return family == Family::asof && asof.direction != Direction::back && !asof.tolerance;
+  }
+  /// An answer that waits for its proof is final, so a grace is of no use to it.
+  bool has_grace() const {
+    return enriches() && grace_ns > 0 && (!is_timed() || asof.wait == Wait::caught_up);
+  }
   /// Whether the answer depends on how the rows of the two sides interleave.
   bool follows_arrival() const { return one_to_one || max_capacity || on_late == OnLate::match; }
 };

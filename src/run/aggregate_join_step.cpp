@@ -1,9 +1,11 @@
+#include <fmt/core.h>
+
 #include <atomic>
 
 #include "base/names.h"
 #include "join/aggregate_join.h"
-#include "run/aggregator.h"
-#include "run/held_values.h"
+#include "join/saved.h"
+#include "run/aggregate_records.h"
 #include "run/held_watermarks.h"
 #include "run/keyed_input.h"
 #include "run/steps.h"
@@ -25,13 +27,6 @@ struct ResultColumns {
   std::size_t branch;
   std::size_t aggregates;
   std::size_t first_input;
-};
-
-struct Branch {
-  Aggregator aggregator;
-  KeyedInput input;
-  /// The aggregates' arguments in the rows that results may still see.
-  HeldValues values;
 };
 
 /// The join is most of its query's work, so every thread gets a share of it.
@@ -87,10 +82,11 @@ Needs with_origin_if_needed(Needs needs, const std::vector<Branch>& branches) {
   return needs;
 }
 
-class AggregateJoinStep final : public Operator {
+class AggregateJoinStep final : public Stateful {
  public:
   AggregateJoinStep(const plan::AggregateJoin& join, const Context& context)
       : join_(join),
+        context_(context),
         columns_(join),
         problems_(context.problems),
         dictionary_(any_nulls_match(join.branches[0].key), context.shards),
@@ -98,7 +94,8 @@ class AggregateJoinStep final : public Operator {
         log_(context, join.number, join.branches.size()),
         kernel_(rules_of(join, branches_), shards_for(context), log_.observer()),
         needs_(with_origin_if_needed(context.needs, branches_)),
-        tickets_(context.node.schema, columns_.event_time, needs_) {
+        tickets_(context.node.schema, columns_.event_time, needs_),
+        records_(kernel_, branches_, tickets_, dictionary_, needs_) {
     if (join.single_sided) held_.emplace(branches_[0].input.time(), needs(0));
   }
 
@@ -128,9 +125,7 @@ class AggregateJoinStep final : public Operator {
     const std::size_t count = rows.batch.rows;
     if (count == 0) return;
     Branch& branch = branches_[input];
-    dictionary_.number(rows.keys, [&](std::size_t tasks, FunctionRef<void(std::size_t)> task) {
-      outlet.parallel_for(tasks, task);
-    });
+    dictionary_.number(rows.keys, in_parallel(outlet));
     branch.input.arrive(rows, watermark_);
     if (held_ && input == 0) held_->note(rows);
 
@@ -192,6 +187,58 @@ class AggregateJoinStep final : public Operator {
     report.joins.push_back(std::move(own));
   }
 
+  Fit fit() const override {
+    Fit fit{.shape = {{"kind", fmt::format("aggregate {} {}", join_.single_sided, branches_.size())},
+                      {"slice", std::to_string(join_.slice.value_or(0))},
+                      {"number of aggregates", std::to_string(needs_.slots().width)}},
+            .conduct = fmt::format("{} {} {}", join_.length, static_cast<int>(join_.wait),
+                                   static_cast<int>(join_.on_late))};
+    for (std::size_t i = 0; i < branches_.size(); ++i) {
+      const plan::JoinSide& side = join_.branches[i];
+      const Aggregator& aggregator = branches_[i].aggregator;
+      fit.shape.push_back({"inputs' columns", std::to_string(context_.input_schema(i).size())});
+      fit.shape.push_back({"key", signature(side.key)});
+      fit.shape.push_back({"times", signature(side.time)});
+      // Whole rows serve any aggregate of their values, and slices only their own.
+      fit.shape.push_back(
+          {"aggregates", join_.slice ? aggregator.signature() : signature(aggregator.arguments())});
+      fit.conduct += fmt::format("|{} {}", signature(side.condition), aggregator.lengths());
+    }
+    Needs own_columns(needs_.slots().width);
+    for (std::size_t column = 0; column < needs_.slots().width; ++column) {
+      if (needs_.has(column) && (column < columns_.aggregates || column >= columns_.first_input))
+        own_columns.add(column);
+    }
+    list_columns(own_columns, context_.node.schema, 0, fit.kept);
+    return fit;
+  }
+
+  std::optional<Division> division() const override {
+    if (join_.branches[0].key.empty()) return std::nullopt;
+    Division division{.nulls_match = any_nulls_match(join_.branches[0].key)};
+    for (const plan::JoinSide& branch : join_.branches) division.keys.push_back(values_of(branch.key));
+    return division;
+  }
+
+  void save(Saver& saver, Outlet& /*outlet*/) override {
+    ByteWriter head;
+    head.put(watermark_);
+    for (const join::InputState& input : kernel_.frontier()) join::save(input, head);
+    if (held_) held_->save(head);
+    saver.head(head.view());
+    records_.save(saver);
+  }
+
+  void load_head(ByteReader& head, Outlet& /*outlet*/) override {
+    watermark_ = later(watermark_, head.get<Watermark>());
+    std::vector<join::InputState> inputs(branches_.size());
+    for (join::InputState& input : inputs) input = join::load_input_state(head);
+    kernel_.import_frontier(inputs);
+    if (held_) held_->load(head);
+  }
+
+  void load_rows(Batch batch, Outlet& outlet) override { records_.load(batch, in_parallel(outlet)); }
+
  private:
   /// Gives each slot of the first input that a single-sided join passes on, with its slot in the results.
   void for_each_passed_slot(Slots input, FunctionRef<void(std::size_t, std::size_t)> visit) const {
@@ -234,10 +281,7 @@ class AggregateJoinStep final : public Operator {
       emitted_ += results.tickets.size();
       emit_answers(std::move(answers), tickets.redeem(results), problems_, outlet);
     };
-    kernel_.advance(
-        states,
-        [&](std::size_t tasks, FunctionRef<void(std::size_t)> task) { outlet.parallel_for(tasks, task); },
-        deliver);
+    kernel_.advance(states, in_parallel(outlet), deliver);
   }
 
   void log_unmatched(std::span<const join::InputState> states) {
@@ -259,6 +303,7 @@ class AggregateJoinStep final : public Operator {
   }
 
   const plan::AggregateJoin& join_;
+  const Context context_;
   ResultColumns columns_;
   Problems& problems_;
   KeyDictionary dictionary_;
@@ -268,6 +313,7 @@ class AggregateJoinStep final : public Operator {
   Needs needs_;
   /// The `own_columns` of the rows that wait for their results.
   Tickets tickets_;
+  AggregateRecords records_;
   /// The join's watermark, and the one that it has passed on.
   Watermark watermark_;
   Watermark passed_;
@@ -278,7 +324,7 @@ class AggregateJoinStep final : public Operator {
 
 }  // namespace
 
-std::unique_ptr<Operator> make_step(const plan::AggregateJoin& join, const Context& context) {
+std::unique_ptr<Stateful> make_step(const plan::AggregateJoin& join, const Context& context) {
   return std::make_unique<AggregateJoinStep>(join, context);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "data/gather.h"
+#include "run/fit.h"
 
 namespace tenon::run {
 namespace {
@@ -85,6 +86,29 @@ void Aggregator::run(std::size_t shard, const join::FoldTape& tape, std::span<co
                             {*column, answers.errors});
     answers.batch.columns[item.wanted.column] = std::move(column);
   }
+}
+
+void Aggregator::save(std::size_t shard, std::uint32_t slot, Column& out) const {
+  ByteWriter saved;
+  for (const Item& item : items_) item.shards[shard]->save(slot, saved);
+  out.append_text(saved.view());
+}
+
+void Aggregator::merge_saved(std::size_t shard, std::uint32_t slot, std::string_view saved) {
+  ByteReader in(saved);
+  for (Item& item : items_) item.shards[shard]->merge_saved(slot, in);
+}
+
+std::string Aggregator::signature() const {
+  std::string text;
+  for (const Item& item : items_) text += run::signature(item.wanted.aggregate);
+  return text;
+}
+
+std::string Aggregator::lengths() const {
+  std::string text;
+  for (const Item& item : items_) text += std::to_string(item.wanted.length) + ' ';
+  return text;
 }
 
 std::size_t Aggregator::allocated_bytes() const {

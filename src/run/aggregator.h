@@ -42,6 +42,13 @@ class Aggregator {
   void run(std::size_t shard, const join::FoldTape& tape, std::span<const ColumnPtr> arguments,
            AggregateAnswers& answers);
 
+  /// One slot of every aggregate, as a text.
+  void save(std::size_t shard, std::uint32_t slot, Column& out) const;
+  void merge_saved(std::size_t shard, std::uint32_t slot, std::string_view saved);
+  /// The aggregates, for a Fit; and how far each looks back.
+  std::string signature() const;
+  std::string lengths() const;
+
   std::size_t allocated_bytes() const;
 
  private:

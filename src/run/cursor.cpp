@@ -10,12 +10,14 @@ void Cursor::take_in(Batch rows, bool are_live) {
   part.reset();
   is_live = are_live;
   is_idle = false;
+  clock_before_head_ = clock_;
   times_ = nullptr;
   before_.clear();
   movers_.clear();
 }
 
 void Cursor::let_go() {
+  if (trail) trail->let_go();
   head = {};
   next = 0;
   times_ = nullptr;
@@ -27,6 +29,21 @@ void Cursor::let_go() {
 bool Cursor::has_time(std::size_t row) const {
   const ColumnPtr& deletes = head.columns[Slots::of(head).deletes()];
   return !times_->is_null(row) && !(deletes && deletes->values<std::uint8_t>()[row] != 0);
+}
+
+void Cursor::observe_row(PartitionClock& clock, std::size_t row, bool is_timed) const {
+  if (is_timed) {
+    clock.observe(times_->values<Time>()[row], head.columns[Slots::of(head).origin()]->values<Origin>()[row]);
+  } else if (times_->is_null(row)) {
+    clock.observe_null();
+  }
+}
+
+PartitionClock::Memory Cursor::clock_memory() const {
+  if (!has_row() || times_ == nullptr) return clock_.memory();
+  PartitionClock clock = clock_before_head_;
+  for (std::size_t row = 0; row < next; ++row) observe_row(clock, row, has_time(row));
+  return clock.memory();
 }
 
 void Cursor::observe(std::size_t time_column, Stamping stamping, bool goes_whole) {
@@ -52,11 +69,7 @@ void Cursor::observe(std::size_t time_column, Stamping stamping, bool goes_whole
     const bool is_timed = all_have_times || has_time(row);
     before_[row] = stamp.time;
     if (is_live) movers_.push_back(stamp.mover);
-    if (is_timed) {
-      clock_.observe(time, origins[row]);
-    } else if (times.is_null(row)) {
-      clock_.observe_null();
-    }
+    observe_row(clock_, row, is_timed);
     if (!stamps && stamping != Stamping::none &&
         (stamping == Stamping::all_rows || (time < stamp.time && is_timed))) {
       stamps = make_stamps();

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "run/rows.h"
+#include "run/trail.h"
 
 namespace tenon::run {
 
@@ -12,7 +13,8 @@ class Cursor {
   /// Which rows get a stamp.
   enum class Stamping : std::uint8_t { none, late_rows, all_rows };
 
-  Cursor(std::size_t its_partition, PartitionClock clock) : partition(its_partition), clock_(clock) {}
+  Cursor(std::size_t its_partition, PartitionClock clock)
+      : partition(its_partition), clock_(clock), clock_before_head_(clock) {}
 
   void take_in(Batch rows, bool are_live);
   /// Moves the watermark over the rows that were taken in. With `goes_whole`, they may only be chosen
@@ -35,6 +37,9 @@ class Cursor {
   /// How far, up to `end`, its rows can go in one step for that reason.
   std::size_t end_of_step(std::size_t end) const;
 
+  /// What its clock has observed of the rows that have been given.
+  PartitionClock::Memory clock_memory() const;
+
   std::size_t partition;
   Batch head;
   std::size_t next = 0;
@@ -49,10 +54,17 @@ class Cursor {
   std::int64_t resting_since_ns = 0;
   bool is_idle = false;
 
+  /// In a run that has checkpoints.
+  std::optional<Trail> trail;
+  bool is_repeatable = true;
+
  private:
   bool has_time(std::size_t row) const;
 
+  void observe_row(PartitionClock& clock, std::size_t row, bool is_timed) const;
+
   PartitionClock clock_;
+  PartitionClock clock_before_head_;
   const Column* times_ = nullptr;
   /// The watermark before each row of the head; only before the first, if the head goes whole.
   Buffer<Time> before_;

@@ -11,13 +11,6 @@
 namespace tenon::run {
 namespace {
 
-// A file's name, or a bad value, need not be valid UTF-8.
-std::string quoted(std::string_view text) {
-  Buffer<char> json;
-  append_json_string(replace_invalid_utf8(text), json);
-  return {json.begin(), json.end()};
-}
-
 std::string_view row_json(const DeadLetter& letter) {
   return letter.row.empty() ? "null" : std::string_view(letter.row);
 }
@@ -36,21 +29,28 @@ Schema schema_of(bool is_raw) {
 
 }  // namespace
 
+std::string json_string(std::string_view text) {
+  Buffer<char> json;
+  append_json_string(replace_invalid_utf8(text), json);
+  return {json.begin(), json.end()};
+}
+
 std::string as_json(const DeadLetter& letter) {
-  return fmt::format(R"({{"reason":{},"input":{},"place":{},"message":{},"row":{}}})", quoted(letter.reason),
-                     quoted(letter.input), quoted(letter.place), quoted(letter.message), row_json(letter));
+  return fmt::format(R"({{"reason":{},"input":{},"place":{},"message":{},"row":{}}})",
+                     json_string(letter.reason), json_string(letter.input), json_string(letter.place),
+                     json_string(letter.message), row_json(letter));
 }
 
 std::string as_json(const UnmatchedRow& decision) {
   std::string watermarks;
   for (const auto& [side, watermark] : decision.watermarks)
-    watermarks += fmt::format("{}{}:{}", watermarks.empty() ? "" : ",", quoted(side),
-                              watermark ? quoted(*watermark) : "null");
+    watermarks += fmt::format("{}{}:{}", watermarks.empty() ? "" : ",", json_string(side),
+                              watermark ? json_string(*watermark) : "null");
   const DeadLetter& row = decision.row;
   return fmt::format(
       R"({{"join":{},"side":{},"reason":{},"input":{},"place":{},"watermarks":{{{}}},"row":{}}})",
-      decision.join + 1, quoted(decision.side), quoted(row.reason), quoted(row.input), quoted(row.place),
-      watermarks, row_json(row));
+      decision.join + 1, json_string(decision.side), json_string(row.reason), json_string(row.input),
+      json_string(row.place), watermarks, row_json(row));
 }
 
 LetterSink::LetterSink(const plan::Sink& sink, Connectors& connectors)

@@ -7,6 +7,9 @@
 
 namespace tenon::run {
 
+/// The text need not be valid UTF-8, as a file's name or a bad value need not.
+std::string json_string(std::string_view text);
+
 /// As a JSON object.
 std::string as_json(const DeadLetter& letter);
 std::string as_json(const UnmatchedRow& decision);

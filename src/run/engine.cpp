@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "run/checkpoints.h"
 #include "run/scheduler.h"
 
 namespace tenon::run {
@@ -15,13 +16,17 @@ std::size_t shards_for(const Settings& settings) {
                               : std::clamp<std::size_t>(settings.threads / 2, 1, most_shards);
 }
 
-}  // namespace
+/// Its commit uses the sinks and the inputs, and so must end before they go.
+struct Abandons {
+  ~Abandons() {
+    if (checkpoints != nullptr) checkpoints->abandon();
+  }
 
-std::int64_t steady_now_ns() {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
+  Checkpoints* checkpoints;
+};
 
-Report execute(const plan::Plan& plan, Connectors& connectors, const Settings& settings) {
+Report run_plan(const plan::Plan& plan, Connectors& connectors, const Settings& settings,
+                Checkpoints* checkpoints) {
   std::vector<std::unique_ptr<Sink>> sinks;
   sinks.reserve(plan.sinks.size());
   for (const plan::Sink& sink : plan.sinks)
@@ -35,29 +40,59 @@ Report execute(const plan::Plan& plan, Connectors& connectors, const Settings& s
   const std::stop_callback on_stop(settings.stop,
                                    [&all_sinks] { std::ranges::for_each(all_sinks, &Sink::interrupt); });
 
+  state::ScratchShelf temporary_files;
+  state::Shelf& scratch = settings.scratch != nullptr ? *settings.scratch : temporary_files;
+  Storage storage{MemoryBudget(settings.memory_bytes),
+                  checkpoints != nullptr ? *settings.checkpointing->folder : scratch, scratch,
+                  settings.spilling, checkpoints != nullptr};
   Problems problems(plan, settings, letters.get());
-  Graph graph(plan, sinks, connectors, problems, shards_for(settings));
+  Graph graph(plan, sinks, connectors, problems, storage, shards_for(settings));
+  if (checkpoints != nullptr) checkpoints->choose(graph, problems);
   Reader reader(settings.block_bytes);
-  Sequencer sequencer(plan, graph, connectors, reader, problems, settings);
-  Scheduler scheduler(graph, sequencer, reader, problems, settings);
-  scheduler.run();
+  Sequencer sequencer(plan, graph, connectors, reader, problems, settings,
+                      checkpoints != nullptr ? checkpoints->resuming() : Sequencer::Resuming{});
+  const Abandons abandons{checkpoints};
+  if (checkpoints != nullptr) checkpoints->begin(sequencer, reader);
 
   Report report;
+  if (checkpoints == nullptr || !checkpoints->is_complete()) {
+    Scheduler scheduler(graph, sequencer, reader, problems, settings, checkpoints);
+    scheduler.run();
+    scheduler.report(report);
+  }
   sequencer.report(report);
   problems.report(report);
   for (const Graph::Vertex& vertex : graph.vertices()) {
     if (vertex.stateful) vertex.stateful->report(report);
   }
   std::ranges::stable_sort(report.joins, {}, &JoinReport::number);
-  scheduler.report(report);
+  report.spilled_bytes = storage.spilled_bytes;
+  if (report.was_stopped && !report.was_drained) return report;
+  if (checkpoints != nullptr) checkpoints->finish(report);
   if (report.was_stopped && !report.was_drained) return report;
 
   std::ranges::for_each(all_sinks, &Sink::prepare);
   if (settings.before_commit) settings.before_commit(report);
   std::ranges::for_each(all_sinks, &Sink::commit);
   // A LIMIT may have ended the run with blocks that were read and not joined.
-  if (sequencer.has_given_all() && settings.commits_inputs) reader.commit();
+  if (sequencer.has_given_all() && settings.commits_inputs && checkpoints == nullptr) reader.commit();
   return report;
+}
+
+}  // namespace
+
+std::int64_t steady_now_ns() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+Report execute(const plan::Plan& plan, Connectors& connectors, const Settings& settings) {
+  if (!settings.checkpointing) return run_plan(plan, connectors, settings, nullptr);
+  try {
+    Checkpoints checkpoints(plan, connectors, settings);
+    return run_plan(plan, checkpoints, settings, &checkpoints);
+  } catch (const Damaged& damage) {
+    throw settings.checkpointing->folder->refusal(damage);
+  }
 }
 
 }  // namespace tenon::run

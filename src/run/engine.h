@@ -12,7 +12,9 @@
 #include "run/report.h"
 #include "run/sink.h"
 #include "run/status.h"
+#include "run/storage.h"
 #include "run/witness.h"
+#include "state/checkpoint_folder.h"
 
 namespace tenon::run {
 
@@ -41,6 +43,42 @@ struct UnmatchedRow {
 
 std::int64_t steady_now_ns();
 
+struct Checkpointing {
+  enum class Purpose : std::uint8_t {
+    resume,
+    /// Refills the state from the inputs as far as the checkpoint, with no results, and then goes on.
+    rebuild,
+    /// Reads no input. It leaves a checkpoint that has state alone, and stops.
+    settle,
+  };
+
+  state::CheckpointFolder* folder = nullptr;
+  std::int64_t every_ns = limits::default_checkpoint_ns;
+  Purpose purpose = Purpose::resume;
+  /// The front end's own, which each checkpoint keeps.
+  std::string note;
+  /// Outputs that the front end writes, as the run tells it to.
+  std::vector<Rewindable*> side_outputs;
+  /// Called once the run has been accepted. A job that is complete reads nothing more.
+  std::function<void(std::uint64_t checkpoint, bool is_complete)> on_resume;
+  /// If not, the run waits for each commit.
+  bool commits_beside_run = true;
+};
+
+/// Throws Damaged.
+std::string_view note_of(const state::Checkpoint& checkpoint);
+
+/// The checkpoint has input that only the query which made it can bring into the state. Nothing has been
+/// changed. Run that with the purpose `settle`, and then this one again.
+class NeedsSettling : public Error {
+ public:
+  explicit NeedsSettling(std::string its_note)
+      : Error("the checkpoint has rows that only the query which made it can join"),
+        note(std::move(its_note)) {}
+
+  std::string note;
+};
+
 struct Settings {
   /// With 1, the caller's thread does all the work.
   std::size_t threads = 1;
@@ -57,9 +95,10 @@ struct Settings {
   Pushes* pushes = nullptr;
   /// Ends the run early, with its report so far. No sink commits.
   std::stop_token stop;
-  /// Ends it cleanly: what has been read is joined, and the sinks commit. No input ends, so no row is
-  /// released.
+  /// Ends it cleanly: what has been read is joined, or a checkpoint is taken, and the sinks commit. No input
+  /// ends, so no row is released.
   std::stop_token drain;
+  std::optional<Checkpointing> checkpointing;
   /// Whether the inputs are told how far they have been read, which moves a Kafka group's offsets.
   bool commits_inputs = true;
   StatusBoard* status = nullptr;
@@ -79,6 +118,9 @@ struct Settings {
   std::size_t block_bytes = limits::block_bytes;
   /// Into how many parts a join divides its keys; 0 leaves that to the number of threads.
   std::size_t shards = 0;
+  Spilling spilling;
+  /// For the spills that no checkpoint has. By default they go to the folder for temporary files.
+  state::Shelf* scratch = nullptr;
 };
 
 /// Runs a plan to the end of its inputs, and commits its sinks. Throws an Error if the run fails.

@@ -19,7 +19,8 @@ bool needs_watermark(const plan::Source& source, const Needs& needs) {
 }  // namespace
 
 Feed::Feed(const plan::Plan& plan, std::size_t source, const Graph::Scan& scan, Connectors& connectors,
-           Reader& reader, Problems& problems, const Settings& settings)
+           Reader& reader, Problems& problems, const Settings& settings, const SavedSource* saved,
+           bool refills)
     : source_(plan.sources[source]),
       number_(source),
       scan_(scan),
@@ -28,7 +29,10 @@ Feed::Feed(const plan::Plan& plan, std::size_t source, const Graph::Scan& scan, 
       takes_arrivals_(!source_.options && is_live(plan, source)),
       is_clocked_(needs_watermark(source_, *scan.needs)),
       is_timed_(is_clocked_ || (source_.watermark && scan.ordered)),
-      threads_(settings.threads) {
+      threads_(settings.threads),
+      keeps_trails_(settings.checkpointing.has_value()),
+      saved_(saved),
+      is_refilling_(refills) {
   Needs needs = *scan.needs;
   if (is_timed_) {
     needs.add(source_.watermark->column);
@@ -40,6 +44,7 @@ Feed::Feed(const plan::Plan& plan, std::size_t source, const Graph::Scan& scan, 
   maker_ = std::make_unique<PieceMaker>(source_, std::move(needs), problems.keeps_records());
 
   if (source_.options || source_.is_pushed) {
+    if (keeps_trails_) maker_->want_positions(resumption());
     OpenSource opened = connectors.open_source(source_, maker_->wanted());
     const bool is_crowded = is_timed_ && opened.partitions.size() > few_partitions;
     for (std::unique_ptr<Partition>& partition : opened.partitions) {
@@ -50,20 +55,25 @@ Feed::Feed(const plan::Plan& plan, std::size_t source, const Graph::Scan& scan, 
     if (!ends_when_caught_up_) newcomers_ = std::move(opened.newcomers);
     if (source_.endless) size_hint_ = ~std::uint64_t{0};
   } else {
-    cursors_.emplace_back(problems.add_partition(source, nullptr), first_clock_);
+    const bool is_known = saved != nullptr && !saved->partitions.empty();
+    const Cursor& cursor =
+        add_cursor(nullptr, {.bookmark = is_known ? std::optional<std::size_t>(0) : std::nullopt});
     std::vector<Piece> pieces;
     for (const plan::Change& change : plan.changes) {
-      if (change.source == source && !change.live)
-        pieces.push_back(maker_->from_change(change, cursors_[0].partition));
+      if (change.source != source || change.live) continue;
+      Piece& piece = pieces.emplace_back(maker_->from_change(change, cursor.partition));
+      piece.position = "";
+      piece.statement = pieces.size();
     }
-    reader.add(std::move(pieces));
+    reader.add(cursor.partition, std::move(pieces));
   }
   has_ended_ = cursors_.empty() && !newcomers_;
+  take_up();
 }
 
 void Feed::add(std::unique_ptr<Partition> partition, std::size_t first_bytes) {
-  cursors_.emplace_back(problems_.add_partition(number_, partition.get()), first_clock_);
-  reader_.add(std::move(partition), number_, *maker_, first_bytes);
+  const Cursor& cursor = add_cursor(partition.get(), keeps_trails_ ? partition->start() : Start{});
+  reader_.add(cursor.partition, std::move(partition), number_, *maker_, first_bytes);
 }
 
 void Feed::look_for_newcomers() {
@@ -105,14 +115,23 @@ Feed* Feed::leader_to_wait_for() {
 
 // Without times to go by, the stored rows of one partition all come before those of the next.
 bool Feed::may_open_next() const {
-  if (unopened_ == cursors_.size()) return false;
+  if (!has_unopened()) return false;
   if (is_timed_ || unopened_ == 0) return true;
   return cursors_[unopened_ - 1].is_live || (ready_.empty() && waiting_.empty());
 }
 
+void Feed::open_next() {
+  Cursor& cursor = cursors_[unopened_++];
+  if (cursor.trail && cursor.trail->has_ended()) {
+    cursor.is_live = true;
+  } else {
+    line_up(cursor);
+  }
+}
+
 bool Feed::fill() {
   while (true) {
-    while (may_open_next()) line_up(cursors_[unopened_++]);
+    while (may_open_next()) open_next();
     if (waiting_.empty()) break;
     Cursor& cursor = *waiting_.front();
     std::optional<Piece> piece = reader_.take(cursor.partition);
@@ -128,11 +147,15 @@ bool Feed::fill() {
       line_up(cursor);
     } else if (outlook != Outlook::ended || takes_arrivals_) {
       rest(cursor);
+    } else if (cursor.trail && cursor.trail->ends_later()) {
+      parked_.push_back(&cursor);
     } else {
       cursor.is_live = true;
+      if (cursor.trail) cursor.trail->end();
     }
   }
-  has_ended_ |= ready_.empty() && resting_.empty() && !newcomers_;
+  has_ended_ |=
+      ready_.empty() && resting_.empty() && parked_.empty() && unopened_ == cursors_.size() && !newcomers_;
   return true;
 }
 
@@ -147,7 +170,9 @@ void Feed::rest(Cursor& cursor) {
 void Feed::line_up(Cursor& cursor) {
   if (!cursor.has_row()) {
     cursor.let_go();
-    if (std::exchange(cursor.catches_up, false)) {
+    if (cursor.trail && cursor.trail->has_future()) {
+      parked_.push_back(&cursor);
+    } else if (std::exchange(cursor.catches_up, false)) {
       rest(cursor);
     } else {
       waiting_.push_back(&cursor);
@@ -176,28 +201,60 @@ void Feed::read_ahead() {
   if (!waiting_.empty()) ask(*waiting_.front());
   // The top of a heap is not quite in order, which matters little here.
   for (std::size_t i = 0; i < ready_.size() && partitions <= threads_; ++i) ask(*ready_[i].cursor);
-  for (std::size_t i = unopened_; i < cursors_.size() && partitions <= threads_; ++i) ask(cursors_[i]);
+  for (std::size_t i = unopened_; i < cursors_.size() && partitions <= threads_; ++i) {
+    if (!cursors_[i].trail || !cursors_[i].trail->has_ended()) ask(cursors_[i]);
+  }
 }
 
-Batch Feed::sift(const Cursor& cursor, Piece piece) {
+Batch Feed::sift(Cursor& cursor, Piece piece) {
   if (piece.failure) std::rethrow_exception(piece.failure);
   const Slots slots = scan_.needs->slots();
-  rows_read_ += piece.batch.rows - count_deletes(piece.batch) + piece.bad_records.size();
-  for (const BadRecord& record : piece.bad_records) problems_.bad_record(cursor.partition, record);
+  // The sequencer itself knows which of the script's live rows have come.
+  Trail* const trail = cursor.trail && !(takes_arrivals_ && piece.is_live) ? &*cursor.trail : nullptr;
+  const auto is_counted = [trail](std::uint64_t line) {
+    return trail != nullptr && trail->has_counted(line);
+  };
+  const auto is_news = [trail](std::uint64_t line) {
+    return trail != nullptr ? std::optional(!trail->has_reported(line)) : std::nullopt;
+  };
+  const std::size_t rows = piece.batch.rows;
+  std::size_t old_rows = 0;
+  while (old_rows < rows && is_counted(piece.line(old_rows))) ++old_rows;
+  rows_read_ += rows - old_rows - count_deletes(slice(piece.batch, old_rows, rows - old_rows));
+  std::uint64_t end_line = rows > 0 ? piece.line(rows - 1) + 1 : 0;
+  for (const BadRecord& record : piece.bad_records) {
+    end_line = std::max(end_line, record.line + 1);
+    if (is_counted(record.line)) continue;
+    ++rows_read_;
+    problems_.bad_record(cursor.partition, record, is_news(record.line));
+  }
   if (Tracer* tracer = problems_.tracer())
     piece.batch.columns[slots.origin()] = tracer->read(scan_.vertex, piece.batch);
-  Batch good = piece.bad_rows.empty()
-                   ? std::move(piece.batch)
-                   : take(piece.batch, problems_.bad_rows(piece.batch, std::move(piece.bad_rows), false));
-  if (!scan_.needs->has(slots.deletes())) drop_deletes(good);
-  return good;
+  if (!piece.bad_rows.empty()) {
+    piece.batch =
+        take(piece.batch, rows_without(rows, std::move(piece.bad_rows), [&](const expr::RowError& error) {
+               if (error.row >= old_rows)
+                 problems_.bad_input_row(piece.batch, error.row, error.message,
+                                         trail != nullptr ? is_news(piece.line(error.row)) : std::nullopt);
+             }));
+  }
+  if (!scan_.needs->has(slots.deletes())) drop_deletes(piece.batch);
+  if (trail == nullptr) return std::move(piece.batch);
+  Buffer<std::uint64_t> lines(piece.batch.rows);
+  for (std::size_t row = 0; row < lines.size(); ++row) lines[row] = piece.line(row);
+  return trail->take_in(std::move(piece.batch), std::move(lines), end_line, std::move(piece.position),
+                        piece.is_live);
 }
 
 void Feed::take_in(Cursor& cursor, Piece piece) {
-  using Stamping = Cursor::Stamping;
   const bool is_live = piece.is_live;
   cursor.catches_up = piece.catches_up && !ends_when_caught_up_;
-  cursor.take_in(sift(cursor, std::move(piece)), is_live);
+  present(cursor, sift(cursor, std::move(piece)), is_live);
+}
+
+void Feed::present(Cursor& cursor, Batch rows, bool is_live) {
+  using Stamping = Cursor::Stamping;
+  cursor.take_in(std::move(rows), is_live);
   if (!is_timed_ || !cursor.has_row()) return;
   // A join that follows the reading order takes each row's stamp for its own watermark.
   const Stamping stamping = !is_clocked_ || is_live ? Stamping::none
@@ -313,17 +370,19 @@ Watermark Feed::watermark() const {
   for (const Cursor* cursor : resting_) {
     if (!cursor->is_idle) least = earlier(least, cursor->watermark());
   }
+  for (const Cursor* cursor : parked_) least = earlier(least, cursor->watermark());
   return least.time == end_of_time && !has_ended_ ? announced_ : later(announced_, least);
 }
 
-Progress Feed::progress() {
+Progress Feed::progress(bool ends_refill) {
   Progress progress{.watermarks = std::vector<Watermark>(source_.columns.size()),
-                    .caught_up = !has_backlog() && !is_cut_off_,
+                    .caught_up = is_caught_up(),
                     .ended = has_ended_,
                     .is_live = has_given_live_rows_,
                     .now_ns = now_ns_};
-  has_been_caught_up_ |= progress.caught_up;
   if (is_clocked_) progress.watermarks[source_.watermark->column] = announced_ = watermark();
+  if (is_refilling_) hold_back_refill(progress, ends_refill);
+  has_been_caught_up_ |= progress.caught_up;
   return progress;
 }
 

@@ -20,8 +20,10 @@ namespace tenon::run {
 /// until that has come) or resting (it is caught up, and holds nothing back but the watermark).
 class Feed {
  public:
+  /// `saved` is what a checkpoint has of it, if anything, and outlives it. With `refills` it first reads
+  /// again as far as that.
   Feed(const plan::Plan& plan, std::size_t source, const Graph::Scan& scan, Connectors& connectors,
-       Reader& reader, Problems& problems, const Settings& settings);
+       Reader& reader, Problems& problems, const Settings& settings, const SavedSource* saved, bool refills);
 
   const plan::Source& source() const { return source_; }
   std::size_t partitions() const { return cursors_.size(); }
@@ -33,7 +35,7 @@ class Feed {
   std::uint64_t rows_read() const { return rows_read_; }
   std::uint64_t rows_given() const { return rows_given_; }
   /// Whether it has rows to give, or will have without anything new being written.
-  bool has_backlog() const { return !ready_.empty() || !waiting_.empty() || unopened_ < cursors_.size(); }
+  bool has_backlog() const { return !ready_.empty() || !waiting_.empty() || has_unopened(); }
   bool has_been_caught_up() const { return has_been_caught_up_; }
   bool has_ended() const { return has_ended_; }
 
@@ -79,7 +81,7 @@ class Feed {
   /// The least of its partitions' that are not idle, as far as a step depends on it. It never goes back.
   Watermark watermark() const;
   /// For the step that is being put together.
-  Progress progress();
+  Progress progress(bool ends_refill);
 
   /// Returns whether every partition is idle now.
   bool update_idleness();
@@ -93,6 +95,12 @@ class Feed {
   bool is_resting(const Cursor& cursor) const { return std::ranges::count(resting_, &cursor) > 0; }
 
   InputStatus status() const;
+
+  // These are in feed_checkpoints.cpp.
+  bool can_save() const;
+  bool is_repeatable() const;
+  SavedSource save() const;
+  void end_refill();
 
  private:
   struct Ready {
@@ -115,10 +123,14 @@ class Feed {
   };
 
   void add(std::unique_ptr<Partition> partition, std::size_t first_bytes);
+  bool has_unopened() const { return unopened_ < std::min(cursors_.size(), most_opened_); }
+  bool is_caught_up() const { return !has_backlog() && !is_cut_off_; }
   bool may_open_next() const;
+  void open_next();
   /// Counts the rows, and gives those that are good.
-  Batch sift(const Cursor& cursor, Piece piece);
+  Batch sift(Cursor& cursor, Piece piece);
   void take_in(Cursor& cursor, Piece piece);
+  void present(Cursor& cursor, Batch rows, bool is_live);
   void take_arrival(Piece piece);
   void line_up(Cursor& cursor);
   void rest(Cursor& cursor);
@@ -126,6 +138,14 @@ class Feed {
   void choose(Cursor& cursor, std::size_t end);
   void add_turn(std::int64_t turn);
   Watermark backlog_watermark() const;
+
+  std::string clock_name() const;
+  Resumption resumption() const;
+  Cursor& add_cursor(Partition* partition, const Start& start);
+  void take_up();
+  void hold_back_refill(Progress& progress, bool is_last);
+
+  static constexpr std::size_t no_limit = ~std::size_t{0};
 
   const plan::Source& source_;
   const std::size_t number_;
@@ -138,6 +158,9 @@ class Feed {
   /// Whether its partitions are read side by side, by their watermarks, and not one after another.
   const bool is_timed_;
   const std::size_t threads_;
+  const bool keeps_trails_;
+  const SavedSource* const saved_;
+  bool is_refilling_;
   std::int64_t tick_ns_ = 1;
   PartitionClock first_clock_{0, std::nullopt};
   std::unique_ptr<PieceMaker> maker_;
@@ -153,6 +176,9 @@ class Feed {
   std::vector<Cursor*> resting_;
   /// The first of those that have not been begun.
   std::size_t unopened_ = 0;
+  /// In a refill: those that have come to the checkpoint, and how many may be begun.
+  std::vector<Cursor*> parked_;
+  std::size_t most_opened_ = no_limit;
   std::int64_t now_ns_ = 0;
   std::uint64_t news_seen_ = 0;
   /// The watermark that the last step had, or that idleness has moved it to.

@@ -4,6 +4,7 @@
 
 #include "data/gather.h"
 #include "run/event_time.h"
+#include "run/keeper.h"
 #include "run/steps.h"
 
 namespace tenon::run {
@@ -160,7 +161,7 @@ Batch Graph::Edge::select(Batch batch) const {
 }
 
 Graph::Graph(const plan::Plan& plan, std::span<const std::unique_ptr<Sink>> sinks, Connectors& connectors,
-             Problems& problems, std::size_t shards)
+             Problems& problems, Storage& storage, std::size_t shards)
     : facts_(facts_of(plan)), vertices_(plan.nodes.size() + plan.sinks.size()), scans_(plan.sources.size()) {
   for (const plan::Node& node : plan.nodes) needs_.emplace_back(node.schema.size());
   for (std::size_t i = 0; i < plan.sinks.size(); ++i) {
@@ -176,7 +177,12 @@ Graph::Graph(const plan::Plan& plan, std::span<const std::unique_ptr<Sink>> sink
     const plan::Node& node = plan.nodes[id];
     Vertex& vertex = vertices_[id];
     vertex.width = node.schema.size();
-    const Context context{plan, node, needs_[id], facts_, problems, shards};
+    const Context context{plan, node, needs_[id], facts_, problems, storage, shards};
+    const auto keep = [&](auto make) {
+      auto keeper = std::make_unique<Keeper>(make, context);
+      keepers_.insert(keepers_.begin(), keeper.get());
+      vertex.stateful = std::move(keeper);
+    };
     std::visit(
         [&]<class Step>(const Step& step) {
           if constexpr (std::is_same_v<Step, plan::Scan>) {
@@ -184,7 +190,10 @@ Graph::Graph(const plan::Plan& plan, std::span<const std::unique_ptr<Sink>> sink
             scans_[step.source].vertex = id;
             scans_[step.source].needs = &needs_[id];
           } else if constexpr (std::is_same_v<Step, plan::Lookup>) {
-            vertex.stateful = make_step(step, context, connectors);
+            keep([&step, context, &connectors] { return make_step(step, context, connectors); });
+          } else if constexpr (std::is_same_v<decltype(make_step(step, context)),
+                                              std::unique_ptr<Stateful>>) {
+            keep([&step, context] { return make_step(step, context); });
           } else if constexpr (std::is_same_v<decltype(make_step(step, context)),
                                               std::unique_ptr<Transform>>) {
             vertex.transform = make_step(step, context);

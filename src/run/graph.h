@@ -8,6 +8,8 @@
 
 namespace tenon::run {
 
+class Keeper;
+
 /// A plan made ready to run. Its vertices are the plan's nodes, then its sinks.
 class Graph {
  public:
@@ -49,9 +51,11 @@ class Graph {
 
   /// `sinks` are those of the plan, in its order. All the arguments outlive the graph.
   Graph(const plan::Plan& plan, std::span<const std::unique_ptr<Sink>> sinks, Connectors& connectors,
-        Problems& problems, std::size_t shards);
+        Problems& problems, Storage& storage, std::size_t shards);
 
   std::vector<Vertex>& vertices() { return vertices_; }
+  /// Those of its operators that have state, in the order of the plan.
+  const std::vector<Keeper*>& keepers() const { return keepers_; }
   const std::vector<Scan>& scans() const { return scans_; }
   const std::vector<Meeting>& meetings() const { return meetings_; }
 
@@ -63,6 +67,7 @@ class Graph {
   std::vector<Facts> facts_;
   std::vector<Needs> needs_;
   std::vector<Vertex> vertices_;
+  std::vector<Keeper*> keepers_;
   std::vector<Scan> scans_;
   std::vector<Meeting> meetings_;
   std::size_t groups_ = 0;

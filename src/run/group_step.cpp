@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <atomic>
 
 #include "base/limits.h"
@@ -20,6 +22,14 @@ struct GroupRows : Parcel {
   /// Empty if there are no windows.
   Buffer<join::WindowRange> windows;
   RowAddress first = 0;
+};
+
+/// The columns of saved groups. The slots of the results follow, with the keys in them.
+enum GroupColumn : std::uint8_t {
+  first_window_column = KeyDictionary::Speller::columns,
+  last_window_column,
+  accumulators_column,
+  group_keys_column,
 };
 
 /// A key that may be a bound of inherited windows, and so an event time of the results.
@@ -55,10 +65,11 @@ plan::JoinSide as_side(const plan::Group& group) {
   return side;
 }
 
-class GroupStep final : public Operator {
+class GroupStep final : public Stateful {
  public:
   GroupStep(const plan::Group& group, const Context& context)
       : group_(group),
+        context_(context),
         needs_(context.needs),
         problems_(context.problems),
         dictionary_(/*nulls_match=*/true, context.shards),
@@ -87,6 +98,7 @@ class GroupStep final : public Operator {
   std::unique_ptr<Parcel> prepare(std::size_t /*input*/, Batch batch) const override {
     auto rows = std::make_unique<GroupRows>();
     rows->keyed = input_.prepare(std::move(batch));
+    rows->batch = rows->keyed->batch;
     if (const ColumnPtr& times = rows->keyed->times) {
       rows->windows.resize(times->size);
       for (std::size_t row = 0; row < times->size; ++row) {
@@ -103,9 +115,8 @@ class GroupStep final : public Operator {
     KeyedRows& keyed = *rows.keyed;
     if (keyed.batch.rows == 0) return;
     counts_.rows += keyed.batch.rows;
-    dictionary_.number(keyed.keys, [&](std::size_t tasks, FunctionRef<void(std::size_t)> task) {
-      outlet.parallel_for(tasks, task);
-    });
+    has_rows_ = true;
+    dictionary_.number(keyed.keys, in_parallel(outlet));
     if (group_.time) leave_closed_windows(rows);
     if (!timed_keys_.empty()) held_.note(keyed);
     rows.first = keys_.append(key_columns(keyed));
@@ -117,7 +128,7 @@ class GroupStep final : public Operator {
   Progress finish_step(std::span<const Progress> inputs, Outlet& outlet) override {
     watermark_ = later(watermark_, input_.time().watermark(inputs[0]));
     first_open_ = group_.windows.first_open(watermark_.time);
-    if (inputs[0].ended && counts_.rows == 0 && group_.keys.empty() && !group_.time) add_empty_group();
+    if (inputs[0].ended && !has_rows_ && group_.keys.empty() && !group_.time) add_empty_group();
     const auto is_due = [&](const auto& shard) { return shard->has_window_before(first_open_); };
     if (first_open_ > closed_before_ && (!saved_.empty() || std::ranges::any_of(shards_, is_due)))
       work(outlet);
@@ -147,7 +158,93 @@ class GroupStep final : public Operator {
     if (group_.time) report.groups.push_back({counts_.rows, counts_.late, counts_.null_time, emitted_});
   }
 
+  Fit fit() const override {
+    const join::Windows& windows = group_.windows;
+    Fit fit{.shape = {{"kind", "group"},
+                      {"keys", signature(group_.keys)},
+                      {"time", signature(group_.time)},
+                      {"windows", fmt::format("{} {} {} {}", windows.size, windows.slide, windows.offset,
+                                              group_.inherits_windows)},
+                      {"aggregates", fmt::format("{} {}", aggregator_.signature(), needs_.slots().width)},
+                      {"input's columns", std::to_string(context_.input_schema(0).size())}},
+            .conduct = std::to_string(static_cast<int>(group_.on_late))};
+    const Schema& results = context_.node.schema;
+    for (std::size_t key = 0; key < group_.keys.size(); ++key) {
+      const std::size_t column = first_key_column(group_) + key;
+      if (needs_.has(column)) fit.kept.push_back(fmt::format("{} {}", key, results[column].name));
+    }
+    return fit;
+  }
+
+  std::optional<Division> division() const override {
+    if (group_.keys.empty()) return std::nullopt;
+    return Division{.keys = {group_.keys}, .nulls_match = true};
+  }
+
+  void save(Saver& saver, Outlet& outlet) override {
+    if (!saved_.empty()) work(outlet);
+    ByteWriter head;
+    head.put(watermark_, has_rows_);
+    held_.save(head);
+    saver.head(head.view());
+    const KeyDictionary::Speller speller(dictionary_);
+    for (std::size_t shard = 0; shard < shards_.size(); ++shard) save_shard(shard, speller, saver);
+  }
+
+  void load_head(ByteReader& head, Outlet& /*outlet*/) override {
+    watermark_ = later(watermark_, head.get<Watermark>());
+    has_rows_ |= head.get<bool>();
+    held_.load(head);
+    closed_before_ = first_open_ = group_.windows.first_open(watermark_.time);
+  }
+
+  void load_rows(Batch batch, Outlet& outlet) override {
+    Batch key_values = saved_columns(batch, group_keys_column, needs_.slots().count());
+    needs_.prune(key_values);
+    const RowAddress first = keys_.append(std::move(key_values));
+    KeyWords keys = dictionary_.from_spelling(batch.columns);
+    dictionary_.number(keys, in_parallel(outlet));
+    Buffer<join::WindowRange> windows(batch.rows);
+    std::ranges::transform(saved_words<std::int64_t>(batch, first_window_column),
+                           saved_words<std::int64_t>(batch, last_window_column), windows.begin(),
+                           [](std::int64_t from, std::int64_t to) { return join::WindowRange{from, to}; });
+    const Column& accumulators = saved_texts(batch, accumulators_column);
+    for (std::size_t shard = 0; shard < shards_.size(); ++shard) {
+      for (const FoldStep& step : shards_[shard]->add({keys.words, windows.data(), first}))
+        aggregator_.merge_saved(shard, step.target, accumulators.text(step.source));
+    }
+  }
+
  private:
+  void save_shard(std::size_t shard, const KeyDictionary::Speller& speller, Saver& saver) {
+    Buffer<join::Key> keys;
+    Buffer<RowAddress> rows;
+    Buffer<join::WindowRange> windows;
+    auto accumulators = make_column(Type::string());
+    const auto flush = [&] {
+      if (keys.empty()) return;
+      Batch batch{keys.size(), std::vector<ColumnPtr>(group_keys_column)};
+      speller.spell(word_column(keys, std::identity()), batch.columns);
+      batch.columns[first_window_column] = word_column(windows, &join::WindowRange::first);
+      batch.columns[last_window_column] = word_column(windows, &join::WindowRange::last);
+      batch.columns[accumulators_column] = std::exchange(accumulators, make_column(Type::string()));
+      std::ranges::move(keys_.view().gather(rows).columns, std::back_inserter(batch.columns));
+      saver.rows(std::move(batch));
+      keys.clear();
+      rows.clear();
+      windows.clear();
+    };
+    shards_[shard]->export_panes(
+        [&](join::Key key, RowAddress row, join::WindowRange range, std::uint32_t slot) {
+          keys.push_back(key);
+          rows.push_back(row);
+          windows.push_back(range);
+          aggregator_.save(shard, slot, *accumulators);
+          if (keys.size() == limits::chunk_rows || accumulators->data.size() > limits::block_bytes) flush();
+        });
+    flush();
+  }
+
   /// Takes each row out of the windows that its stamp has closed, and reports those that are left with none.
   void leave_closed_windows(GroupRows& rows) {
     KeyedRows& keyed = *rows.keyed;
@@ -235,6 +332,7 @@ class GroupStep final : public Operator {
   }
 
   const plan::Group& group_;
+  const Context context_;
   const Needs& needs_;
   Problems& problems_;
   KeyDictionary dictionary_;
@@ -253,13 +351,14 @@ class GroupStep final : public Operator {
   std::int64_t first_open_ = start_of_time;
   std::int64_t closed_before_ = start_of_time;
 
+  bool has_rows_ = false;
   GroupReport counts_;
   std::atomic<std::uint64_t> emitted_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Operator> make_step(const plan::Group& group, const Context& context) {
+std::unique_ptr<Stateful> make_step(const plan::Group& group, const Context& context) {
   return std::make_unique<GroupStep>(group, context);
 }
 

@@ -42,7 +42,7 @@ ColumnPtr column_of(const Type& type, std::span<const RowAddress> words) {
 
 HeldValues::HeldValues(std::span<const expr::ExprPtr> expressions, bool names_each_row,
                        std::size_t further_columns)
-    : names_each_row_(names_each_row), store_(expressions.size() + further_columns) {
+    : names_each_row_(names_each_row), columns_(expressions.size() + further_columns), store_(columns_) {
   if (expressions.size() != 1 || names_each_row) return;
   const Type& type = expressions[0]->type;
   if (type.layout() == Layout::byte || type.layout() == Layout::word) word_type_ = type;

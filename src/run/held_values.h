@@ -36,6 +36,7 @@ class HeldValues {
   };
   View view() const;
 
+  std::size_t columns() const { return columns_; }
   void collect_if_due(RowStore::VisitAddresses held);
   std::size_t allocated_bytes() const { return store_.allocated_bytes(); }
 
@@ -43,6 +44,7 @@ class HeldValues {
   void move_to_store(RowStore::VisitAddresses held);
 
   bool names_each_row_;
+  std::size_t columns_;
   /// The value's type, while values are their own names.
   std::optional<Type> word_type_;
   RowStore store_;

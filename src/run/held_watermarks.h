@@ -3,6 +3,7 @@
 #include <deque>
 #include <vector>
 
+#include "base/bytes.h"
 #include "run/event_time.h"
 #include "run/keyed_input.h"
 
@@ -23,6 +24,10 @@ class HeldWatermarks {
   /// Writes the watermarks into the join's, where the input's columns start at `first`.
   void pass(const Progress& input, Time kernel_watermark, Progress& output, std::size_t first);
 
+  void save(ByteWriter& out) const;
+  /// Several may be loaded, and the watermarks then wait for the rows of all.
+  void load(ByteReader& in);
+
  private:
   struct Step {
     Time latest;
@@ -39,6 +44,7 @@ class HeldWatermarks {
   std::optional<Time> latest_;
   /// If not, the clock stands in for the rows' times.
   bool is_timed_ = false;
+  bool has_loaded_ = false;
 };
 
 }  // namespace tenon::run

@@ -7,8 +7,9 @@
 
 #include "base/names.h"
 #include "data/text.h"
+#include "join/saved.h"
 #include "run/held_watermarks.h"
-#include "run/join_rows.h"
+#include "run/join_records.h"
 #include "run/steps.h"
 #include "run/unmatched_log.h"
 
@@ -69,7 +70,7 @@ struct JoinParcel : KeyedRows {
   }
 };
 
-class JoinOperator final : public Operator, private join::Host {
+class JoinOperator final : public Stateful, private join::Host {
  public:
   JoinOperator(const plan::Join& join, const Context& context)
       : join_(join),
@@ -79,6 +80,7 @@ class JoinOperator final : public Operator, private join::Host {
         primary_keys_(false, 1),
         inputs_{input(left), input(right)},
         rows_(join, context),
+        records_(join.rules, rows_, keys_, primary_keys_),
         held_{HeldWatermarks(inputs_[left].time(), rows_.kept(left)),
               HeldWatermarks(inputs_[right].time(), rows_.kept(right))},
         log_(context, join.number, join.rules.enriches() ? 1 : 2),
@@ -166,10 +168,15 @@ class JoinOperator final : public Operator, private join::Host {
 
   std::size_t state_bytes() const override {
     return kernel_->allocated_bytes() + rows_.allocated_bytes() + keys_.allocated_bytes() +
-           primary_keys_.allocated_bytes();
+           primary_keys_.allocated_bytes() + (loaded_together_.size() * sizeof(join::Record));
   }
 
   std::string memory_advice() const override {
+    if (has_cap())
+      return "A cap counts over all keys, so it can't spill to disk. Lower the cap, or raise --memory.";
+    if (join_.sides[left].key.empty())
+      return "It has no equality to divide its rows by, so it can't spill to disk. Add one to ON, or raise "
+             "--memory.";
     if (join_.rules.family == Family::keyed)
       return "Raise --memory, or bound the join by a time condition or by max_capacity.";
     if (!join_.rules.is_timed()) return "Raise --memory, or select fewer columns of its right side.";
@@ -183,7 +190,7 @@ class JoinOperator final : public Operator, private join::Host {
     join::Tally tally = kernel_->tally();
     tally.emitted -= rows_.deletes_made();
     tally.counts[left].rows -= left_deletes_;
-    tally.counts[left].unmatched -= std::min(left_deletes_, tally.counts[left].unmatched);
+    tally.counts[left].unmatched -= std::min(left_deletes_ + loaded_deletes_, tally.counts[left].unmatched);
     report.joins.push_back(
         {join_.number,
          std::string(join_.kind()),
@@ -191,7 +198,79 @@ class JoinOperator final : public Operator, private join::Host {
          {{join_.sides[left].name, tally.counts[left]}, {join_.sides[right].name, tally.counts[right]}}});
   }
 
+  Fit fit() const override { return fit_of(join_, context_, rows_); }
+  bool goes_by_clock() const override { return join_.rules.has_grace(); }
+
+  std::optional<Division> division() const override {
+    if (has_cap() || join_.sides[left].key.empty()) return std::nullopt;
+    return Division{.keys = {values_of(join_.sides[left].key), values_of(join_.sides[right].key)},
+                    .nulls_match = any_nulls_match(join_.sides[left].key),
+                    .keeps_left_order = join_.rules.enriches(),
+                    .live_rows_overtake = join_.rules.may_wait_for_ever(),
+                    .primary_key = primary_key_,
+                    .version_time = dates_deletes_ ? join_.sides[right].time : nullptr,
+                    .greatest_version = greatest_version_};
+  }
+
+  bool can_save() const override { return in_turn_.empty(); }
+
+  void save(Saver& saver, Outlet& outlet) override {
+    outlet_ = &outlet;
+    kernel_->flush();
+    ByteWriter head;
+    head.put(greatest_version_);
+    for (const Side side : join::both_sides) {
+      join::save(kernel_->inputs()[side], head);
+      head.put(watermarks_[side]);
+      held_[side].save(head);
+    }
+    saver.head(head.view());
+    records_.save(*kernel_, saver);
+  }
+
+  void load_head(ByteReader& head, Outlet& outlet) override {
+    outlet_ = &outlet;
+    greatest_version_ = std::max(greatest_version_, head.get<Time>());
+    std::array<join::InputState, 2> inputs;
+    for (const Side side : join::both_sides) {
+      inputs[side] = join::load_input_state(head);
+      // What has come since is not known until the next step ends.
+      inputs[side].caught_up = inputs[side].ended();
+      inputs[side].live = states_[side].live;
+      watermarks_[side] = later(watermarks_[side], head.get<Watermark>());
+      held_[side].load(head);
+    }
+    loaded_frontier_.advance(inputs);
+    std::ranges::copy(loaded_frontier_.inputs(), states_.begin());
+  }
+
+  void load_rows(Batch batch, Outlet& outlet) override {
+    join::Snapshot snapshot{states_, {}, records_.load(batch, in_parallel(outlet))};
+    std::erase_if(snapshot.records, [this](const join::Record& record) {
+      if (!join::must_come_together(join_.rules, record)) return false;
+      loaded_together_.push_back(record);
+      loaded_deletes_ += is_barred_delete(record) ? 1 : 0;
+      return true;
+    });
+    kernel_->import_state(snapshot);
+  }
+
+  void finish_loading(Outlet& /*outlet*/) override {
+    kernel_->import_state({states_, {}, std::exchange(loaded_together_, {})});
+  }
+
+  void expect_numbers() override { records_.expect_numbers(); }
+
  private:
+  bool has_cap() const {
+    return join_.rules.max_capacity || (join_.rules.one_to_one && join_.rules.one_to_one->max_matched_keys);
+  }
+
+  bool is_barred_delete(const join::Record& record) const {
+    return !join_.rules.is_timed() && record.kind == join::Record::Kind::row &&
+           (record.row_flags & join::null_time) != 0;
+  }
+
   KeyedInput input(Side side) const {
     return {join_.sides[side],
             side == right ? primary_key_ : std::vector<expr::ExprPtr>(),
@@ -221,7 +300,8 @@ class JoinOperator final : public Operator, private join::Host {
   }
 
   void start(Outlet& outlet) {
-    if (std::exchange(outlet_, &outlet) == nullptr) kernel_->advance(states_);
+    outlet_ = &outlet;
+    if (!std::exchange(has_started_, true)) kernel_->advance(states_);
   }
 
   void enter(JoinParcel& rows) {
@@ -231,11 +311,8 @@ class JoinOperator final : public Operator, private join::Host {
     const bool has_own_watermark = side == right && join_.rules.family == Family::asof;
     inputs_[side].arrive(
         rows, has_own_watermark ? watermarks_[right] : earlier(watermarks_[left], watermarks_[right]));
-    const auto in_parallel = [this](std::size_t count, FunctionRef<void(std::size_t)> task) {
-      parallel_for(count, task);
-    };
-    keys_.number(rows.keys, in_parallel);
-    primary_keys_.number(rows.primary_keys, in_parallel);
+    keys_.number(rows.keys, in_parallel(*outlet_));
+    primary_keys_.number(rows.primary_keys, in_parallel(*outlet_));
     held_[side].note(rows);
     rows.ids = rows_.keep(side, rows.segment ? std::move(*rows.segment) : rows_.prepare(side, rows));
     inputs_[side].show(rows, join_.number, side, rows.with_ids());
@@ -255,8 +332,11 @@ class JoinOperator final : public Operator, private join::Host {
   void date_deletes(KeyedRows& rows) {
     auto times = make_column(rows.times->type);
     rows.flags.resize(rows.batch.rows, 0);
+    const ColumnPtr& greatest_of_all = rows.batch.columns[Slots::of(rows.batch).number()];
     for (std::size_t row = 0; row < rows.batch.rows; ++row) {
       const Time time = rows.times->values<Time>()[row];
+      if (greatest_of_all)
+        greatest_version_ = std::max(greatest_version_, greatest_of_all->values<Time>()[row]);
       std::uint8_t& flags = rows.flags[row];
       if ((flags & join::null_time) == 0) greatest_version_ = std::max(greatest_version_, time);
       times->append_value((flags & join::deletes) != 0 ? greatest_version_ : time);
@@ -370,12 +450,14 @@ class JoinOperator final : public Operator, private join::Host {
   KeyDictionary primary_keys_;
   std::array<KeyedInput, 2> inputs_;
   JoinRows rows_;
+  JoinRecords records_;
   std::array<HeldWatermarks, 2> held_;
   UnmatchedLog log_;
   std::unique_ptr<join::Kernel> kernel_;
   const bool dates_deletes_;
 
   Outlet* outlet_ = nullptr;
+  bool has_started_ = false;
   std::array<join::InputState, 2> states_;
   std::array<Watermark, 2> watermarks_;
   std::uint64_t left_deletes_ = 0;
@@ -384,11 +466,16 @@ class JoinOperator final : public Operator, private join::Host {
   const JoinParcel* pushing_ = nullptr;
   std::mutex late_mutex_;
   std::vector<std::pair<std::size_t, Time>> late_rows_;
+
+  join::Frontier loaded_frontier_{2};
+  std::vector<join::Record> loaded_together_;
+  /// They were waiting when it was loaded, so another operator has taken them off its rows.
+  std::uint64_t loaded_deletes_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Operator> make_step(const plan::Join& join, const Context& context) {
+std::unique_ptr<Stateful> make_step(const plan::Join& join, const Context& context) {
   return std::make_unique<JoinOperator>(join, context);
 }
 

@@ -77,6 +77,7 @@ JoinRows::SideRows::SideRows(const plan::Join& join, const Context& context, Sid
     kept.add(kept.slots().deletes());
     output_slots.push_back(kept.slots().deletes());
   }
+  if (side == left && join.rules.enriches()) output_slots.push_back(kept.slots().number());
   if (assigns_windows(join)) {
     const std::size_t start_column = first_column + kept.slots().width;
     windows.emplace(join.rules.windows, context.node.schema[start_column].type, context.needs, start_column);
@@ -96,11 +97,28 @@ JoinRows::JoinRows(const plan::Join& join, const Context& context)
       sides_{SideRows(join, context, left, tested_), SideRows(join, context, right, tested_)} {}
 
 RowStore::Segment JoinRows::prepare(Side side, const KeyedRows& rows) const {
-  const SideRows& own = sides_[side];
   Batch batch = rows.batch;
-  own.kept.prune(batch);
-  batch.columns.push_back(own.windows && own.windows->needs_stamps() ? rows.stamps : nullptr);
-  return own.store.prepare(std::move(batch));
+  batch.columns.push_back(rows.stamps);
+  return segment_of(side, std::move(batch));
+}
+
+RowStore::Segment JoinRows::segment_of(Side side, Batch payloads) const {
+  const SideRows& own = sides_[side];
+  ColumnPtr numbers = side == left ? payloads.columns[own.kept.slots().number()] : nullptr;
+  own.kept.prune(payloads);
+  payloads.columns[own.kept.slots().number()] = std::move(numbers);
+  if (!own.windows || !own.windows->needs_stamps()) payloads.columns.back().reset();
+  return own.store.prepare(std::move(payloads));
+}
+
+Batch JoinRows::payloads(Side side, std::span<const join::RowId> rows) const {
+  if (std::ranges::all_of(rows, [](join::RowId row) { return row == join::no_row; }))
+    return {rows.size(), std::vector<ColumnPtr>(payload_slots(side))};
+  return sides_[side].store.view().gather(rows);
+}
+
+Buffer<join::RowId> JoinRows::keep_payloads(Side side, Batch payloads) {
+  return keep(side, segment_of(side, std::move(payloads)));
 }
 
 std::function<Batch()> JoinRows::defer(join::Results results) const {
@@ -140,6 +158,7 @@ Batch JoinRows::make_batch(const Views& views, const join::Results& results) con
     }
     own.windows->fill(out, numbers, time_stamps.get());
   }
+  out.columns[context_.slots().number()] = gathered[left].columns[Slots::of(gathered[left]).number()];
   if (has_changes) {
     out.columns[context_.slots().deletes()] = gathered[left].columns[Slots::of(gathered[left]).deletes()];
     make_deletes(out, [&](std::size_t i) {

@@ -30,6 +30,12 @@ class JoinRows {
     return sides_[side].store.keep(std::move(segment));
   }
 
+  /// All that it keeps of these rows, in so many slots. It leaves out all columns if there is no row.
+  Batch payloads(join::Side side, std::span<const join::RowId> rows) const;
+  std::size_t payload_slots(join::Side side) const { return sides_[side].time_stamps_slot() + 1; }
+  /// Returns the rows' new ids.
+  Buffer<join::RowId> keep_payloads(join::Side side, Batch payloads);
+
   /// A function that makes the batch, on any thread and at any later time.
   std::function<Batch()> defer(join::Results results) const;
   void test(std::span<const join::RowId> left_rows, std::span<const join::RowId> right_rows,
@@ -62,6 +68,7 @@ class JoinRows {
 
   using Views = std::array<RowStore::View, 2>;
 
+  RowStore::Segment segment_of(join::Side side, Batch payloads) const;
   Views views() const { return {sides_[join::left].store.view(), sides_[join::right].store.view()}; }
   Batch make_batch(const Views& views, const join::Results& results) const;
   void place(join::Side side, const Batch& gathered, const Needs& needs, Batch& out) const;

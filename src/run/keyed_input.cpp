@@ -5,8 +5,6 @@
 #include "base/ordered_bits.h"
 
 namespace tenon::run {
-namespace {
-
 // A kernel orders words, and must never take a row's time for the start or the end of time.
 ColumnPtr as_kernel_times(ColumnPtr times) {
   if (!times || times->type.is_instant()) return times;
@@ -20,10 +18,14 @@ ColumnPtr as_kernel_times(ColumnPtr times) {
   return words;
 }
 
-}  // namespace
-
 bool any_nulls_match(std::span<const plan::KeyPart> key) {
   return std::ranges::any_of(key, &plan::KeyPart::nulls_match);
+}
+
+std::vector<expr::ExprPtr> values_of(std::span<const plan::KeyPart> key) {
+  std::vector<expr::ExprPtr> values;
+  for (const plan::KeyPart& part : key) values.push_back(part.value);
+  return values;
 }
 
 join::Arrivals KeyedRows::arrivals() const {
@@ -38,6 +40,7 @@ KeyedInput::KeyedInput(const plan::JoinSide& side, std::vector<expr::ExprPtr> fu
                        const KeyDictionary& dictionary, const Context& context, std::size_t input,
                        std::string name)
     : key_(side.key),
+      expressions_(values_of(side.key)),
       time_(side.time),
       dictionary_(dictionary),
       problems_(context.problems),
@@ -45,7 +48,6 @@ KeyedInput::KeyedInput(const plan::JoinSide& side, std::vector<expr::ExprPtr> fu
       node_(context.node.inputs[input]),
       width_(context.input_schema(input).size()),
       name_(std::move(name)) {
-  for (const plan::KeyPart& part : key_) expressions_.push_back(part.value);
   std::ranges::move(further, std::back_inserter(expressions_));
   expressions_.push_back(side.time);
   expressions_.push_back(side.condition);
@@ -135,7 +137,8 @@ join::InputState KeyedInput::state(const Progress& progress) const {
           progress.caught_up,
           progress.is_live,
           progress.now_ns,
-          progress.is_last};
+          progress.is_last,
+          progress.settles};
 }
 
 }  // namespace tenon::run

@@ -70,5 +70,8 @@ class KeyedInput {
 };
 
 bool any_nulls_match(std::span<const plan::KeyPart> key);
+std::vector<expr::ExprPtr> values_of(std::span<const plan::KeyPart> key);
+/// The column may be null.
+ColumnPtr as_kernel_times(ColumnPtr times);
 
 }  // namespace tenon::run

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "base/bytes.h"
 #include "base/limits.h"
 #include "base/ordered_bits.h"
 #include "data/compare.h"
@@ -25,8 +26,48 @@ join::Key first_bytes(const char* bytes, std::size_t count) {
 
 }  // namespace
 
-KeyDictionary::KeyDictionary(bool nulls_match, std::size_t shards)
-    : nulls_match_(nulls_match), shards_(shards) {}
+KeyDictionary::KeyDictionary(bool nulls_match, std::size_t shards, std::uint64_t seed)
+    : nulls_match_(nulls_match), seed_(seed), shards_(shards) {}
+
+KeyDictionary::Speller::Speller(const KeyDictionary& dictionary) : dictionary_(dictionary) {
+  if (dictionary.size() == 0) return;
+  for (const Shard& shard : dictionary.shards_) offsets_.push_back(shard.offsets());
+}
+
+void KeyDictionary::Speller::spell(std::shared_ptr<Column> words, std::span<ColumnPtr> out) const {
+  if (!offsets_.empty()) {
+    auto texts = make_column(Type::string());
+    for (join::Key& word : std::span(words->values<join::Key>(), words->size)) {
+      if (word < long_key_bit) {
+        texts->append_text("");
+        continue;
+      }
+      const std::size_t shard = (word ^ long_key_bit) >> 32;
+      texts->append_text(
+          dictionary_.shards_[shard].key_at(offsets_[shard][static_cast<std::uint32_t>(word)]));
+      word = 0;
+    }
+    out[1] = std::move(texts);
+  }
+  out[0] = std::move(words);
+}
+
+KeyWords KeyDictionary::from_spelling(std::span<const ColumnPtr> columns) const {
+  ByteReader::require(columns.size() >= Speller::columns && columns[0] &&
+                      columns[0]->type.layout() == Layout::word &&
+                      (!columns[1] || columns[1]->type.layout() == Layout::text));
+  KeyWords keys;
+  keys.words.append({columns[0]->values<join::Key>(), columns[0]->size});
+  const Column* texts = columns[1].get();
+  for (std::uint32_t row = 0; texts != nullptr && row < texts->size; ++row) {
+    const std::string_view text = texts->text(row);
+    if (!text.empty())
+      keys.long_keys.push_back(
+          {row, static_cast<std::uint32_t>(text.size()), texts->offsets[row], hash_bytes(text, seed_)});
+  }
+  if (!keys.long_keys.empty()) keys.bytes = texts->data.clone();
+  return keys;
+}
 
 KeyWords KeyDictionary::encode(std::span<const ColumnPtr> parts, std::size_t rows) const {
   KeyWords keys;
@@ -84,6 +125,17 @@ KeyDictionary::Shard::Header KeyDictionary::Shard::header_at(std::size_t offset)
   return header;
 }
 
+std::string_view KeyDictionary::Shard::key_at(std::size_t offset) const {
+  return {log_.data() + offset + sizeof(Header), header_at(offset).length};
+}
+
+Buffer<std::size_t> KeyDictionary::Shard::offsets() const {
+  Buffer<std::size_t> offsets(numbers_);
+  for (std::size_t offset = 0; offset < log_.size(); offset += sizeof(Header) + header_at(offset).length)
+    offsets[header_at(offset).number] = offset;
+  return offsets;
+}
+
 std::uint32_t KeyDictionary::Shard::number_of(std::string_view key, std::uint64_t hash) {
   for (std::uint64_t probe = hash;; ++probe) {
     const auto [offset, is_new] = offsets_.insert(probe);
@@ -91,8 +143,7 @@ std::uint32_t KeyDictionary::Shard::number_of(std::string_view key, std::uint64_
       *offset = log_.size();
       break;
     }
-    const Header known = header_at(*offset);
-    if (key == std::string_view(log_.data() + *offset + sizeof(Header), known.length)) return known.number;
+    if (key == key_at(*offset)) return header_at(*offset).number;
   }
   const Header header{hash, free_numbers_.empty() ? numbers_++ : free_numbers_.back(),
                       static_cast<std::uint32_t>(key.size())};

@@ -33,7 +33,25 @@ class KeyDictionary {
 
   /// `nulls_match`: whether a NULL in any part is a value. If not, a row that has one gets a word of no
   /// meaning.
-  KeyDictionary(bool nulls_match, std::size_t shards);
+  KeyDictionary(bool nulls_match, std::size_t shards, std::uint64_t seed = random_seed());
+
+  /// Says what words stand for, in terms that hold in any dictionary. The dictionary must not change
+  /// meanwhile.
+  class Speller {
+   public:
+    /// The words of the short keys, and the bytes of the long ones, if there are any.
+    static constexpr std::size_t columns = 2;
+
+    explicit Speller(const KeyDictionary& dictionary);
+    void spell(std::shared_ptr<Column> words, std::span<ColumnPtr> out) const;
+
+   private:
+    const KeyDictionary& dictionary_;
+    /// For each shard, by number. Empty if there are no long keys.
+    std::vector<Buffer<std::size_t>> offsets_;
+  };
+  /// As `encode`, from what a Speller has made. Throws Damaged.
+  KeyWords from_spelling(std::span<const ColumnPtr> columns) const;
 
   /// The first half of the work, which any thread may do at any time. There may be no parts.
   KeyWords encode(std::span<const ColumnPtr> parts, std::size_t rows) const;
@@ -59,6 +77,10 @@ class KeyDictionary {
     void number(std::span<const KeyWords::LongKey> own, join::Key tag, KeyWords& keys);
     void drop_unheld(std::span<const std::uint8_t> is_held);
 
+    /// Where each key is, by its number.
+    Buffer<std::size_t> offsets() const;
+    std::string_view key_at(std::size_t offset) const;
+
    private:
     /// It stands before a key's bytes.
     struct Header {
@@ -83,7 +105,7 @@ class KeyDictionary {
   std::size_t size() const;
 
   bool nulls_match_;
-  std::uint64_t seed_ = random_seed();
+  std::uint64_t seed_;
   std::vector<Shard> shards_;
   std::size_t surviving_keys_ = 0;
 };

@@ -111,6 +111,12 @@ void LookupAnswers::interrupt() {
   changed_.notify_all();
 }
 
+void LookupAnswers::halve_cache() {
+  const std::lock_guard lock(mutex_);
+  for (const std::size_t kept_bytes = cached_bytes_ / 2; cached_bytes_ > kept_bytes;)
+    forget(std::prev(recency_.end()));
+}
+
 std::size_t LookupAnswers::cached_bytes() const {
   const std::lock_guard lock(mutex_);
   return cached_bytes_;

@@ -45,6 +45,8 @@ class LookupAnswers {
   void interrupt();
 
   std::size_t cached_bytes() const;
+  /// Forgets the keys that were used longest ago.
+  void halve_cache();
   /// Without `failed`, which counts rows.
   StoreReport report() const;
 

@@ -11,6 +11,7 @@
 #include "data/gather.h"
 #include "run/lookup_rows.h"
 #include "run/sink.h"
+#include "run/state_tape.h"
 #include "run/steps.h"
 
 namespace tenon::run {
@@ -40,10 +41,11 @@ struct LookupParcel : AskedRows {
   std::vector<Watermark> watermarks;
 };
 
-class LookupOperator final : public Operator {
+class LookupOperator final : public Stateful {
  public:
   LookupOperator(const plan::Lookup& lookup, const Context& context, Connectors& connectors)
       : lookup_(lookup),
+        left_schema_(context.input_schema(0)),
         width_(context.slots().width),
         grace_(context.input_facts(0).live ? std::min(nanoseconds(lookup.grace_ns), longest_grace)
                                            : nanoseconds()),
@@ -69,9 +71,7 @@ class LookupOperator final : public Operator {
   }
 
   void accept(std::size_t /*input*/, std::unique_ptr<Parcel> parcel, Outlet& outlet) override {
-    waiting_.emplace_back(static_cast<LookupParcel*>(parcel.release()));
-    waiting_rows_ += waiting_.back()->batch.rows;
-    review(*waiting_.back());
+    hold(std::move(parcel));
     release(outlet, limits::rows_awaiting_partners);
   }
 
@@ -99,7 +99,42 @@ class LookupOperator final : public Operator {
     }
   }
 
+  Fit fit() const override {
+    Fit fit{.shape = {{"kind", "lookup"}, {"input's columns", std::to_string(left_schema_.size())}}};
+    list_columns(needs(0), left_schema_, 0, fit.kept);
+    return fit;
+  }
+
+  // The store may answer otherwise the next time. The rows that wait are asked anew, and their grace begins
+  // again.
+  bool takes_log() const override { return false; }
+
+  void save(Saver& saver, Outlet& /*outlet*/) override {
+    ByteWriter head;
+    save_watermarks(passed_, head);
+    saver.head(head.view());
+    for (const auto& rows : waiting_)
+      saver.rows(slice(rows->batch, rows->first_waiting, rows->batch.rows - rows->first_waiting));
+  }
+
+  void load_head(ByteReader& head, Outlet& /*outlet*/) override {
+    passed_ = load_watermarks(head);
+    ByteReader::require(passed_.size() <= width_);
+  }
+
+  void load_rows(Batch batch, Outlet& /*outlet*/) override {
+    hold(prepare(0, saved_columns(batch, 0, Slots{left_schema_.size()}.count())));
+  }
+
+  void shed(Outlet& /*outlet*/) override { answers_.halve_cache(); }
+
  private:
+  void hold(std::unique_ptr<Parcel> parcel) {
+    waiting_.emplace_back(static_cast<LookupParcel*>(parcel.release()));
+    waiting_rows_ += waiting_.back()->batch.rows;
+    review(*waiting_.back());
+  }
+
   /// Waits for a batch's answers, and works out which rows are to be asked for again.
   void review(LookupParcel& rows) {
     answers_.wait(rows.answers);
@@ -158,6 +193,7 @@ class LookupOperator final : public Operator {
   }
 
   const plan::Lookup& lookup_;
+  const Schema& left_schema_;
   const std::size_t width_;
   const nanoseconds grace_;
   LookupRows rows_;
@@ -171,7 +207,7 @@ class LookupOperator final : public Operator {
 
 }  // namespace
 
-std::unique_ptr<Operator> make_step(const plan::Lookup& lookup, const Context& context,
+std::unique_ptr<Stateful> make_step(const plan::Lookup& lookup, const Context& context,
                                     Connectors& connectors) {
   return std::make_unique<LookupOperator>(lookup, context, connectors);
 }

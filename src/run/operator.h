@@ -12,6 +12,7 @@
 #include "run/problems.h"
 #include "run/report.h"
 #include "run/rows.h"
+#include "run/storage.h"
 
 // The sequencer divides the input into steps. Along each edge a step is any number of batches, then one
 // Progress.
@@ -40,6 +41,7 @@ struct Context {
   const Needs& needs;
   const std::vector<Facts>& all_facts;
   Problems& problems;
+  Storage& storage;
   /// Into how many parts a keyed step may divide its work.
   std::size_t shards = 1;
 
@@ -94,7 +96,16 @@ class Outlet {
 
   /// For long work that may give no results. The two above do this too.
   virtual void unwind_if_stopping() = 0;
+
+  /// Returns once every batch so far has been made, or never will be, so that what their functions read may
+  /// go.
+  virtual void wait_for_batches() = 0;
 };
+
+inline auto in_parallel(Outlet& outlet) {
+  return
+      [&outlet](std::size_t count, FunctionRef<void(std::size_t)> task) { outlet.parallel_for(count, task); };
+}
 
 /// How an operator wants its inputs read.
 struct Reading {
@@ -108,8 +119,9 @@ struct Reading {
   std::optional<std::array<Int128, 2>> reach_ns;
 };
 
-/// A step with state. But for `prepare`, one thread at a time uses it. Within a step, the batches of one
-/// input come in order, and those of different inputs in any order, which must not change the answer.
+/// A step that takes its batches in order. But for `prepare`, one thread at a time uses it. Within a step,
+/// the batches of one input come in order, and those of different inputs in any order, which must not change
+/// the answer.
 class Operator {
  public:
   virtual ~Operator() = default;
@@ -133,10 +145,8 @@ class Operator {
   /// The run has failed or is given up: ends any wait for a server, now or later. Any thread, and quick.
   virtual void interrupt() {}
 
-  /// Asked after each step, so it must be quick.
-  virtual std::size_t state_bytes() const { return 0; }
-  /// A sentence on what would bound the state, for when the memory limit is reached.
-  virtual std::string memory_advice() const { return "Raise --memory."; }
+  /// For the status.
+  virtual std::size_t kept_bytes() const { return 0; }
   virtual void report(Report& /*report*/) const {}
 };
 

@@ -20,6 +20,14 @@ struct Piece {
   bool is_live = false;
   /// Whether its partition had nothing more to read.
   bool catches_up = false;
+  std::optional<std::string> position;
+  /// For a statement of the script: its number, which stands for its rows' lines, as those move when the
+  /// script is changed.
+  std::optional<std::uint64_t> statement;
+
+  std::uint64_t line(std::size_t row) const {
+    return statement ? *statement : line_of(batch.columns[Slots::of(batch).origin()]->values<Origin>()[row]);
+  }
 };
 
 /// Makes the pieces of one source, on any thread.
@@ -29,6 +37,7 @@ class PieceMaker {
   PieceMaker(const plan::Source& source, Needs needs, bool keeps_records);
 
   const Wanted& wanted() const { return wanted_; }
+  void want_positions(Resumption resumption) { wanted_.resumption = std::move(resumption); }
 
   /// Adds the computed columns, and checks the primary key.
   Piece from_block(Decoded decoded, std::size_t partition) const;

@@ -26,6 +26,22 @@ std::string_view record_of(const Batch& batch, std::size_t row) {
 
 }  // namespace
 
+Buffer<std::uint32_t> rows_without(std::size_t rows, std::vector<expr::RowError> errors,
+                                   FunctionRef<void(const expr::RowError&)> report) {
+  std::ranges::stable_sort(errors, {}, &expr::RowError::row);
+  Buffer<std::uint32_t> good;
+  auto error = errors.begin();
+  for (std::uint32_t row = 0; row < rows; ++row) {
+    if (error == errors.end() || error->row != row) {
+      good.push_back(row);
+      continue;
+    }
+    report(*error);
+    while (error != errors.end() && error->row == row) ++error;
+  }
+  return good;
+}
+
 std::string time_text(const Type& type, Time time) {
   Column column(type);
   column.append_value(time);
@@ -40,8 +56,14 @@ Problems::Problems(const plan::Plan& plan, const Settings& settings, LetterSink*
       saving_delays_ns_(plan.sources.size()),
       has_warned_(plan.sources.size() + 1) {}
 
-std::size_t Problems::add_partition(std::size_t source, const Partition* partition) {
+std::size_t Problems::add_partition(std::size_t source, const Partition* partition,
+                                    std::optional<std::size_t> number) {
   const std::lock_guard lock(partitions_mutex_);
+  if (number) {
+    ByteReader::require(*number < partitions_.size());
+    partitions_[*number] = {source, partition};
+    return *number;
+  }
   if (partitions_.size() == limits::partitions)
     throw Error(
         fmt::format("the run has passed the limit of {} files and partitions", grouped(limits::partitions)));
@@ -55,6 +77,7 @@ Problems::Place Problems::partition_at(Origin origin) const {
 }
 
 const std::string& Problems::name_of(const Place& place) const {
+  if (place.former_name != nullptr) return *place.former_name;
   return place.partition != nullptr ? place.partition->name() : plan_.script;
 }
 
@@ -68,7 +91,9 @@ DeadLetter Problems::letter(const char* reason, Origin origin, std::string messa
   if (origin != 0) {
     const Place place = partition_at(origin);
     letter.input = plan_.sources[place.source].name;
-    letter.row = place.partition != nullptr ? place.partition->record_as_json(record) : std::string(record);
+    letter.row = place.partition != nullptr     ? place.partition->record_as_json(record)
+                 : place.former_name != nullptr ? json_string(record)
+                                                : std::string(record);
   }
   return letter;
 }
@@ -88,8 +113,9 @@ void Problems::interrupt() {
 }
 
 void Problems::reject(Origin origin, const std::string& message, std::string_view record, bool is_result,
-                      const char* reason) {
-  if (!takes_letters() && !settings_.skip_bad_rows) {
+                      const char* reason, std::optional<bool> is_news) {
+  const bool is_told = is_news.value_or(!is_muted_);
+  if (is_told && !takes_letters() && !settings_.skip_bad_rows) {
     throw Error(fmt::format("{}: {}", printable(place_text(origin), longest_place), message));
   }
   const std::lock_guard lock(mutex_);
@@ -98,7 +124,7 @@ void Problems::reject(Origin origin, const std::string& message, std::string_vie
   } else {
     ++rejected_[partition_at(origin).source];
   }
-  if (takes_letters()) send(letter(reason, origin, message, record));
+  if (takes_letters() && is_told) send(letter(reason, origin, message, record));
 }
 
 // Skipping is for rows that are at fault. This one is sound, and may not vanish.
@@ -110,8 +136,13 @@ void Problems::lookup_failed(const Batch& batch, std::size_t row, const std::str
   reject(origin, message, record_of(batch, row), is_result, "lookup_failed");
 }
 
-void Problems::bad_record(std::size_t partition, const BadRecord& record) {
-  reject(origin_at(partition, record.line), record.message, record.text, false);
+void Problems::bad_record(std::size_t partition, const BadRecord& record, std::optional<bool> is_news) {
+  reject(origin_at(partition, record.line), record.message, record.text, false, "bad_row", is_news);
+}
+
+void Problems::bad_input_row(const Batch& batch, std::size_t row, const std::string& message,
+                             std::optional<bool> is_news) {
+  reject(place_of(origin_of(batch, row)), message, record_of(batch, row), false, "bad_row", is_news);
 }
 
 std::optional<Int128> Problems::saving_delay_ns(const LateRow& late) const {
@@ -151,6 +182,7 @@ void Problems::late(const LateRow& late, join::OnLate policy) {
     std::optional<Int128>& greatest = saving_delays_ns_[partition_at(place_of(late.stamp.mover)).source];
     greatest = std::max(greatest, delay_ns);
   }
+  if (is_muted_) return;
   const std::size_t source = origin == 0 ? plan_.sources.size() : partition_at(origin).source;
   if (!has_warned_[source] && settings_.on_warning) {
     has_warned_[source] = true;
@@ -162,12 +194,13 @@ void Problems::late(const LateRow& late, join::OnLate policy) {
 }
 
 void Problems::duplicate(const Batch& batch, std::size_t row, const std::string& message) {
-  if (!takes_letters()) return;
+  if (!takes_letters() || is_muted_) return;
   const std::lock_guard lock(mutex_);
   send(letter("duplicate", place_of(origin_of(batch, row)), message, record_of(batch, row)));
 }
 
 void Problems::unmatched(const Batch& batch, std::size_t row, join::Reason reason, UnmatchedRow decision) {
+  if (is_muted_) return;
   decision.row = letter(join::reason_name(reason), origin_of(batch, row), "", record_of(batch, row));
   const std::lock_guard lock(mutex_);
   settings_.on_unmatched(decision);
@@ -195,18 +228,9 @@ std::vector<ColumnPtr> Problems::evaluate(std::span<const expr::ExprPtr> express
 
 Buffer<std::uint32_t> Problems::bad_rows(const Batch& batch, std::vector<expr::RowError> errors,
                                          bool is_result) {
-  std::ranges::stable_sort(errors, {}, &expr::RowError::row);
-  Buffer<std::uint32_t> good;
-  auto error = errors.begin();
-  for (std::uint32_t row = 0; row < batch.rows; ++row) {
-    if (error == errors.end() || error->row != row) {
-      good.push_back(row);
-      continue;
-    }
-    reject(place_of(origin_of(batch, row)), error->message, record_of(batch, row), is_result);
-    while (error != errors.end() && error->row == row) ++error;
-  }
-  return good;
+  return rows_without(batch.rows, std::move(errors), [&](const expr::RowError& error) {
+    reject(place_of(origin_of(batch, error.row)), error.message, record_of(batch, error.row), is_result);
+  });
 }
 
 void Problems::report(Report& report) const {
@@ -216,6 +240,46 @@ void Problems::report(Report& report) const {
   }
   for (const Place& place : partitions_) report.partitions.push_back({place.source, name_of(place)});
   report.rejected_results = rejected_results_;
+}
+
+std::size_t Problems::source_named(std::string_view name) const {
+  const auto source = std::ranges::find(plan_.sources, name, &plan::Source::name);
+  ByteReader::require(source != plan_.sources.end());
+  return static_cast<std::size_t>(source - plan_.sources.begin());
+}
+
+void Problems::save_places(ByteWriter& out) const {
+  out.count(partitions_.size());
+  for (const Place& place : partitions_) {
+    out.text(plan_.sources[place.source].name);
+    out.text(name_of(place));
+  }
+}
+
+void Problems::load_places(ByteReader in) {
+  partitions_.resize(in.count());
+  for (Place& place : partitions_)
+    place = {source_named(in.text()), nullptr, &former_names_.emplace_back(in.text())};
+}
+
+void Problems::save_rejections(ByteWriter& out) const {
+  out.put(rejected_results_);
+  for (std::size_t source = 0; source < rejected_.size(); ++source) {
+    out.text(plan_.sources[source].name);
+    out.put(rejected_[source].load(), saving_delays_ns_[source].has_value(),
+            saving_delays_ns_[source].value_or(0));
+  }
+}
+
+void Problems::load_rejections(ByteReader in) {
+  in.into(rejected_results_);
+  while (in.left() > 0) {
+    const std::size_t source = source_named(in.text());
+    rejected_[source] = in.get<std::uint64_t>();
+    const bool has_delay = in.get<bool>();
+    const auto delay_ns = in.get<Int128>();
+    saving_delays_ns_[source] = has_delay ? std::optional(delay_ns) : std::nullopt;
+  }
 }
 
 }  // namespace tenon::run

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <mutex>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "base/bytes.h"
 #include "plan/plan.h"
 #include "run/dead_letters.h"
 #include "run/rows.h"
@@ -26,6 +28,10 @@ struct LateRow {
 
 std::string time_text(const Type& type, Time time);
 
+/// The rows that have no error. It reports the first error of each of the others, in order.
+Buffer<std::uint32_t> rows_without(std::size_t rows, std::vector<expr::RowError> errors,
+                                   FunctionRef<void(const expr::RowError&)> report);
+
 /// Where bad, late and duplicate rows go: it knows their places, and whether they stop the run.
 /// Any thread may use it.
 class Problems {
@@ -34,7 +40,9 @@ class Problems {
   Problems(const plan::Plan& plan, const Settings& settings, LetterSink* letters);
 
   /// Returns its number, for Origins. The rows of the script's INSERTs have no partition.
-  std::size_t add_partition(std::size_t source, const Partition* partition);
+  /// One that an earlier run has had takes up its `number`.
+  std::size_t add_partition(std::size_t source, const Partition* partition,
+                            std::optional<std::size_t> number = std::nullopt);
   const Partition* partition(std::size_t number) const {
     return partition_at(origin_at(number, 0)).partition;
   }
@@ -49,8 +57,11 @@ class Problems {
   bool logs_unmatched() const { return static_cast<bool>(settings_.on_unmatched); }
   std::uint64_t most_unmatched() const { return settings_.most_unmatched; }
 
-  /// Each of these four throws an Error if the row must stop the run.
-  void bad_record(std::size_t partition, const BadRecord& record);
+  /// Each of these five throws an Error if the row must stop the run.
+  /// `is_news` says, where it is known, whether no earlier run has reported the row.
+  void bad_record(std::size_t partition, const BadRecord& record, std::optional<bool> is_news = std::nullopt);
+  void bad_input_row(const Batch& batch, std::size_t row, const std::string& message,
+                     std::optional<bool> is_news);
   /// Returns the other rows. `is_result`: the batch is a join's or a group's output, not rows of an input.
   Buffer<std::uint32_t> bad_rows(const Batch& batch, std::vector<expr::RowError> errors, bool is_result);
   void late(const LateRow& late, join::OnLate policy);
@@ -72,10 +83,20 @@ class Problems {
   void report(Report& report) const;
   std::uint64_t rejected(std::size_t source) const { return rejected_[source]; }
 
+  /// While work is done again that an earlier run has reported on, rows are only counted.
+  void mute(bool is_muted) { is_muted_ = is_muted; }
+  /// Held rows name their partitions by number, so a later run must have the same. It loads them first.
+  void save_places(ByteWriter& out) const;
+  void load_places(ByteReader in);
+  void save_rejections(ByteWriter& out) const;
+  void load_rejections(ByteReader in);
+
  private:
   struct Place {
     std::size_t source = 0;
     const Partition* partition = nullptr;
+    /// Set for one that only an earlier run has had.
+    const std::string* former_name = nullptr;
   };
 
   Origin place_of(Origin row) const { return tracer() != nullptr ? tracer()->place_of(row) : row; }
@@ -86,7 +107,8 @@ class Problems {
   /// With the lock held.
   void send(const DeadLetter& letter);
   void reject(Origin origin, const std::string& message, std::string_view record, bool is_result,
-              const char* reason = "bad_row");
+              const char* reason = "bad_row", std::optional<bool> is_news = std::nullopt);
+  std::size_t source_named(std::string_view name) const;
   /// On the source whose row moved the watermark, if that has a WATERMARK.
   std::optional<Int128> saving_delay_ns(const LateRow& late) const;
   std::string explain(const LateRow& late, Origin origin) const;
@@ -96,6 +118,8 @@ class Problems {
   LetterSink* const letters_;
   mutable std::mutex partitions_mutex_;
   std::vector<Place> partitions_;
+  std::deque<std::string> former_names_;
+  std::atomic<bool> is_muted_ = false;
   std::mutex mutex_;
   std::vector<std::atomic<std::uint64_t>> rejected_;
   std::vector<std::optional<Int128>> saving_delays_ns_;

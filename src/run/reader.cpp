@@ -10,16 +10,21 @@ Reader::~Reader() {
   for (Lane& lane : lanes_) lane.partition.reset();
 }
 
-void Reader::add(std::unique_ptr<Partition> partition, std::size_t source, const PieceMaker& maker,
-                 std::size_t first_bytes) {
+Reader::Lane& Reader::new_lane(std::size_t number) {
+  while (lanes_.size() <= number) lanes_.emplace_back();
+  return lanes_[number];
+}
+
+void Reader::add(std::size_t number, std::unique_ptr<Partition> partition, std::size_t source,
+                 const PieceMaker& maker, std::size_t first_bytes) {
   std::unique_lock lock(mutex_);
-  Lane& lane = lanes_.emplace_back(Lane{std::move(partition), lanes_.size(), source, &maker, first_bytes});
+  Lane& lane = new_lane(number) = Lane{std::move(partition), number, source, &maker, first_bytes};
   lock.unlock();
   lane.partition->on_arrival([this, &lane] { wake(lane); });
 }
 
-void Reader::add(std::vector<Piece> pieces) {
-  Lane& lane = lanes_.emplace_back();
+void Reader::add(std::size_t number, std::vector<Piece> pieces) {
+  Lane& lane = new_lane(number);
   lane.supply = Supply::ended;
   std::ranges::move(pieces, std::back_inserter(lane.pieces));
 }
@@ -134,6 +139,7 @@ void Reader::decode(Fetch& fetch) {
     piece.failure = std::current_exception();
   }
   piece.is_live = fetch.read.is_live;
+  piece.position = std::move(fetch.read.position);
   piece.catches_up = fetch.read.supply == Supply::caught_up;
   fetch.read.block.reset();
   const std::lock_guard lock(mutex_);
@@ -150,6 +156,13 @@ void Reader::commit() {
   for (const Lane& lane : lanes_) {
     if (lane.partition) lane.partition->commit();
   }
+}
+
+void Reader::note_checkpoint(std::size_t partition, std::string_view position) {
+  std::unique_lock lock(mutex_);
+  Partition* const noting = lanes_[partition].partition.get();
+  lock.unlock();
+  if (noting != nullptr) noting->note_checkpoint(position);
 }
 
 }  // namespace tenon::run

@@ -45,9 +45,9 @@ class Reader {
   ~Reader();
 
   /// The numbers are those of Problems. A script's rows have no partition, only pieces.
-  void add(std::unique_ptr<Partition> partition, std::size_t source, const PieceMaker& maker,
-           std::size_t first_bytes);
-  void add(std::vector<Piece> pieces);
+  void add(std::size_t number, std::unique_ptr<Partition> partition, std::size_t source,
+           const PieceMaker& maker, std::size_t first_bytes);
+  void add(std::size_t number, std::vector<Piece> pieces);
 
   /// Has `listener` called when a partition wakes. When it returns, the one before is not running.
   void on_wake(std::function<void()> listener);
@@ -69,6 +69,7 @@ class Reader {
   void close();
   /// When all that was read is joined and written.
   void commit();
+  void note_checkpoint(std::size_t partition, std::string_view position);
 
  private:
   struct Lane {
@@ -89,6 +90,7 @@ class Reader {
     std::uint64_t taken = 0;
   };
 
+  Lane& new_lane(std::size_t number);
   void ask(Lane& lane, std::size_t blocks, bool is_urgent);
   void wake(Lane& lane);
 

@@ -82,8 +82,12 @@ struct Report {
   std::vector<StageReport> stages;
   /// It was asked to stop before its inputs had ended.
   bool was_stopped = false;
-  /// It then joined all that it had read, and its sinks committed.
+  /// It then joined all that it had read, or took a checkpoint, and its sinks committed.
   bool was_drained = false;
+  /// What this run has written to disk for lack of memory.
+  std::uint64_t spilled_bytes = 0;
+  /// The number of its last, if it has checkpoints.
+  std::optional<std::uint64_t> checkpoint;
 };
 
 }  // namespace tenon::run

@@ -110,7 +110,8 @@ Progress combined(std::span<const Progress> inputs, std::size_t width) {
           .ended = std::ranges::all_of(inputs, &Progress::ended),
           .is_live = std::ranges::any_of(inputs, &Progress::is_live),
           .now_ns = std::ranges::max_element(inputs, {}, &Progress::now_ns)->now_ns,
-          .is_last = std::ranges::any_of(inputs, &Progress::is_last)};
+          .is_last = std::ranges::any_of(inputs, &Progress::is_last),
+          .settles = std::ranges::any_of(inputs, &Progress::settles)};
 }
 
 }  // namespace tenon::run

@@ -30,7 +30,7 @@ enum class Clock : std::uint8_t {
 /// The positions in a batch of the run: a node's columns, then hidden ones, which move with the rows through
 /// every take and gather. Any of them is left out if no later step needs it.
 struct Slots {
-  static constexpr std::size_t per_row = 4;
+  static constexpr std::size_t per_row = 5;
 
   static Slots of(const Batch& batch) { return {(batch.columns.size() - per_row) / 2}; }
 
@@ -48,6 +48,8 @@ struct Slots {
   std::size_t turn() const { return origin() + 2; }
   /// BOOLEAN: true for a delete. Deletes reach only the steps that need this column.
   std::size_t deletes() const { return origin() + 3; }
+  /// BIGINT, only within a spill: a left row's number, or the greatest time of the versions so far.
+  std::size_t number() const { return origin() + 4; }
   std::size_t count() const { return origin() + per_row; }
 
   Batch empty_batch(std::size_t rows) const { return {rows, std::vector<ColumnPtr>(count())}; }
@@ -109,8 +111,10 @@ struct Progress {
   bool is_live = false;
   /// When the step was made, by the run's clock.
   std::int64_t now_ns = 0;
-  /// The run stops cleanly after this step.
+  /// The run stops cleanly after this step, and its state is lost.
   bool is_last = false;
+  /// A checkpoint follows this step, so every result that is due must be given.
+  bool settles = false;
 
   Watermark watermark(std::size_t column) const {
     return ended ? Watermark{end_of_time} : watermarks[column];

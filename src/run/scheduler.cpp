@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "run/checkpoints.h"
+
 namespace tenon::run {
 namespace {
 
@@ -24,14 +26,14 @@ std::jthread start_ticker(std::function<void()> tick) {
 }  // namespace
 
 Scheduler::Scheduler(Graph& graph, Sequencer& sequencer, Reader& reader, Problems& problems,
-                     const Settings& settings)
+                     const Settings& settings, Checkpoints* checkpoints)
     : vertices_(graph.vertices()),
       sequencer_(sequencer),
       reader_(reader),
       problems_(problems),
       threads_(settings.threads),
       settings_(settings),
-      budget_(settings.memory_bytes),
+      checkpoints_(checkpoints),
       times_(settings.times_stages),
       stages_(vertices_.size()) {
   for (const Feed& feed : sequencer.feeds())
@@ -40,6 +42,7 @@ Scheduler::Scheduler(Graph& graph, Sequencer& sequencer, Reader& reader, Problem
   sequence_time_ = times_.open("sequence", true);
   gather_time_ = times_.open("gather and evaluate", false);
   encode_time_ = times_.open("encode", false);
+  if (checkpoints != nullptr) checkpoint_time_ = times_.open("checkpoint", true);
   for (std::size_t id = 0; id < vertices_.size(); ++id) {
     Stage& stage = stages_[id];
     stage.scheduler = this;
@@ -48,7 +51,6 @@ Scheduler::Scheduler(Graph& graph, Sequencer& sequencer, Reader& reader, Problem
     if (stage.stateful == nullptr) continue;
     stage.inputs = std::vector<Channel>(vertices_[id].inputs);
     stage.progress.resize(vertices_[id].inputs);
-    stage.memory = budget_.open(stage.stateful->name(), stage.stateful->memory_advice());
     stage.time = times_.open(stage.stateful->name(), true);
     stage.shard_time = times_.open("the shards of " + stage.stateful->name(), false);
     open_sinks_ += vertices_[id].is_sink ? 1 : 0;
@@ -129,11 +131,24 @@ void Scheduler::work() {
   --busy_;
 }
 
-bool Scheduler::is_drained() const {
-  return !is_sequencing_ && sequencer_.is_drained() &&
-         std::ranges::all_of(stages_, [this](const Stage& stage) {
-           return stage.stateful == nullptr || stage.has_ended || stage.steps == steps_;
-         });
+bool Scheduler::is_at_rest() const {
+  return !is_sequencing_ && std::ranges::all_of(stages_, [this](const Stage& stage) {
+    return stage.stateful == nullptr || stage.has_ended || stage.steps == steps_;
+  });
+}
+
+bool Scheduler::is_drained() const { return is_at_rest() && sequencer_.is_drained(); }
+
+void Scheduler::take_checkpoint(Lock& lock) {
+  is_sequencing_ = true;
+  bool goes_on = true;
+  unlocked(lock, checkpoint_time_, [&] { goes_on = checkpoints_->take(); });
+  is_sequencing_ = is_settling_ = false;
+  may_have_step_ = true;
+  if (goes_on) return;
+  has_drained_ = true;
+  stop(nullptr);
+  monitor_.announce_change();
 }
 
 bool Scheduler::work_once(Lock& lock, const Stage* waiting) {
@@ -155,6 +170,10 @@ bool Scheduler::work_once(Lock& lock, const Stage* waiting) {
     return true;
   }
   if (waiting != nullptr) return false;
+  if (is_settling_ && is_at_rest()) {
+    take_checkpoint(lock);
+    return true;
+  }
   if (can_sequence()) {
     sequence(lock);
     return true;
@@ -223,12 +242,15 @@ void Scheduler::help(Lock& lock, Fork& fork) {
 void Scheduler::deliver(Lock& lock) {
   Delivery delivery = std::move(deliveries_.front());
   deliveries_.pop_front();
+  Stage& stage = stages_[delivery.vertex];
+  ++stage.in_making;
   unlocked(lock, gather_time_,
            [&] { carry(delivery.vertex, delivery.number, std::exchange(delivery.make, nullptr)()); });
+  --stage.in_making;
 }
 
 bool Scheduler::can_sequence() const {
-  if (is_sequencing_ || !may_have_step_) return false;
+  if (is_sequencing_ || is_settling_ || !may_have_step_) return false;
   const std::uint64_t most_steps = (2 * threads_) + 1;
   return std::ranges::none_of(stages_, [&](const Stage& stage) {
     return stage.stateful != nullptr && !stage.has_ended && steps_ - stage.steps >= most_steps;
@@ -239,11 +261,13 @@ void Scheduler::sequence(Lock& lock) {
   is_sequencing_ = true;
   may_have_step_ = false;
   std::optional<Sequencer::Step> step;
-  unlocked(lock, sequence_time_, [&] { step = sequencer_.next(); });
+  unlocked(lock, sequence_time_,
+           [&] { step = sequencer_.next(checkpoints_ != nullptr && checkpoints_->is_due()); });
   is_sequencing_ = false;
   if (!step) return;
   may_have_step_ = true;
   ++steps_;
+  is_settling_ = step->front().progress.settles;
   is_caught_up_ =
       sequencer_.has_endless_inputs() && std::ranges::all_of(*step, [](const Sequencer::Share& share) {
         return share.progress.caught_up && share.row_count < calm_rows;
@@ -286,10 +310,7 @@ void Scheduler::serve(Lock& lock, Stage& stage, std::size_t input) {
   ++channel.taken;
   stage.is_running = true;
   if (message.parcel) {
-    unlocked(lock, stage.time, [&] {
-      stage.stateful->accept(input, std::move(message.parcel), stage);
-      budget_.update(stage.memory, stage.stateful->state_bytes());
-    });
+    unlocked(lock, stage.time, [&] { stage.stateful->accept(input, std::move(message.parcel), stage); });
   } else if (message.progress) {
     stage.progress[input] = std::move(*message.progress);
     channel.has_finished_step = true;
@@ -307,13 +328,13 @@ void Scheduler::finish_step(Lock& lock, Stage& stage) {
   Progress progress;
   unlocked(lock, stage.time, [&] {
     progress = stage.stateful->finish_step(stage.progress, stage);
-    budget_.update(stage.memory, progress.ended ? 0 : stage.stateful->state_bytes());
     if (settings_.status != nullptr) post_status(stage, progress);
   });
   if (is_stopping_) return;
   // An input that has ended takes no part in later steps.
   for (std::size_t input = 0; input < stage.inputs.size(); ++input) {
     stage.inputs[input].has_finished_step = stage.progress[input].ended;
+    stage.progress[input].settles = false;
   }
   end_step(stage, progress);
 }
@@ -323,7 +344,7 @@ void Scheduler::post_status(Stage& stage, const Progress& progress) const {
   if (stage.posted_at_ns && now_ns - *stage.posted_at_ns < StatusBoard::between_posts_ns && !progress.ended)
     return;
   stage.posted_at_ns = now_ns;
-  StepStatus status{stage.stateful->name(), progress.ended ? 0 : stage.stateful->state_bytes()};
+  StepStatus status{stage.stateful->name(), progress.ended ? 0 : stage.stateful->kept_bytes()};
   stage.stateful->report(status.report);
   settings_.status->post(stage.vertex, std::move(status));
 }
@@ -352,6 +373,16 @@ void Scheduler::emit(Stage& stage, std::function<Batch()> make) {
 void Scheduler::unwind_if_stopping() {
   const Lock lock = monitor_.lock();
   if (is_stopping_) throw Stopped();
+}
+
+void Scheduler::wait_for_batches(Stage& stage) {
+  Lock lock = monitor_.lock();
+  const auto is_own = [&stage](const Delivery& delivery) { return delivery.vertex == stage.vertex; };
+  while (!is_stopping_ && std::ranges::any_of(deliveries_, is_own)) deliver(lock);
+  if (is_stopping_) std::erase_if(deliveries_, is_own);
+  ++open_forks_;
+  while (stage.in_making > 0) wait_idly(lock);
+  --open_forks_;
 }
 
 void Scheduler::parallel_for(Stage& stage, std::size_t count, FunctionRef<void(std::size_t)> task) {

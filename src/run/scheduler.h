@@ -6,13 +6,14 @@
 #include <optional>
 #include <vector>
 
-#include "base/memory_budget.h"
 #include "run/graph.h"
 #include "run/monitor.h"
 #include "run/sequencer.h"
 #include "run/stage_times.h"
 
 namespace tenon::run {
+
+class Checkpoints;
 
 /// Runs a graph on identical workers. Each takes the work that is furthest downstream, so a block tends to go
 /// from the file to the output on one core, while it is in that core's cache.
@@ -22,7 +23,9 @@ namespace tenon::run {
 /// goes on to something else.
 class Scheduler {
  public:
-  Scheduler(Graph& graph, Sequencer& sequencer, Reader& reader, Problems& problems, const Settings& settings);
+  /// The checkpoints may be null.
+  Scheduler(Graph& graph, Sequencer& sequencer, Reader& reader, Problems& problems, const Settings& settings,
+            Checkpoints* checkpoints);
 
   /// Returns when every sink has had its last row, or it is asked to stop. Throws the first failure of any
   /// worker.
@@ -50,6 +53,7 @@ class Scheduler {
   struct Stage final : Outlet {
     void emit(std::function<Batch()> make) override { scheduler->emit(*this, std::move(make)); }
     void unwind_if_stopping() override { scheduler->unwind_if_stopping(); }
+    void wait_for_batches() override { scheduler->wait_for_batches(*this); }
     void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> task) override {
       scheduler->parallel_for(*this, count, task);
     }
@@ -63,11 +67,12 @@ class Scheduler {
     std::vector<std::pair<Stage*, Channel*>> outputs;
     std::vector<bool> is_downstream;
     std::uint64_t given = 0;
+    /// Its batches that workers are making.
+    std::size_t in_making = 0;
     std::uint64_t steps = 0;
     bool is_running = false;
     bool has_ended = false;
     std::optional<std::int64_t> posted_at_ns;
-    MemoryBudget::Account memory = 0;
     StageTimes::Account* time = nullptr;
     StageTimes::Account* shard_time = nullptr;
   };
@@ -90,7 +95,9 @@ class Scheduler {
 
   void trace_outputs(Stage& stage, std::size_t vertex);
   void work();
+  bool is_at_rest() const;
   bool is_drained() const;
+  void take_checkpoint(Lock& lock);
   /// Does one piece of work, if there is any. A stage that waits for room helps only with what is downstream.
   bool work_once(Lock& lock, const Stage* waiting);
   template <class Work>
@@ -113,6 +120,7 @@ class Scheduler {
   void emit(Stage& stage, std::function<Batch()> make);
   void parallel_for(Stage& stage, std::size_t count, FunctionRef<void(std::size_t)> task);
   void unwind_if_stopping();
+  void wait_for_batches(Stage& stage);
   bool is_calm() const;
   /// By a worker, and by any other thread.
   void announce_work();
@@ -130,12 +138,13 @@ class Scheduler {
   Problems& problems_;
   const std::size_t threads_;
   const Settings& settings_;
-  MemoryBudget budget_;
+  Checkpoints* const checkpoints_;
   StageTimes times_;
   StageTimes::Account* decode_time_;
   StageTimes::Account* sequence_time_;
   StageTimes::Account* gather_time_;
   StageTimes::Account* encode_time_;
+  StageTimes::Account* checkpoint_time_ = nullptr;
   /// For each source.
   std::vector<StageTimes::Account*> read_times_;
 
@@ -151,6 +160,8 @@ class Scheduler {
   /// Whether the last step was a small one, after which every input was caught up.
   bool is_caught_up_ = false;
   bool is_sequencing_ = false;
+  /// The last step settles, and no other follows until the checkpoint is taken.
+  bool is_settling_ = false;
   /// Whether anything has arrived since the sequencer last had nothing to give.
   bool may_have_step_ = true;
   /// The workers that are not waiting.

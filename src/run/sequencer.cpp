@@ -36,23 +36,32 @@ bool goes_first(const std::vector<Feed*>& unit) {
 }  // namespace
 
 std::deque<Feed> Sequencer::open_feeds(const plan::Plan& plan, const Graph& graph, Connectors& connectors,
-                                       Reader& reader, Problems& problems, const Settings& settings) {
+                                       Reader& reader, Problems& problems, const Settings& settings,
+                                       Resuming resuming) {
   std::deque<Feed> feeds;
-  for (std::size_t source = 0; source < plan.sources.size(); ++source)
-    feeds.emplace_back(plan, source, graph.scans()[source], connectors, reader, problems, settings);
+  for (std::size_t source = 0; source < plan.sources.size(); ++source) {
+    const SavedSource* saved =
+        resuming.saved != nullptr ? resuming.saved->find(plan.sources[source].name) : nullptr;
+    feeds.emplace_back(plan, source, graph.scans()[source], connectors, reader, problems, settings, saved,
+                       resuming.refills);
+  }
   return feeds;
 }
 
 Sequencer::Sequencer(const plan::Plan& plan, const Graph& graph, Connectors& connectors, Reader& reader,
-                     Problems& problems, const Settings& settings)
+                     Problems& problems, const Settings& settings, Resuming resuming)
     : plan_(plan),
       settings_(settings),
       reader_(reader),
       problems_(problems),
       has_endless_inputs_(std::ranges::any_of(plan.sources, &plan::Source::endless)),
-      feeds_(open_feeds(plan, graph, connectors, reader, problems, settings)),
+      saved_(resuming.saved),
+      is_refilling_(resuming.refills),
+      feeds_(open_feeds(plan, graph, connectors, reader, problems, settings, resuming)),
       quiet_inputs_(plan, feeds_, problems),
       is_closed_(plan.sources.size()) {
+  if (saved_ != nullptr) clock_offset_ns_ = saved_->now_ns - settings.now_ns();
+  if (settings.checkpointing) drains_ = !std::ranges::all_of(feeds_, &Feed::is_repeatable);
   std::vector<Unit> units;
   std::map<std::size_t, std::size_t> unit_of_group;
   for (Feed& feed : feeds_) {
@@ -85,12 +94,13 @@ Sequencer::~Sequencer() {
   if (settings_.status != nullptr) settings_.status->forget_partitions();
 }
 
-std::optional<Sequencer::Step> Sequencer::next() {
+std::optional<Sequencer::Step> Sequencer::next(bool settles) {
   if (has_given_all()) return std::nullopt;
   const bool has_ticked = look_around();
+  if (settles) return finish_step(true);
   if (!choose_next() && !has_ticked) return std::nullopt;
-  if (has_endless_inputs_ && !is_draining_) quiet_inputs_.carry_idle_inputs(now_ns_);
-  return finish_step();
+  if (has_endless_inputs_ && !is_draining_ && !is_refilling_) quiet_inputs_.carry_idle_inputs(now_ns_);
+  return finish_step(has_refilled_ || (is_drained_ && settings_.checkpointing));
 }
 
 bool Sequencer::has_given_all() const {
@@ -98,8 +108,9 @@ bool Sequencer::has_given_all() const {
 }
 
 bool Sequencer::look_around() {
-  if (settings_.drain.stop_requested() && !std::exchange(is_draining_, true)) reader_.close();
-  now_ns_ = settings_.now_ns();
+  if (drains_ && !is_refilling_ && settings_.drain.stop_requested() && !std::exchange(is_draining_, true))
+    reader_.close();
+  now_ns_ = read_clock();
   for (Feed& feed : feeds_) feed.look_for_news(now_ns_);
   if (settings_.status != nullptr) post_status();
   // Half a tick, so that a ticker which is a little early is not missed.
@@ -107,14 +118,20 @@ bool Sequencer::look_around() {
       (ticked_at_ns_ && now_ns_ - *ticked_at_ns_ < limits::tick_ns / 2))
     return false;
   ticked_at_ns_ = now_ns_;
-  for (Feed& feed : feeds_) feed.look_for_newcomers();
   problems_.tick();
+  if (is_refilling_) return true;
+  for (Feed& feed : feeds_) feed.look_for_newcomers();
   quiet_inputs_.warn_of_stalls(now_ns_);
   return true;
 }
 
 bool Sequencer::choose_next() {
   if (std::ranges::any_of(feeds_, &Feed::has_backlog)) return choose_backlog();
+  if (is_refilling_) {
+    if (script_arrivals_ < saved_->script_arrivals && choose_change()) return true;
+    has_refilled_ = !saved_->has_script_ended || !end_script();
+    return true;
+  }
   is_drained_ = is_draining_;
   return is_drained_ || choose_change() || end_script() || choose_pushed();
 }
@@ -192,15 +209,19 @@ void Sequencer::merge(const Unit& unit) {
 
 bool Sequencer::choose_change() {
   const std::vector<plan::Change>& changes = plan_.changes;
-  while (next_change_ < changes.size() &&
-         (!changes[next_change_].live || changes[next_change_].rows.rows == 0))
-    ++next_change_;
-  if (next_change_ == changes.size()) return false;
-  const plan::Change& change = changes[next_change_];
-  feeds_[change.source].take_change(change, next_live_row_++);
-  if (change.deletes || next_live_row_ == change.rows.rows) {
-    ++next_change_;
-    next_live_row_ = 0;
+  const std::uint64_t arrived_before = saved_ != nullptr ? saved_->script_arrivals : 0;
+  for (bool is_new = false; !is_new;) {
+    while (next_change_ < changes.size() &&
+           (!changes[next_change_].live || changes[next_change_].rows.rows == 0))
+      ++next_change_;
+    if (next_change_ == changes.size()) return false;
+    const plan::Change& change = changes[next_change_];
+    is_new = script_arrivals_++ >= arrived_before || is_refilling_;
+    if (is_new) feeds_[change.source].take_change(change, next_live_row_);
+    if (++next_live_row_ == change.rows.rows || change.deletes) {
+      ++next_change_;
+      next_live_row_ = 0;
+    }
   }
   choose_backlog();
   return true;
@@ -241,16 +262,34 @@ void Sequencer::post_status() {
   settings_.status->post(std::move(inputs));
 }
 
-Sequencer::Step Sequencer::finish_step() {
+Sequencer::Step Sequencer::finish_step(bool settles) {
   Step step;
   for (std::size_t source = 0; source < feeds_.size(); ++source) {
     if (is_closed_[source]) continue;
     Feed& feed = feeds_[source];
-    step.push_back({feed.scan().vertex, feed.chosen_rows(), feed.take_chosen(), feed.progress()});
-    step.back().progress.is_last = is_drained_;
+    step.push_back(
+        {feed.scan().vertex, feed.chosen_rows(), feed.take_chosen(), feed.progress(has_refilled_)});
+    step.back().progress.is_last = is_drained_ && !settles;
+    step.back().progress.settles = settles;
     is_closed_[source] = feed.has_ended();
   }
   return step;
+}
+
+bool Sequencer::can_save() const { return std::ranges::all_of(feeds_, &Feed::can_save); }
+
+SavedInputs Sequencer::save() const {
+  const bool resumes = saved_ != nullptr;
+  SavedInputs saved{.now_ns = read_clock(),
+                    .script_arrivals = std::max(script_arrivals_, resumes ? saved_->script_arrivals : 0),
+                    .has_script_ended = has_script_ended_ || (resumes && saved_->has_script_ended)};
+  for (const Feed& feed : feeds_) saved.sources.push_back(feed.save());
+  return saved;
+}
+
+void Sequencer::end_refill() {
+  is_refilling_ = has_refilled_ = false;
+  std::ranges::for_each(feeds_, &Feed::end_refill);
 }
 
 void Sequencer::report(Report& report) const {

@@ -31,15 +31,22 @@ class Sequencer {
   /// One share for each source that had not ended before.
   using Step = std::vector<Share>;
 
+  /// What a checkpoint has of the inputs, which outlives it; and whether to read them again as far as that.
+  struct Resuming {
+    const SavedInputs* saved = nullptr;
+    bool refills = false;
+  };
+
   Sequencer(const plan::Plan& plan, const Graph& graph, Connectors& connectors, Reader& reader,
-            Problems& problems, const Settings& settings);
+            Problems& problems, const Settings& settings, Resuming resuming);
   Sequencer(const Sequencer&) = delete;
   Sequencer& operator=(const Sequencer&) = delete;
   ~Sequencer();
 
   /// Nothing while it waits for a block that it has asked the reader for or for new rows, and after the last
   /// step. With endless inputs it gives a step at each tick of the clock, if only an empty one.
-  std::optional<Step> next();
+  /// With `settles` it gives an empty step that does.
+  std::optional<Step> next(bool settles);
 
   bool has_endless_inputs() const { return has_endless_inputs_; }
   /// Whether it was asked to drain, and has given all that was read.
@@ -48,12 +55,22 @@ class Sequencer {
   const std::deque<Feed>& feeds() const { return feeds_; }
   void report(Report& report) const;
 
+  /// Whether a clean stop gives all that has been read. With checkpoints, that is only for a pipe's sake.
+  bool drains() const { return drains_; }
+  bool can_save() const;
+  SavedInputs save() const;
+  /// The last step of a refill settles. The rows that follow wait for `end_refill`.
+  bool is_refilling() const { return is_refilling_; }
+  bool has_refilled() const { return has_refilled_; }
+  void end_refill();
+
  private:
   /// Sources that are read as one: a group, or a source by itself.
   using Unit = std::vector<Feed*>;
 
   static std::deque<Feed> open_feeds(const plan::Plan& plan, const Graph& graph, Connectors& connectors,
-                                     Reader& reader, Problems& problems, const Settings& settings);
+                                     Reader& reader, Problems& problems, const Settings& settings,
+                                     Resuming resuming);
   /// Returns whether a tick has passed.
   bool look_around();
   /// Each of these returns whether it has made a step.
@@ -65,7 +82,8 @@ class Sequencer {
   bool end_script();
   bool choose_pushed();
   static void merge(const Unit& unit);
-  Step finish_step();
+  Step finish_step(bool settles);
+  std::int64_t read_clock() const { return settings_.now_ns() + clock_offset_ns_; }
   void post_status();
 
   const plan::Plan& plan_;
@@ -73,6 +91,9 @@ class Sequencer {
   Reader& reader_;
   Problems& problems_;
   const bool has_endless_inputs_;
+  const SavedInputs* const saved_;
+  bool is_refilling_;
+  bool has_refilled_ = false;
   std::deque<Feed> feeds_;
   QuietInputs quiet_inputs_;
   /// Those that no watermark paces are read one after another, before the rest. If they may never end, they
@@ -84,9 +105,12 @@ class Sequencer {
   std::vector<bool> is_closed_;
   std::size_t next_change_ = 0;
   std::size_t next_live_row_ = 0;
+  std::uint64_t script_arrivals_ = 0;
   bool has_script_ended_ = false;
+  bool drains_ = true;
   bool is_draining_ = false;
   bool is_drained_ = false;
+  std::int64_t clock_offset_ns_ = 0;
   std::int64_t now_ns_ = 0;
   std::optional<std::int64_t> ticked_at_ns_;
   std::optional<std::int64_t> posted_at_ns_;

@@ -18,6 +18,8 @@ namespace tenon::run {
 struct Encoded {
   Buffer<char> bytes;
   Batch batch;
+  /// For the run's own count.
+  std::size_t rows = 0;
 };
 
 /// An output that can be cut back to what a checkpoint has, as a file can.
@@ -27,7 +29,7 @@ class Rewindable {
 
   /// Tells it from the job's other outputs, in every run.
   virtual std::string destination() const = 0;
-  /// Throws an Error if it can't go on from the mark. Changes nothing.
+  /// Throws an Error if it can't go on from the mark; or, with none, if it is not empty. Changes nothing.
   virtual void check(std::string_view mark) = 0;
   /// Before the first write: cuts it back to the mark that was checked, or empties it if there is none.
   virtual void begin(std::string_view mark) = 0;

@@ -5,6 +5,8 @@
 #include "data/row_store.h"
 #include "expr/ordered_bytes.h"
 #include "run/byte_order.h"
+#include "run/held_values.h"
+#include "run/sorted_runs.h"
 #include "run/steps.h"
 
 namespace tenon::run {
@@ -44,7 +46,7 @@ Buffer<std::uint32_t> first_rows(const Column& ranks, std::size_t count) {
   return rows;
 }
 
-class SortStep final : public Operator {
+class SortStep final : public Stateful {
  public:
   SortStep(const plan::Sort& sort, const Context& context)
       : sort_(sort),
@@ -52,7 +54,9 @@ class SortStep final : public Operator {
         problems_(context.problems),
         is_result_(context.input_facts(0).is_result),
         tasks_(context.shards),
-        store_(context.slots().count()) {
+        schema_(context.node.schema),
+        store_(context.slots().count()),
+        runs_(context.storage, context.slots().count()) {
     for (const plan::SortKey& key : sort.keys) keys_.push_back(key.value);
   }
 
@@ -88,7 +92,10 @@ class SortStep final : public Operator {
   }
 
   Progress finish_step(std::span<const Progress> inputs, Outlet& outlet) override {
-    if (inputs[0].ended) {
+    if (inputs[0].ended && !runs_.empty()) {
+      shed(outlet);
+      merge_runs(outlet);
+    } else if (inputs[0].ended) {
       const Buffer<RowAddress> order = wanted_order(outlet);
       const RowStore::View store = store_.view();
       for (std::size_t first = 0; first < order.size(); first += limits::chunk_rows) {
@@ -103,6 +110,48 @@ class SortStep final : public Operator {
   std::string memory_advice() const override {
     return "Add a LIMIT, select fewer columns, or raise --memory.";
   }
+
+  Fit fit() const override {
+    std::string order = std::to_string(sort_.keep.value_or(0)) + signature(keys_);
+    for (const plan::SortKey& key : sort_.keys)
+      order += std::string(key.descending ? "d" : "a") + (key.nulls_first ? "f" : "l");
+    Fit fit{
+        .shape = {{"kind", "sort"}, {"order", order}, {"input's columns", std::to_string(schema_.size())}}};
+    list_columns(needs_, schema_, 0, fit.kept);
+    return fit;
+  }
+
+  // A row on disk has its rank after its slots.
+  void save(Saver& saver, Outlet& /*outlet*/) override {
+    saver.head("");
+    runs_.visit([&saver](Batch rows) { saver.rows(std::move(rows)); });
+    for (std::size_t part = 0; part < ranks_.size(); ++part) {
+      Batch rows = store_.view().gather(addresses_from(first_rows_[part], ranks_[part]->size));
+      rows.columns.push_back(ranks_[part]);
+      saver.rows(std::move(rows));
+    }
+  }
+
+  void load_head(ByteReader& /*head*/, Outlet& /*outlet*/) override {}
+
+  void load_rows(Batch batch, Outlet& /*outlet*/) override {
+    Batch rows = saved_columns(batch, 0, needs_.slots().count() + 1);
+    saved_texts(rows, needs_.slots().count());
+    ColumnPtr ranks = std::move(rows.columns.back());
+    rows.columns.pop_back();
+    needs_.prune(rows);
+    hold(std::move(rows), std::move(ranks));
+  }
+
+  void shed(Outlet& outlet) override {
+    visit_in_order(outlet, [this](Batch rows, ColumnPtr ranks) {
+      rows.columns.push_back(std::move(ranks));
+      runs_.add(rows);
+    });
+    runs_.end_run();
+    forget_rows();
+  }
+  std::uint64_t shed_bytes() const override { return runs_.bytes(); }
 
  private:
   static constexpr std::size_t most_small_batches = 64;
@@ -130,9 +179,7 @@ class SortStep final : public Operator {
 
   /// By their addresses in `ranks_`.
   Buffer<RowAddress> wanted_order(Outlet& outlet) const {
-    Buffer<RowAddress> order = byte_order(
-        ranks_, tasks_,
-        [&](std::size_t tasks, FunctionRef<void(std::size_t)> task) { outlet.parallel_for(tasks, task); });
+    Buffer<RowAddress> order = byte_order(ranks_, tasks_, in_parallel(outlet));
     order.resize(std::min<std::uint64_t>(rows_, sort_.keep.value_or(rows_)));
     return order;
   }
@@ -144,18 +191,35 @@ class SortStep final : public Operator {
     return rows;
   }
 
-  void drop_unwanted(Outlet& outlet) {
+  void visit_in_order(Outlet& outlet, FunctionRef<void(Batch, ColumnPtr ranks)> visit) const {
+    if (rows_ == 0) return;
     const Buffer<RowAddress> order = wanted_order(outlet);
     std::vector<const Column*> ranks;
     for (const ColumnPtr& part : ranks_) ranks.push_back(part.get());
     const RowStore::View store = store_.view();
-    std::vector<std::pair<Batch, ColumnPtr>> kept;
     for (std::size_t first = 0; first < order.size(); first += limits::chunk_rows) {
       const std::span<const RowAddress> rows = chunk_at(order, first);
-      kept.emplace_back(store.gather(stored_at(rows)), gather(Type::string(), ranks, rows, Nulls::none));
+      visit(store.gather(stored_at(rows)), gather(Type::string(), ranks, rows, Nulls::none));
     }
+  }
+
+  void drop_unwanted(Outlet& outlet) {
+    std::vector<std::pair<Batch, ColumnPtr>> kept;
+    visit_in_order(outlet, [&kept](Batch rows, ColumnPtr ranks) {
+      kept.emplace_back(std::move(rows), std::move(ranks));
+    });
     forget_rows();
     for (auto& [batch, batch_ranks] : kept) hold(std::move(batch), std::move(batch_ranks));
+  }
+
+  void merge_runs(Outlet& outlet) {
+    std::uint64_t wanted = sort_.keep.value_or(~std::uint64_t{0});
+    runs_.merge([&](Batch rows) {
+      rows.columns.pop_back();
+      const std::size_t count = std::min<std::uint64_t>(wanted, rows.rows);
+      outlet.emit([kept = slice(rows, 0, count)] { return kept; });
+      return (wanted -= count) > 0;
+    });
   }
 
   const plan::Sort& sort_;
@@ -163,6 +227,7 @@ class SortStep final : public Operator {
   Problems& problems_;
   bool is_result_;
   std::size_t tasks_;
+  const Schema& schema_;
   std::vector<expr::ExprPtr> keys_;
 
   RowStore store_;
@@ -171,11 +236,13 @@ class SortStep final : public Operator {
   std::vector<ColumnPtr> ranks_;
   std::size_t rows_ = 0;
   std::size_t rank_bytes_ = 0;
+  /// Of rows that came before all of those.
+  SortedRuns runs_;
 };
 
 }  // namespace
 
-std::unique_ptr<Operator> make_step(const plan::Sort& sort, const Context& context) {
+std::unique_ptr<Stateful> make_step(const plan::Sort& sort, const Context& context) {
   return std::make_unique<SortStep>(sort, context);
 }
 

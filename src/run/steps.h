@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "run/operator.h"
+#include "run/stateful.h"
 
 // What runs each kind of node.
 namespace tenon::run {
@@ -15,12 +15,12 @@ std::unique_ptr<Transform> make_step(const plan::Unnest& unnest, const Context& 
 
 std::unique_ptr<Operator> make_step(const plan::AssignWindows& assign, const Context& context);
 std::unique_ptr<Operator> make_step(const plan::Union& all, const Context& context);
-std::unique_ptr<Operator> make_step(const plan::Limit& limit, const Context& context);
-std::unique_ptr<Operator> make_step(const plan::Join& join, const Context& context);
-std::unique_ptr<Operator> make_step(const plan::Lookup& lookup, const Context& context,
+std::unique_ptr<Stateful> make_step(const plan::Limit& limit, const Context& context);
+std::unique_ptr<Stateful> make_step(const plan::Join& join, const Context& context);
+std::unique_ptr<Stateful> make_step(const plan::Lookup& lookup, const Context& context,
                                     Connectors& connectors);
-std::unique_ptr<Operator> make_step(const plan::AggregateJoin& join, const Context& context);
-std::unique_ptr<Operator> make_step(const plan::Group& group, const Context& context);
-std::unique_ptr<Operator> make_step(const plan::Sort& sort, const Context& context);
+std::unique_ptr<Stateful> make_step(const plan::AggregateJoin& join, const Context& context);
+std::unique_ptr<Stateful> make_step(const plan::Group& group, const Context& context);
+std::unique_ptr<Stateful> make_step(const plan::Sort& sort, const Context& context);
 
 }  // namespace tenon::run

@@ -56,10 +56,13 @@ class Union final : public Operator {
   std::vector<std::vector<Batch>> in_turn_;
 };
 
-class Limit final : public Operator {
+class Limit final : public Stateful {
  public:
   Limit(const plan::Limit& limit, const Context& context)
-      : needs_(context.needs), to_skip_(limit.offset), to_give_(limit.count.value_or(~std::uint64_t{0})) {}
+      : limit_(limit),
+        needs_(context.needs),
+        to_skip_(limit.offset),
+        to_give_(limit.count.value_or(~std::uint64_t{0})) {}
 
   std::string name() const override { return "LIMIT"; }
   Needs needs(std::size_t /*input*/) const override { return needs_; }
@@ -78,7 +81,21 @@ class Limit final : public Operator {
 
   Progress finish_step(std::span<const Progress> inputs, Outlet& /*outlet*/) override { return inputs[0]; }
 
+  Fit fit() const override {
+    return {.shape = {
+                {"kind", "limit"},
+                {"numbers", std::to_string(limit_.count.value_or(0)) + ' ' + std::to_string(limit_.offset)}}};
+  }
+  bool takes_log() const override { return false; }
+  void save(Saver& saver, Outlet& /*outlet*/) override {
+    ByteWriter head;
+    head.put(to_skip_, to_give_);
+    saver.head(head.view());
+  }
+  void load_head(ByteReader& head, Outlet& /*outlet*/) override { head.into(to_skip_, to_give_); }
+
  private:
+  const plan::Limit& limit_;
   Needs needs_;
   std::uint64_t to_skip_;
   std::uint64_t to_give_;
@@ -90,7 +107,7 @@ std::unique_ptr<Operator> make_step(const plan::Union& /*all*/, const Context& c
   return std::make_unique<Union>(context);
 }
 
-std::unique_ptr<Operator> make_step(const plan::Limit& limit, const Context& context) {
+std::unique_ptr<Stateful> make_step(const plan::Limit& limit, const Context& context) {
   return std::make_unique<Limit>(limit, context);
 }
 

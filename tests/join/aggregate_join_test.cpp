@@ -84,7 +84,7 @@ class Checker final : Observer {
     const std::unique_ptr<AggregateJoin> old = std::move(join_);
     auto old_lists = std::move(lists_);
     start(shards);
-    join_->advance(old->frontier(), serially, [](const AggregateResults& /*results*/) {});
+    join_->import_frontier(old->frontier());
     join_->import_counts(old->counts());
     for (std::size_t shard = 0; shard < old->shards(); ++shard) {
       old->export_shard(shard, [&](const AggregateRecord& record) {

@@ -1,0 +1,61 @@
+#include "run/left_order.h"
+
+#include <numeric>
+
+#include "data/gather.h"
+#include "run/state_tape.h"
+
+namespace tenon::run {
+
+void LeftOrder::number(Batch& left_rows) {
+  auto numbers = make_column(Type::integer());
+  auto* first = numbers->resize<std::uint64_t>(left_rows.rows);
+  std::iota(first, first + left_rows.rows, next_number_);
+  next_number_ += left_rows.rows;
+  left_rows.columns[Slots::of(left_rows).number()] = std::move(numbers);
+}
+
+void LeftOrder::let_overtake(std::optional<std::uint64_t> first) {
+  first_overtaking_ = std::min(first_overtaking_, first.value_or(next_number_));
+}
+
+void LeftOrder::begin_part(Outlet& outlet) {
+  outlet_ = &outlet;
+  runs_.end_run();
+}
+
+std::optional<std::vector<Watermark>> LeftOrder::release(std::optional<std::uint64_t> first_waiting,
+                                                         std::vector<Watermark> reached, Outlet& outlet) {
+  const std::uint64_t first_held = first_waiting.value_or(never);
+  runs_.end_run();
+  if (held_) runs_.add_run(std::exchange(held_, nullptr));
+  runs_.merge([&](const Batch& results) {
+    const auto* numbers = results.columns[slots_.number()]->values<std::uint64_t>();
+    std::array<Buffer<std::uint32_t>, 2> going_and_held;
+    for (std::uint32_t row = 0; row < results.rows; ++row)
+      going_and_held[numbers[row] >= first_held && numbers[row] < first_overtaking_ ? 1 : 0].push_back(row);
+    const auto& [going, held] = going_and_held;
+    if (!going.empty()) outlet.emit([rows = held.empty() ? results : take(results, going)] { return rows; });
+    if (!held.empty() && !held_) held_ = storage_.shelf.new_tape();
+    if (!held.empty()) write_rows(*held_, take(results, held));
+    return true;
+  });
+
+  promises_.push_back({next_number_, std::move(reached)});
+  std::optional<std::vector<Watermark>> passing;
+  for (; !promises_.empty() && (!held_ || promises_.front().end <= first_held); promises_.pop_front())
+    passing = std::move(promises_.front().watermarks);
+  return passing;
+}
+
+void LeftOrder::save(state::Draft& draft) const {
+  draft.put(next_number_, first_overtaking_);
+  draft.tape(held_);
+}
+
+void LeftOrder::load(ByteReader& in, state::CheckpointFolder& folder) {
+  in.into(next_number_, first_overtaking_);
+  held_ = folder.tape(in);
+}
+
+}  // namespace tenon::run

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "run/operator.h"
+#include "run/sorted_runs.h"
+#include "state/checkpoint_folder.h"
+
+namespace tenon::run {
+
+/// Puts the results of a spilled enrichment join back in the order of its left rows. Those are numbered as
+/// they come, each part gives its results in order, and a merge gives all that no waiting row stands before.
+class LeftOrder final : public Outlet {
+ public:
+  LeftOrder(Storage& storage, Slots results)
+      : storage_(storage), slots_(results), runs_(storage, results.number()) {}
+
+  void number(Batch& left_rows);
+  /// The results of the rows from this one on need not wait for any before them.
+  void let_overtake(std::optional<std::uint64_t> first = std::nullopt);
+
+  /// While a part is replayed, this is its outlet.
+  void begin_part(Outlet& outlet);
+  /// After all the parts. Gives what may go, and returns the watermarks that may follow it, if any: `reached`
+  /// holds for the results that the parts have yet to give.
+  std::optional<std::vector<Watermark>> release(std::optional<std::uint64_t> first_waiting,
+                                                std::vector<Watermark> reached, Outlet& outlet);
+  bool holds_results() const { return held_ != nullptr; }
+
+  void save(state::Draft& draft) const;
+  void load(ByteReader& in, state::CheckpointFolder& folder);
+
+  void emit(std::function<Batch()> make) override { runs_.add(make()); }
+  void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> task) override {
+    outlet_->parallel_for(count, task);
+  }
+  void unwind_if_stopping() override { outlet_->unwind_if_stopping(); }
+  void wait_for_batches() override {}
+
+ private:
+  static constexpr std::uint64_t never = ~std::uint64_t{0};
+  /// Above the tickets of the rows that were waiting when the join spilled.
+  static constexpr std::uint64_t first_number = std::uint64_t{1} << 48;
+
+  /// Watermarks that may pass once the rows before `end` have come out.
+  struct Promise {
+    std::uint64_t end = 0;
+    std::vector<Watermark> watermarks;
+  };
+
+  Storage& storage_;
+  const Slots slots_;
+  Outlet* outlet_ = nullptr;
+  std::uint64_t next_number_ = first_number;
+  std::uint64_t first_overtaking_ = never;
+  SortedRuns runs_;
+  state::TapePtr held_;
+  std::deque<Promise> promises_;
+};
+
+}  // namespace tenon::run
