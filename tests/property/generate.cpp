@@ -303,13 +303,13 @@ class Generator {
 
 Scenario generate(const Subject& subject, const Draws& draws) { return Generator(subject, draws).generate(); }
 
-Draws large_draws(std::string_view seed) {
+Draws large_draws(std::string_view seed, std::size_t least_rows) {
   std::seed_seq sequence(seed.begin(), seed.end());
   std::mt19937 random(sequence);
   const auto draw = [&random] { return static_cast<std::uint16_t>(random()); };
   Draws draws{.choices = std::vector<std::uint16_t>(Draws::choice_count)};
   std::ranges::generate(draws.choices, draw);
-  draws.rows.resize(20'000 + (random() % 20'000));
+  draws.rows.resize(least_rows + (random() % least_rows));
   for (RowDraws& row : draws.rows) std::ranges::generate(row, draw);
   return draws;
 }

@@ -31,6 +31,7 @@ struct Subject {
 /// With many rows, keys and spans grow too: the joins keep thousands of rows, and give a few for each.
 Scenario generate(const Subject& subject, const Draws& draws);
 
-Draws large_draws(std::string_view seed);
+/// With up to twice as many rows.
+Draws large_draws(std::string_view seed, std::size_t least_rows = 20'000);
 
 }  // namespace tenon::property

@@ -11,6 +11,7 @@
 #include <map>
 #include <ostream>
 
+#include "property/crashes.h"
 #include "property/engine.h"
 #include "property/generate.h"
 #include "property/reference.h"
@@ -90,6 +91,15 @@ Scenario for_live_rows(Scenario scenario) {
   return scenario;
 }
 
+/// 0 leaves its inputs files, 1 makes them backlogs, and 2 live where the answer is then still fixed.
+Scenario with_delivery(Scenario scenario, std::uint64_t choice) {
+  const Family family = scenario.step.family;
+  const bool goes_by_arrival =
+      family == Family::latest || family == Family::all || family == Family::current || scenario.step.one_to_one;
+  if (choice > 0) scenario.execution.delivery = Execution::Delivery::backlog;
+  return choice == 2 && !goes_by_arrival ? for_live_rows(std::move(scenario)) : scenario;
+}
+
 /// RapidCheck's size sets only the number of rows.
 rc::Gen<Scenario> small_scenarios(const Subject& subject) {
   const auto draw = rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<std::uint16_t>());
@@ -116,15 +126,9 @@ TEST_P(Joins, AgreeWithTheReferenceOnSmallInputs) {
 }
 
 TEST_P(Joins, AgreeWithTheReferenceOnEndlessInputs) {
-  const Subject& subject = GetParam().subject;
-  const bool goes_by_arrival =
-      subject.family == Family::latest || subject.family == Family::all || subject.family == Family::current;
-  const rc::Gen<Scenario> scenarios = small_scenarios(subject);
+  const rc::Gen<Scenario> scenarios = small_scenarios(GetParam().subject);
   const bool agrees = rc::check([&] {
-    Scenario scenario = *scenarios;
-    scenario.execution.delivery = Execution::Delivery::backlog;
-    if (!goes_by_arrival && !subject.one_to_one && *rc::gen::arbitrary<bool>())
-      scenario = for_live_rows(scenario);
+    const Scenario scenario = with_delivery(*scenarios, *rc::gen::inRange(1, 3));
     const std::string found = differences(scenario, reference_answer(scenario), engine_answer(scenario));
     if (!found.empty())
       RC_FAIL(found + (scenario.execution.delivery == Execution::Delivery::live
@@ -134,13 +138,47 @@ TEST_P(Joins, AgreeWithTheReferenceOnEndlessInputs) {
   EXPECT_TRUE(agrees);
 }
 
+TEST_P(Joins, AgreeWithTheReferenceWhenTheySpill) {
+  const rc::Gen<Scenario> scenarios = small_scenarios(GetParam().subject);
+  std::uint64_t spilled_bytes = 0;
+  const bool agrees = rc::check([&] {
+    const Scenario scenario = with_delivery(*scenarios, *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, 3)));
+    const Memory memory{.spilling = {*rc::gen::inRange<std::size_t>(2, 5), 2, *rc::gen::inRange<std::uint64_t>(1, 20)},
+                        .spilled_bytes = &spilled_bytes};
+    const std::string found = differences(scenario, reference_answer(scenario), engine_answer(scenario, memory));
+    if (!found.empty()) RC_FAIL(found + describe(scenario));
+  });
+  EXPECT_TRUE(agrees);
+  EXPECT_GT(spilled_bytes, 0);
+}
+
+/// Scenarios of a few dozen rows that end well, each with a seed for what is done to its run.
+template <class Check>
+void for_seeded_scenarios(const Case& tested, std::uint32_t count, Check check) {
+  for (std::uint32_t number = 0, seed = GTEST_FLAG_GET(random_seed) * 1000; number < count; ++seed) {
+    Draws draws = large_draws(fmt::format("{} {}", tested.name, seed), 25);
+    const Scenario scenario = with_delivery(generate(tested.subject, draws), seed % 3);
+    const Answer expected = reference_answer(scenario);
+    if (expected.failure) continue;
+    ++number;
+    const std::string found = check(scenario, expected, seed);
+    ASSERT_TRUE(found.empty()) << found << "with the seed " << seed << " in\n" << describe(scenario);
+  }
+}
+
+TEST_P(Joins, LoseAndRepeatNothingWhereverTheyCrash) { for_seeded_scenarios(GetParam(), 6, crash_at_every_change); }
+
+TEST_P(Joins, LoseAndRepeatNothingOverManyCrashesAndRebuilds) { for_seeded_scenarios(GetParam(), 150, crash_again_and_again); }
+
 /// Enough rows for the engine's tables to grow, and for it to reclaim what it has released.
 TEST_P(Joins, AgreeWithTheReferenceOnLargeInputs) {
   const int runs = GetParam().subject.then ? 1 : 3;
   for (int run = 0; run < runs; ++run) {
     const std::string seed = fmt::format("{} {} {}", GetParam().name, GTEST_FLAG_GET(random_seed), run);
     Scenario scenario = generate(GetParam().subject, large_draws(seed));
-    const std::string found = disagreement(scenario);
+    std::string found = disagreement(scenario);
+    if (run == 0 && found.empty())
+      found = differences(scenario, reference_answer(scenario), engine_answer(scenario, {.spilling = {.after_rows = 5000}}));
     scenario.rows.clear();
     ASSERT_TRUE(found.empty()) << found << "in run " << run << ", whose rows are left out here:\n"
                                << describe(scenario);

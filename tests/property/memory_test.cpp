@@ -10,7 +10,8 @@ namespace tenon::property {
 namespace {
 
 constexpr Number rows_per_input = 200'000;
-constexpr std::uint64_t memory_bytes = std::uint64_t{6} << 20;
+/// State spills at half of it.
+constexpr std::uint64_t memory_bytes = std::uint64_t{12} << 20;
 
 struct Case {
   const char* name;
@@ -80,17 +81,21 @@ TEST_P(LongInputs, FitInLittleMemory) {
   Scenario scenario = long_scenario(GetParam(), 10);
   for (const std::size_t threads : {1, 2}) {
     scenario.execution.threads = threads;
-    const Answer answer = engine_answer(scenario, memory_bytes);
+    std::uint64_t spilled_bytes = 0;
+    const Answer answer = engine_answer(scenario, {.bytes = memory_bytes, .spilled_bytes = &spilled_bytes});
+    EXPECT_EQ(spilled_bytes, 0);
     ASSERT_EQ(answer.failure, std::nullopt) << "on " << threads << " threads";
     EXPECT_EQ(std::ssize(answer.rows), GetParam().results * rows_per_input);
   }
 }
 
-/// Shows that the limit is one that state would pass if it were not released.
-TEST_P(LongInputs, DoNotFitWithoutAWatermark) {
-  const Answer answer = engine_answer(long_scenario(GetParam(), std::nullopt), memory_bytes);
-  EXPECT_NE(answer.failure.value_or("").find("memory"), std::string::npos)
-      << answer.failure.value_or("no error");
+TEST_P(LongInputs, SpillWithoutAWatermark) {
+  std::uint64_t spilled_bytes = 0;
+  const Answer answer =
+      engine_answer(long_scenario(GetParam(), std::nullopt), {.bytes = memory_bytes / 2, .spilled_bytes = &spilled_bytes});
+  ASSERT_EQ(answer.failure, std::nullopt);
+  EXPECT_GT(spilled_bytes, 0);
+  EXPECT_EQ(std::ssize(answer.rows), GetParam().results * rows_per_input);
 }
 
 INSTANTIATE_TEST_SUITE_P(Property, LongInputs, testing::ValuesIn(cases()), testing::PrintToStringParamName());
