@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <map>
-#include <unordered_map>
 
 #include "join/families.h"
 #include "join/key_table.h"
@@ -145,7 +144,8 @@ class ArrivalKernel final : public TwoSidedKernel {
 
  private:
   void restore(std::span<const Record> records) override {
-    std::unordered_map<std::uint64_t, Handle> rows;
+    // Ranges that were apart may have given one sequence to two keys.
+    std::map<std::pair<Key, std::uint64_t>, Handle> rows;
     for (const Record& record : records) {
       sequence_ = std::max(sequence_, record.sequence);
       Scope& scope = scopes_[record.window];
@@ -153,7 +153,7 @@ class ArrivalKernel final : public TwoSidedKernel {
         remember(scope, record.key, record.sequence, record.time);
         continue;
       }
-      Handle& handle = rows[record.sequence];
+      Handle& handle = rows[{record.key, record.sequence}];
       if (handle == 0) {
         handle = rows_.add({record.row, record.key, record.time, record.sequence, 0, record.side,
                             (record.flags & Record::counted) != 0, (record.flags & Record::barred) != 0});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "base/hash.h"
@@ -64,6 +65,11 @@ struct InputState {
   std::int64_t now_ns = 0;
   /// The run stops after this, so an answer must not wait its turn behind a row that has none.
   bool is_last = false;
+  /// A checkpoint follows, so no work may be saved up.
+  bool settles = false;
+  /// A Frontier sets these: whether it has ever been caught up, and ever while all the others were.
+  bool has_been_caught_up = false;
+  bool has_been_live = false;
 
   bool ended() const { return watermark == end_of_time; }
 };
@@ -75,11 +81,14 @@ class Frontier {
 
   void advance(std::span<const InputState> inputs) {
     watermark_ = end_of_time;
+    const bool is_live = std::ranges::all_of(inputs, &InputState::caught_up);
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      const Time watermark = std::max(inputs_[i].watermark, inputs[i].watermark);
-      inputs_[i] = inputs[i];
-      inputs_[i].watermark = watermark;
-      watermark_ = std::min(watermark_, inputs_[i].watermark);
+      InputState& input = inputs_[i];
+      const InputState before = std::exchange(input, inputs[i]);
+      input.watermark = std::max(input.watermark, before.watermark);
+      input.has_been_caught_up |= before.has_been_caught_up || input.caught_up;
+      input.has_been_live |= before.has_been_live || is_live;
+      watermark_ = std::min(watermark_, input.watermark);
     }
   }
 
@@ -97,7 +106,7 @@ class Frontier {
   /// Whether someone may be waiting for results. While all inputs have a backlog, work can be saved up.
   bool is_urgent() const {
     return watermark_ == end_of_time || std::ranges::any_of(inputs_, [](const InputState& input) {
-             return input.caught_up && !input.ended();
+             return input.settles || (input.caught_up && !input.ended());
            });
   }
 

@@ -165,7 +165,7 @@ class AsofKernel final : public BasicKernel {
 
  private:
   void restore(std::span<const Record> records) override {
-    has_been_live_ = frontier_[left].caught_up && frontier_[right].caught_up;
+    has_been_live_ = frontier_[left].has_been_live;
     for (const Record& record : records) {
       if (record.side == left) {
         wait(series_of(record.key), {record.time, record.row, (record.flags & Record::stored) != 0});

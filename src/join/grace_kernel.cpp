@@ -124,10 +124,12 @@ class GraceKernel final : public Kernel, private Host, private Observer {
       if (question.state == State::given) continue;
       Record record{.kind = question.state == State::settled ? Record::Kind::answer : Record::Kind::row,
                     .flags = static_cast<std::uint8_t>((question.is_live ? 0 : Record::stored) |
-                                                       (is_dropped(question) ? Record::late : 0)),
+                                                       (is_dropped(question) ? Record::late : 0) |
+                                                       (ticket < dated_until_ ? Record::dated : 0)),
                     .row_flags = question.flags,
                     .key = question.key,
                     .time = question.time,
+                    .window = question.arrived_ns,
                     .sequence = ticket,
                     .row = question.row};
       if (question.partners.empty()) visit(record);
@@ -138,7 +140,7 @@ class GraceKernel final : public Kernel, private Host, private Observer {
     }
   }
 
-  // The rows that had no answer yet are asked anew, and their grace begins again.
+  // The rows that had no answer yet are asked anew, before any watermark can make them late.
   void import_state(const Snapshot& snapshot) override {
     Snapshot inner = snapshot;
     const auto queued =
@@ -155,14 +157,17 @@ class GraceKernel final : public Kernel, private Host, private Observer {
                                    is_open ? State::asked : State::settled,
                                    (record.flags & Record::late) != 0 ? Reason::late : Reason::no_partner});
         if (is_open) open.push_back(ticket);
+        at(ticket).arrived_ns = record.window;
+        at(ticket).is_live = (record.flags & Record::stored) == 0;
+        if ((record.flags & Record::dated) != 0) dated_until_ = end();
       }
       if (record.partner != no_row) queue_.back().partners.push_back(record.partner);
     }
     inner.tally.counts[left].rows -= open.size();
     frontier_.advance(snapshot.inputs);
     emitter_.resume_from(snapshot.tally.emitted);
-    if (!frontier_[right].ended())
-      inner.inputs[left].watermark = std::min(inner.inputs[left].watermark, end_of_time - 1);
+    now_ns_ = std::max(frontier_[left].now_ns, frontier_[right].now_ns);
+    inner.inputs[left].watermark = start_of_time;
     inner_->import_state(inner);
     ask(open);
   }

@@ -148,6 +148,16 @@ void Grouping::visit_groups(FunctionRef<void(Key, RowId&)> visit) {
   for (Slide& slide : slides_) visit(slide.key, slide.row);
 }
 
+void Grouping::export_panes(FunctionRef<void(Key, RowId, WindowRange, std::uint32_t slot)> visit) {
+  for (Slide& slide : slides_) {
+    for (const Series::Entry& pane : slide.panes.entries())
+      visit(slide.key, slide.row, {next_window_, pane.time}, pane.slot());
+  }
+  for (const auto& [windows, pane] : panes_) {
+    for (const Member& member : pane.members) visit(member.key, member.row, pane.windows, member.slot);
+  }
+}
+
 std::size_t Grouping::allocated_bytes() const {
   const std::size_t series_bytes = slides_.empty() ? 0 : tape_.slots() * sizeof(Series::Entry);
   return pane_bytes_ + (slides_.capacity() * sizeof(Slide)) + series_bytes +

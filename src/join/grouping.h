@@ -47,6 +47,9 @@ class alignas(64) Grouping {
   void close_before(std::int64_t window, FunctionRef<void(const Results&)> deliver);
 
   void visit_groups(FunctionRef<void(Key, RowId&)> visit);
+  /// Gives each accumulator with the windows that it has yet to serve. To restore them, `add` a row for each
+  /// in this order, and merge the accumulator into the step's slot.
+  void export_panes(FunctionRef<void(Key, RowId, WindowRange, std::uint32_t slot)> visit);
   std::size_t allocated_bytes() const;
 
  private:

@@ -60,6 +60,7 @@ struct Record {
     stored = 8,
     may_overtake = 16,  ///< Its result need not wait for those of the left rows before it.
     late = 32,
+    dated = 64,  ///< Its grace has begun.
   };
 
   Kind kind = Kind::row;
@@ -70,7 +71,7 @@ struct Record {
   Key key = 0;
   Key primary_key = 0;
   Time time = 0;
-  /// A window's number, or the first left time that a version serves.
+  /// A window's number, the first left time that a version serves, or when a row's grace began.
   std::int64_t window = 0;
   /// Orders the records of different keys where their order matters. Those of one key are exported in order.
   std::uint64_t sequence = 0;
@@ -128,9 +129,15 @@ class Kernel {
 
   /// The inputs and the tally, which are the whole join's, and the records of the keys in a range.
   Snapshot export_state(HashRange range = {});
-  /// For a new kernel with the same rules. The records of several ranges may stand one after another.
+  /// For a new kernel with the same rules. The records of several ranges may stand one after another. It may
+  /// be called again with more, but those for which `must_come_together` holds come in the last call.
   virtual void import_state(const Snapshot& snapshot) = 0;
 };
+
+/// Whether a record has its place by the records of other keys, or shares its row with others.
+inline bool must_come_together(const Rules& rules, const Record& record) {
+  return rules.enriches() ? record.side == left : rules.follows_arrival() && rules.family == Family::window;
+}
 
 struct Setup {
   Rules rules;

@@ -130,7 +130,7 @@ void LookupKernel::restore(std::span<const Record> records) {
   }
   std::ranges::stable_sort(waiting, {}, &Record::sequence);
   for (const Record* record : waiting) wait(record->key, record->row, record->row_flags);
-  is_loaded_ = frontier_[right].caught_up;
+  is_loaded_ = frontier_[right].has_been_caught_up;
 }
 
 }  // namespace tenon::join
