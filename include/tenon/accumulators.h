@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "tenon/codec.h"
+
 // The everyday accumulators. Each is named after the member that it reads, as in `Sum<&Order::amount>()`; a
 // lambda that captures nothing will do too, with the item's type as a second argument. For anything else,
 // write a struct like these: see AccumulatorOf.
@@ -36,6 +38,8 @@ class Extreme {
   std::optional<Value<ValueOf, T>> result() const { return best_; }
 
  private:
+  friend struct Codec<Extreme>;
+
   void offer(const Value<ValueOf, T>& value) {
     if (!best_ || Before()(value, *best_)) best_ = value;
   }
@@ -52,6 +56,8 @@ class Count {
   std::uint64_t result() const { return count_; }
 
  private:
+  friend struct Codec<Count>;
+
   std::uint64_t count_ = 0;
 };
 
@@ -68,6 +74,8 @@ class Sum {
   Total result() const { return total_; }
 
  private:
+  friend struct Codec<Sum>;
+
   Total total_{};
 };
 
@@ -88,6 +96,8 @@ class Mean {
   }
 
  private:
+  friend struct Codec<Mean>;
+
   double total_ = 0;
   std::uint64_t count_ = 0;
 };
@@ -105,7 +115,21 @@ class List {
   std::vector<detail::Value<ValueOf, T>> result() && { return std::move(values_); }
 
  private:
+  friend struct Codec<List>;
+
   std::vector<detail::Value<ValueOf, T>> values_;
 };
+
+template <>
+struct Codec<Count> : MemberCodec<Count, &Count::count_> {};
+template <auto V, class T>
+struct Codec<Sum<V, T>> : detail::OwnCodec<Sum<V, T>, &Sum<V, T>::total_> {};
+template <auto V, class T>
+struct Codec<Mean<V, T>> : MemberCodec<Mean<V, T>, &Mean<V, T>::total_, &Mean<V, T>::count_> {};
+template <auto V, class T, class Before>
+struct Codec<detail::Extreme<V, T, Before>>
+    : detail::OwnCodec<detail::Extreme<V, T, Before>, &detail::Extreme<V, T, Before>::best_> {};
+template <auto V, class T>
+struct Codec<List<V, T>> : detail::OwnCodec<List<V, T>, &List<V, T>::values_> {};
 
 }  // namespace tenon

@@ -20,6 +20,11 @@ struct Aggregates {
   std::tuple<Values...> values;
 };
 
+template <class K, class... V>
+struct Codec<Aggregates<K, V...>>
+    : detail::OwnCodec<Aggregates<K, V...>, &Aggregates<K, V...>::key, &Aggregates<K, V...>::time,
+                       &Aggregates<K, V...>::branch, &Aggregates<K, V...>::values> {};
+
 namespace detail {
 
 template <class K, class... Others>

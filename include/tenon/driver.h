@@ -17,7 +17,8 @@ class Runner;
 /// Runs a pipeline in place of `Pipeline::run`: with no threads, only when it is called, and by a clock that
 /// moves only when it is told to. It never sleeps, and it calls generators itself. One thread at a time.
 ///
-/// It throws what `Pipeline::run` does. The pipeline must outlive it, and to destroy it is to end the run.
+/// It throws what `Pipeline::run` does. The pipeline must outlive it, and to destroy it is to end the run,
+/// with no further checkpoint.
 class Driver {
  public:
   explicit Driver(Pipeline& pipeline, Timestamp start = {});
@@ -41,6 +42,10 @@ class Driver {
   /// For an event loop: called by the thread that pushes, closes or answers, once between two steps. It must
   /// neither call the driver nor push.
   void on_work(std::function<void()> wake);
+
+  /// Takes a checkpoint now, and returns when it is safe. Throws a UsageError if checkpoints are not on, or
+  /// the run is over.
+  void checkpoint();
 
   /// Whether every source has ended, and every result has reached its sink.
   bool is_complete() const;

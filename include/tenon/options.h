@@ -33,6 +33,10 @@ struct SourceOptions {
   bool finite = false;
   /// How many items may wait to be read, before a push or a generator has to wait too.
   std::size_t capacity = 4096;
+  /// When a run resumes from a checkpoint: whether the source gives its items from the first again, so that
+  /// the run must pass over those that it has read. If not, it goes on from `Pipeline::resume_position`. True
+  /// for a range that can be read twice; any other source must say, if checkpoints are on.
+  std::optional<bool> replays{};
 };
 
 enum class PushResult : std::uint8_t {

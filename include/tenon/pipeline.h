@@ -8,6 +8,7 @@
 
 #include "tenon/accumulators.h"
 #include "tenon/aggregate_join.h"
+#include "tenon/checkpoint.h"
 #include "tenon/dead_letter.h"
 #include "tenon/detail/sources.h"
 #include "tenon/driver.h"
@@ -17,6 +18,11 @@
 #include "tenon/stream.h"
 
 namespace tenon {
+
+class Pipeline;
+namespace detail {
+Graph& graph_of(Pipeline& pipeline);
+}
 
 template <class T>
 struct PushSource {
@@ -69,18 +75,29 @@ class Pipeline {
   /// By default, warnings go to standard error.
   void on_warning(std::function<void(std::string_view)> sink);
 
+  /// Has the run save its state in a folder, and resume from the last checkpoint that is there. What the
+  /// nodes hold needs a Codec. The folder is made if need be, and is locked until the run is over. Throws an
+  /// Error if it is in use or damaged.
+  void checkpoint_to(std::string folder, const CheckpointOptions& options = {});
+  /// After `checkpoint_to`: how many items the source had given at the checkpoint that this run resumes from,
+  /// over all earlier runs. 0 for a new job. Any thread.
+  std::uint64_t resume_position(std::string_view source) const;
+  /// The name finds the mark again. Without `checkpoint_to` the hooks are never called.
+  void on_checkpoint(std::string name, CheckpointHooks hooks);
+
   /// Runs on this thread until every source has ended, or until it is asked to stop. To stop ends no source:
-  /// batchers pass on what they have, and what joins hold stays held.
+  /// batchers pass on what they have, and what joins hold stays held. With checkpoints, it reads the live
+  /// items that wait and takes one; batchers then keep their items for the next run.
   ///
-  /// Throws a UsageError, before it reads any item, if a node is set up wrongly. If a node fails it throws an
-  /// Error that names the node, with your exception nested in it.
+  /// Throws a UsageError, before it reads any item, if a node is set up wrongly or no longer fits the
+  /// checkpoint. If a node fails it throws an Error that names the node, with your exception nested in it.
   Report run(const std::stop_token& stop = {});
 
   /// Any thread, once the pipeline is put together. During a run it is a few thousand items behind at most.
   Report report() const;
 
  private:
-  friend class Driver;
+  friend detail::Graph& detail::graph_of(Pipeline& pipeline);
 
   template <class T>
   PushSource<T> pushed(detail::SourceSpec spec) {

@@ -95,8 +95,8 @@ class Stream : public NodeHandle<Stream<T>> {
       for (std::size_t i = 0; i < count; ++i) gathered.push_back(std::move(*static_cast<T*>(items[i])));
       ::new (room) std::vector<T>(std::move(gathered));
     };
-    return Stream<std::vector<T>>(
-        detail::add_batcher(*node_, {&detail::item_type<std::vector<T>>, gather}, options));
+    return Stream<std::vector<T>>(detail::add_batcher(
+        *node_, {&detail::item_type<std::vector<T>>, gather, &detail::item_codec<T>}, options));
   }
 
   /// The items of each batch, or of any other range.
@@ -110,7 +110,7 @@ class Stream : public NodeHandle<Stream<T>> {
   template <HashableKeyOf<T>... Parts>
   [[nodiscard]] auto key_by(Parts... parts) const {
     using K = detail::Owned<typename detail::KeyOf<T, Parts...>::Key>;
-    return Keyed<T, K>({node_, detail::erase_key<T>(std::move(parts)...)});
+    return Keyed<T, K>({node_, detail::erase_key<T>(std::move(parts)...), &detail::item_codec<T>});
   }
 
   /// Pairs each item with what a map has for its key, or with what a function returns for it at once. A map
@@ -155,7 +155,7 @@ class Stream : public NodeHandle<Stream<T>> {
 
   template <class V, bool AnswersLater, class F, class Store>
   Joined<T, V> ask(F key_of, Store&& store, const LookupOptions& options) const {
-    const detail::KeyedInput input{node_, detail::erase_key<T>(key_of)};
+    const detail::KeyedInput input{node_, detail::erase_key<T>(key_of), &detail::item_codec<T>};
     auto asker = std::make_unique<detail::TypedAsker<T, V, F, Store, AnswersLater>>(
         std::move(key_of), std::forward<Store>(store));
     return Joined<T, V>(detail::add_lookup(input, std::move(asker), options));
@@ -209,6 +209,10 @@ struct Windowed {
   K key;
   V value;
 };
+
+template <class K, class V>
+struct Codec<Windowed<K, V>> : detail::OwnCodec<Windowed<K, V>, &Windowed<K, V>::window, &Windowed<K, V>::key,
+                                                &Windowed<K, V>::value> {};
 
 /// One input of an aggregate join: see tenon/aggregate_join.h.
 template <class T, class K, class A>

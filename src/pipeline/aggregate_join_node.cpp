@@ -5,9 +5,11 @@
 #include <unordered_set>
 
 #include "join/aggregate_join.h"
+#include "join/saved.h"
 #include "pipeline/folder.h"
 #include "pipeline/graph.h"
 #include "pipeline/intake.h"
+#include "pipeline/saving.h"
 #include "pipeline/watermarks.h"
 
 namespace tenon::detail {
@@ -27,7 +29,7 @@ struct Branch {
   Branch(Node& node, std::size_t input, const AggregatedInput& given, KeyWords& words)
       : within(given.within),
         intake(node, input, given.input.key, words, true),
-        held(*given.input.node->type),
+        held(given.input, input),
         folder(node, given.accumulation) {}
 
   std::optional<Duration> within;
@@ -100,12 +102,9 @@ class AggregateJoinNode final : public Node {
   void advance() override {
     Progress own = watermarks_.advance();
     for (std::size_t i = 0; i < states_.size(); ++i) states_[i] = watermarks_.state(i);
-    const auto in_turn = [](std::size_t count, FunctionRef<void(std::size_t)> task) {
-      for (std::size_t i = 0; i < count; ++i) task(i);
-    };
-    kernel_->advance(states_, in_turn, [this](const join::AggregateResults& results) { give(results); });
+    advance_kernel();
     collect(context.has_backlog || !own.is_caught_up, own.has_ended());
-    own.watermark = kernel_->output_watermark();
+    own.watermark = std::max(progress.watermark, kernel_->output_watermark());
     if (held_items() > 0) own.idle_since.reset();
     progress = own;
   }
@@ -117,7 +116,74 @@ class AggregateJoinNode final : public Node {
     report.sides = kernel_->counts();
   }
 
+  void describe(Traits& traits) const override {
+    for (std::size_t branch = 0; branch < branches_.size(); ++branch) {
+      const std::string which = "branch " + std::to_string(branch);
+      traits.add_type(which + " items", branches_[branch].held.codec());
+      if (options_.slice) traits.add_type(which + " accumulators", branches_[branch].folder.codec());
+    }
+    words_.describe(traits);
+    traits.add("join type", {is_single_sided_});
+    traits.add("slice", {options_.slice.value_or(Duration::zero()).count()});
+  }
+
+  void save(ByteWriter& out) const override {
+    watermarks_.save(out);
+    for (const join::InputState& input : kernel_->frontier()) join::save(input, out);
+    for (const Counts& counts : kernel_->counts()) put_counts(out, counts);
+  }
+
+  void save_holdings(HoldingsWriter& out) override {
+    kernel_->export_shard(0, [&](const join::AggregateRecord& record) {
+      Branch& side = branches_[record.branch];
+      ByteWriter& saved = out.record();
+      saved.put(static_cast<std::uint8_t>(record.stage), static_cast<std::uint16_t>(record.branch),
+                words_.save(out, record.key), record.time, record.rows, record.unseen);
+      if (record.stage == Stage::slice)
+        return side.folder.save(out, saved, static_cast<std::uint32_t>(record.handle));
+      saved.put(side.held.save(out, record.handle), record.ticket != join::no_row,
+                Ticket::from(record.ticket).has_null_key, side.failed.contains(record.handle));
+    });
+  }
+
+  void restore(Restoring& in) override {
+    watermarks_.restore(in);
+    for (join::InputState& input : states_) input = join::load_input_state(in.state);
+    advance_kernel();
+    std::vector<Counts> counts(branches_.size());
+    for (Counts& own : counts) own = get_counts(in.state);
+    kernel_->import_counts(counts);
+    in.holdings.for_each_record([&](ByteReader& saved) { restore_record(in.holdings, saved); });
+  }
+
  private:
+  using Stage = join::AggregateRecord::Stage;
+
+  void restore_record(HoldingsReader& in, ByteReader& saved) {
+    join::AggregateRecord record{get_enum(saved, Stage::slice), saved.get<std::uint16_t>(),
+                                 words_.restore(in, saved.get<std::uint64_t>())};
+    saved.into(record.time, record.rows, record.unseen);
+    ByteReader::require(record.branch < branches_.size());
+    Branch& side = branches_[record.branch];
+    if (record.stage == Stage::slice) {
+      ByteReader::require(options_.slice.has_value());
+      return side.folder.restore(saved, kernel_->import_record(record));
+    }
+    record.handle = side.held.restore(in, saved.get<std::uint64_t>());
+    const bool has_ticket = saved.get<bool>();
+    const Ticket ticket{record.handle, record.branch, saved.get<bool>()};
+    if (has_ticket) record.ticket = ticket.word();
+    if (saved.get<bool>()) side.failed.insert(record.handle);
+    kernel_->import_record(record);
+  }
+
+  void advance_kernel() {
+    const auto in_turn = [](std::size_t count, FunctionRef<void(std::size_t)> task) {
+      for (std::size_t i = 0; i < count; ++i) task(i);
+    };
+    kernel_->advance(states_, in_turn, [this](const join::AggregateResults& results) { give(results); });
+  }
+
   std::size_t held_items() const {
     std::size_t items = 0;
     for (const Branch& side : branches_) items += side.held.store().size();

@@ -5,6 +5,7 @@
 #include "pipeline/graph.h"
 #include "pipeline/intake.h"
 #include "pipeline/join_rules.h"
+#include "pipeline/saving.h"
 #include "pipeline/watermarks.h"
 
 namespace tenon::detail {
@@ -75,6 +76,37 @@ class AggregationNode final : public Node {
   void count(NodeReport& report) const override {
     Node::count(report);
     report.sides[0] = counts_;
+  }
+
+  void describe(Traits& traits) const override {
+    traits.add_type("accumulators", folder_.codec());
+    traits.add("accumulators' merge", {merges()});
+    words_.describe(traits);
+    detail::describe(traits, windows_);
+  }
+
+  void save(ByteWriter& out) const override {
+    watermarks_.save(out);
+    put_counts(out, counts_);
+  }
+
+  void save_holdings(HoldingsWriter& out) override {
+    groups_->export_panes([&](join::Key key, RowId /*row*/, join::WindowRange windows, std::uint32_t slot) {
+      ByteWriter& record = out.record();
+      record.put(words_.save(out, key), windows.first, windows.last);
+      folder_.save(out, record, slot);
+    });
+  }
+
+  void restore(Restoring& in) override {
+    watermarks_.restore(in);
+    counts_ = get_counts(in.state);
+    in.holdings.for_each_record([&](ByteReader& record) {
+      const join::Key key = words_.restore(in.holdings, record.get<std::uint64_t>());
+      const join::WindowRange windows{record.get<std::int64_t>(), record.get<std::int64_t>()};
+      ByteReader::require(!windows.empty());
+      folder_.restore(record, groups_->add({{&key, 1}, &windows})[0].target);
+    });
   }
 
  private:

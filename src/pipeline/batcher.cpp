@@ -1,6 +1,9 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "pipeline/graph.h"
+#include "pipeline/saving.h"
 #include "tenon/detail/nodes.h"
 
 namespace tenon::detail {
@@ -11,6 +14,7 @@ class Batcher final : public Node {
   Batcher(Node& input, BatchType batch, const BatchOptions& options)
       : Node(input.graph, "batcher", {&input}, batch.type),
         gather_(batch.gather),
+        codec_(*batch.codec),
         options_(options),
         store_(*input.type),
         batch_(*type, 1) {}
@@ -29,8 +33,9 @@ class Batcher final : public Node {
   }
 
   void accept(std::size_t /*input*/, const Chunk& chunk) override {
+    flush_full();
     for (std::size_t first = 0; first < chunk.size;) {
-      if (ids_.empty() && options_.max_wait) due_ = shifted(time_now(), options_.max_wait->count());
+      if (ids_.empty() && options_.max_wait) due_ = shifted(context.clock_time(), options_.max_wait->count());
       const std::size_t count = std::min(chunk.size - first, options_.size - ids_.size());
       store_.keep(chunk.items + first, count, chunk.is_owned, ids_.room(count), items_.room(count));
       ids_.resize(ids_.size() + count);
@@ -42,6 +47,7 @@ class Batcher final : public Node {
 
   void advance() override {
     const Progress& input = inputs[0]->progress;
+    flush_full();
     if (input.has_ended() || due_ <= context.now) flush();
     progress = input.has_ended() ? input : Progress{.is_caught_up = input.is_caught_up && ids_.empty()};
   }
@@ -49,11 +55,26 @@ class Batcher final : public Node {
   Time deadline() const override { return due_; }
   void stop() override { flush(); }
 
+  void describe(Traits& traits) const override { traits.add_type("items", codec_); }
+  void save(ByteWriter& out) const override { out.put(due_); }
+  void save_holdings(HoldingsWriter& out) override {
+    for (const void* item : items_) out.write_item(out.record(), codec_, item);
+  }
+
+  void restore(Restoring& in) override {
+    in.holdings.for_each_record([this](ByteReader& record) {
+      ids_.push_back(HoldingsReader::read_item(record, codec_, store_));
+      items_.push_back(store_[ids_.back()]);
+    });
+    const Time due = in.state.get<Time>();
+    if (!ids_.empty() && options_.max_wait)
+      due_ = std::min(due, shifted(context.now, options_.max_wait->count()));
+  }
+
  private:
-  // A step may be long, if a sink is slow.
-  Time time_now() const {
-    const Hub::Lock lock = context.hub->lock();
-    return context.hub->now();
+  // It may have had a greater size when it was saved.
+  void flush_full() {
+    while (ids_.size() >= options_.size) flush();
   }
 
   void warn_of_mismatch(Time wait) const {
@@ -66,17 +87,19 @@ class Batcher final : public Node {
 
   void flush() {
     if (ids_.empty()) return;
-    gather_(items_.data(), items_.size(), batch_.end());
+    const std::size_t count = std::min(ids_.size(), options_.size);
+    gather_(items_.data(), count, batch_.end());
     batch_.grow(1);
-    for (const RowId id : ids_) store_.release(id);
-    ids_.clear();
-    items_.clear();
-    due_ = end_of_time;
+    for (const RowId id : std::span(ids_).first(count)) store_.release(id);
+    ids_.set_end(std::shift_left(ids_.begin(), ids_.end(), static_cast<std::ptrdiff_t>(count)));
+    items_.set_end(std::shift_left(items_.begin(), items_.end(), static_cast<std::ptrdiff_t>(count)));
+    if (ids_.empty()) due_ = end_of_time;
     emit({batch_.items(), 1, true});
     batch_.clear();
   }
 
   decltype(BatchType::gather) gather_;
+  const ItemCodec& codec_;
   BatchOptions options_;
   ItemStore store_;
   Buffer<RowId> ids_;

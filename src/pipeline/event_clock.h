@@ -24,11 +24,24 @@ class EventClock {
   /// When it will be idle, if no item comes.
   Time deadline() const;
 
+  /// It depends on no option, so those may change between runs.
+  struct Saved {
+    Time greatest = no_time;
+    /// Above the greatest if it was too far ahead to be believed.
+    Time last = no_time;
+    std::optional<Time> waiting_since;
+  };
+  void save(ByteWriter& out) const;
+  static Saved read(Restoring& in);
+  void restore(const Saved& saved);
+
  private:
   const Node& node_;
   Call time_of_;
   /// Empty if the items may come in any order.
   std::optional<PartitionClock> clock_;
+  Time disorder_ = 0;
+  Time last_ = no_time;
   std::optional<Duration> idle_timeout_;
   std::optional<Time> waiting_since_;
   std::array<Time, chunk_items> stamps_;

@@ -1,5 +1,7 @@
 #include "pipeline/folder.h"
 
+#include "pipeline/holdings.h"
+
 namespace tenon::detail {
 
 Folder::Folder(Node& node, std::shared_ptr<Accumulation> accumulation)
@@ -26,10 +28,10 @@ bool Folder::add(void* accumulator, const void* item, FunctionRef<Subject()> sub
 }
 
 // To skip a merge would lose many items without a trace, so no policy allows it.
-void Folder::merge(std::uint32_t target, std::uint32_t source) {
-  if (slots_[source] == join::no_row) return;
+void Folder::merge_into(std::uint32_t target, RowId later) {
+  if (later == join::no_row) return;
   try {
-    accumulation_->merge(store_[filled(target)], store_[slots_[source]]);
+    accumulation_->merge(store_[filled(target)], store_[later]);
   } catch (...) {
     node_.fail(std::current_exception());
   }
@@ -50,7 +52,7 @@ void Folder::run(std::span<const FoldStep> steps, std::size_t slots,
     if (op == FoldOp::add_row) {
       add_item(store_[filled(target)], source);
     } else if (op == FoldOp::add_partial) {
-      merge(target, source);
+      merge_into(target, slots_[source]);
     } else if (op == FoldOp::answer_first) {
       for (std::uint32_t slot = 0; slot < source; ++slot) answer_and_clear(slot);
     } else if (op == FoldOp::answer_and_clear || (op == FoldOp::answer && is_cleared_next)) {
@@ -67,6 +69,21 @@ void Folder::run(std::span<const FoldStep> steps, std::size_t slots,
 void Folder::clear_answers() {
   for (const RowId id : answers_) store_.release(id);
   answers_.clear();
+}
+
+void Folder::save(HoldingsWriter& out, ByteWriter& record, std::uint32_t slot) {
+  out.write_item(record, codec(), store_[filled(slot)]);
+}
+
+void Folder::restore(ByteReader& record, std::uint32_t slot) {
+  if (slots_.size() <= slot) slots_.resize(slot + 1, join::no_row);
+  const RowId id = HoldingsReader::read_item(record, codec(), store_);
+  if (slots_[slot] == join::no_row) {
+    slots_[slot] = id;
+    return;
+  }
+  merge_into(slot, id);
+  store_.release(id);
 }
 
 Finisher::Finisher(Node& node, FunctionPtr finish, const KeyWords& words)

@@ -28,9 +28,14 @@ class Folder {
   void* answer(std::size_t number) const { return store_[answers_[number]]; }
   void clear_answers();
 
+  const ItemCodec& codec() const { return *accumulation_->codec; }
+  void save(HoldingsWriter& out, ByteWriter& record, std::uint32_t slot);
+  /// It follows what the slot has.
+  void restore(ByteReader& record, std::uint32_t slot);
+
  private:
   RowId filled(std::uint32_t slot);
-  void merge(std::uint32_t target, std::uint32_t source);
+  void merge_into(std::uint32_t target, RowId later);
   void answer_and_clear(std::uint32_t slot);
 
   Node& node_;

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/names.h"
+#include "pipeline/checkpointer.h"
 #include "pipeline/wiring.h"
 #include "tenon/detail/nodes.h"
 #include "tenon/error.h"
@@ -30,6 +31,13 @@ Graph::Graph() {
 Graph::~Graph() {
   shut_down();
   while (!nodes_.empty()) nodes_.pop_back();
+}
+
+void Graph::checkpoint_to(std::string folder, const CheckpointOptions& options, state::FileSystem& files) {
+  check_is_open();
+  if (checkpointer_) throw UsageError("this pipeline has a checkpoint folder already");
+  checkpointer_ = std::make_unique<Checkpointer>(*this, std::move(folder), options, files);
+  context.has_checkpoints = true;
 }
 
 void Graph::check_is_open() const {
@@ -74,6 +82,7 @@ void Graph::shut_down() noexcept {
   }
   for (const auto& node : nodes_) node->interrupt();
   for (const auto& node : nodes_) node->shut_down();
+  if (checkpointer_) checkpointer_->close();
 }
 
 void Graph::publish(bool is_complete) {

@@ -1,12 +1,20 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
 
 #include "pipeline/node.h"
+#include "tenon/checkpoint.h"
+
+namespace tenon::state {
+class FileSystem;
+}
 
 namespace tenon::detail {
+
+class Checkpointer;
 
 /// The nodes of a pipeline, each after its inputs.
 class Graph {
@@ -22,11 +30,15 @@ class Graph {
   }
   const std::vector<std::unique_ptr<Node>>& nodes() const { return nodes_; }
 
+  void checkpoint_to(std::string folder, const CheckpointOptions& options, state::FileSystem& files);
+  /// Null if there are no checkpoints.
+  Checkpointer* checkpointer() const { return checkpointer_.get(); }
+
   /// Throws a UsageError once it has been started.
   void check_is_open() const;
   /// Joins the nodes up, and prepares each. Throws a UsageError for one that is wrong.
   void start();
-  /// Nothing more is pushed, generated or asked.
+  /// Nothing more is pushed, generated, asked or saved.
   void shut_down() noexcept;
 
   /// Lets other threads see the nodes' counts.
@@ -34,12 +46,14 @@ class Graph {
   Report report() const;
 
   Context context;
+  std::map<std::string, CheckpointHooks> hooks;
 
  private:
   Node& adopt(std::unique_ptr<Node> node);
   void check_names() const;
 
   std::vector<std::unique_ptr<Node>> nodes_;
+  std::unique_ptr<Checkpointer> checkpointer_;
   bool has_started_ = false;
   mutable std::mutex report_mutex_;
   Report report_;

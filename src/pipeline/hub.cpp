@@ -19,6 +19,16 @@ Time Hub::now() const {
   return Duration(start_.time_since_epoch() + (std::chrono::steady_clock::now() - steady_start_)).count();
 }
 
+void Hub::skip_to(Time time) {
+  const Time behind = now();
+  if (behind >= time) return;
+  if (manual_time) {
+    manual_time = time;
+  } else {
+    start_ += std::chrono::ceil<std::chrono::system_clock::duration>(Duration(time - behind));
+  }
+}
+
 void Hub::announce() {
   if (std::exchange(has_news, true)) return;
   news_.notify_one();

@@ -24,6 +24,8 @@ class Hub {
   // All the rest needs the lock.
 
   Time now() const;
+  /// So that the clock of a run that resumes is not behind its checkpoint's.
+  void skip_to(Time time);
   /// There is something new for the runner.
   void announce();
   void wait_for_news(Lock& lock, Time deadline, const std::stop_token& stop);

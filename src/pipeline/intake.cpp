@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "pipeline/holdings.h"
 #include "tenon/error.h"
 
 namespace tenon::detail {
@@ -68,6 +69,26 @@ const RowId* HeldItems::keep(Chunk& chunk, bool keeps_times) {
 
 std::size_t HeldItems::position_of(RowId id) const {
   return static_cast<std::size_t>(std::ranges::find(ids_, id) - ids_.begin());
+}
+
+std::uint64_t HeldItems::save(HoldingsWriter& out, RowId id) {
+  return out.logged(log_, store_, id, [&](ByteWriter& entry) {
+    out.write_item(entry, codec_, store_[id]);
+    if (!times_.empty()) entry.put(times_[id]);
+    if (!stamps_.empty()) entry.put(stamps_[id]);
+  });
+}
+
+RowId HeldItems::restore(HoldingsReader& in, std::uint64_t saved) {
+  return in.logged(log_, saved, [this](ByteReader& entry) {
+    const RowId id = HoldingsReader::read_item(entry, codec_, store_);
+    for (Buffer<Time>* column : {&times_, &stamps_}) {
+      if (entry.left() == 0 && column->empty()) continue;
+      column->resize(store_.end(), start_of_time);
+      if (entry.left() > 0) entry.into((*column)[id]);
+    }
+    return id;
+  });
 }
 
 }  // namespace tenon::detail

@@ -38,7 +38,8 @@ class Intake {
 /// The items that a kernel knows by their numbers, with the times and stamps that their results will need.
 class HeldItems {
  public:
-  explicit HeldItems(const ItemType& type) : store_(type) {}
+  HeldItems(const KeyedInput& given, std::size_t input)
+      : store_(*given.node->type), codec_(*given.codec), log_(1 + input) {}
 
   /// Points the chunk at where its items are now. The numbers last until the next call.
   const RowId* keep(Chunk& chunk, bool keeps_times);
@@ -50,8 +51,15 @@ class HeldItems {
   Time time(RowId id) const { return times_.empty() ? no_time : times_[id]; }
   Time stamp(RowId id) const { return stamps_.empty() ? start_of_time : stamps_[id]; }
 
+  const ItemCodec& codec() const { return codec_; }
+  /// What stands for an item in a record.
+  std::uint64_t save(HoldingsWriter& out, RowId id);
+  RowId restore(HoldingsReader& in, std::uint64_t saved);
+
  private:
   ItemStore store_;
+  const ItemCodec& codec_;
+  std::size_t log_;
   Buffer<Time> times_;
   /// Empty until an item has one.
   Buffer<Time> stamps_;

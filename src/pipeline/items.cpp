@@ -49,6 +49,7 @@ void ItemStore::reserve(std::size_t count) {
     blocks_.emplace_back(type_, block_mask_ + 1);
     held_.resize(end / word_bits, 0);
     marks_.resize(end / word_bits, 0);
+    logged_.resize(end / word_bits, 0);
     const std::size_t added = end - std::max<RowId>(end_, 1);
     free_.resize(free_.size() + added);
     std::move_backward(free_.begin(), free_.end() - added, free_.end());
@@ -108,6 +109,7 @@ void ItemStore::sweep() {
   for (std::size_t word = held_.size(); word-- > 0;) {
     std::uint64_t dead = held_[word] & ~std::exchange(marks_[word], 0);
     held_[word] &= ~dead;
+    logged_[word] &= ~dead;
     std::size_t count = 0;
     for (; dead != 0; ++count) {
       const RowId id = (word * word_bits) + std::bit_width(dead) - 1;

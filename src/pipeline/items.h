@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -96,6 +97,12 @@ class ItemStore {
   /// Destroys the items that have not been marked since the last sweep.
   void sweep();
 
+  /// For a checkpoint. Returns whether that is news. A sweep forgets it with the item; `release` does not.
+  bool note_logged(RowId id) {
+    return (std::exchange(logged_[id / 64], logged_[id / 64] | bit(id)) & bit(id)) == 0;
+  }
+  void forget_logged() { std::ranges::fill(logged_, 0); }
+
  private:
   static std::uint64_t bit(RowId id) { return std::uint64_t{1} << (id % 64); }
 
@@ -111,6 +118,7 @@ class ItemStore {
   Buffer<std::uint32_t> free_;
   Buffer<std::uint64_t> held_;
   Buffer<std::uint64_t> marks_;
+  Buffer<std::uint64_t> logged_;
   std::size_t size_ = 0;
   std::size_t survivors_ = 0;
   std::size_t credit_ = 0;

@@ -4,9 +4,11 @@
 #include <algorithm>
 
 #include "join/kernel.h"
+#include "join/saved.h"
 #include "pipeline/graph.h"
 #include "pipeline/intake.h"
 #include "pipeline/join_rules.h"
+#include "pipeline/saving.h"
 #include "pipeline/watermarks.h"
 
 namespace tenon::detail {
@@ -30,7 +32,7 @@ class JoinNode final : public Node, private join::Host {
         words_(*left_input.key.type, false),
         intakes_{Intake(*this, left, left_input.key, words_, rules_.is_timed()),
                  Intake(*this, right, right_input.key, words_, rules_.is_timed())},
-        held_{HeldItems(*inputs[left]->type), HeldItems(*inputs[right]->type)},
+        held_{HeldItems(left_input, left), HeldItems(right_input, right)},
         results_(pair_type_),
         tested_(pair_type_) {
     const bool pairs_once = rules_.one_to_one && rules_.windows.size == rules_.windows.slide;
@@ -97,6 +99,50 @@ class JoinNode final : public Node, private join::Host {
   void count(NodeReport& report) const override {
     Node::count(report);
     std::ranges::copy(kernel_->tally().counts, report.sides.begin());
+  }
+
+  void describe(Traits& traits) const override {
+    traits.add_type("left items", held_[left].codec());
+    traits.add_type("right items", held_[right].codec());
+    words_.describe(traits);
+    detail::describe(traits, rules_);
+  }
+
+  void save(ByteWriter& out) const override {
+    watermarks_.save(out);
+    const join::Tally tally = kernel_->tally();
+    for (const join::InputState& input : kernel_->inputs()) join::save(input, out);
+    for (const Counts& counts : tally.counts) put_counts(out, counts);
+    out.put(tally.emitted);
+  }
+
+  void save_holdings(HoldingsWriter& out) override {
+    kernel_->visit_records([&](const join::Record& record) {
+      out.record().put(static_cast<std::uint8_t>(record.kind), static_cast<std::uint8_t>(record.side),
+                       record.flags, record.row_flags,
+                       record.kind == join::Record::Kind::answer ? 0 : words_.save(out, record.key),
+                       record.time, record.window, record.sequence, held_[record.side].save(out, record.row),
+                       held_[right].save(out, record.partner));
+    });
+  }
+
+  void restore(Restoring& in) override {
+    watermarks_.restore(in);
+    join::Snapshot snapshot;
+    for (join::InputState& input : snapshot.inputs) input = join::load_input_state(in.state);
+    for (Counts& counts : snapshot.tally.counts) counts = get_counts(in.state);
+    in.state.into(snapshot.tally.emitted);
+    in.holdings.for_each_record([&](ByteReader& saved) {
+      join::Record& record = snapshot.records.emplace_back();
+      record.kind = get_enum(saved, join::Record::Kind::answer);
+      record.side = get_enum(saved, right);
+      saved.into(record.flags, record.row_flags, record.key, record.time, record.window, record.sequence,
+                 record.row, record.partner);
+      if (record.kind != join::Record::Kind::answer) record.key = words_.restore(in.holdings, record.key);
+      record.row = held_[record.side].restore(in.holdings, record.row);
+      record.partner = held_[right].restore(in.holdings, record.partner);
+    });
+    kernel_->import_state(snapshot);
   }
 
  private:

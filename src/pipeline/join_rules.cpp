@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/limits.h"
+#include "pipeline/fit.h"
 
 namespace tenon::detail {
 namespace {
@@ -111,6 +112,21 @@ void check(const Node& node, const JoinSpec& spec) {
   if (spec.family == Family::window) check(node, spec.windows);
   if (spec.family == Family::asof) check_asof(node, spec.asof);
   if (spec.family >= Family::asof) check_enrichment_type(node, options.type);
+}
+
+void describe(Traits& traits, const join::Rules& rules) {
+  const join::JoinType& type = rules.type;
+  traits.add("join type",
+             {type.pairs, type.unmatched[join::left], type.unmatched[join::right], type.first_pair_only});
+  traits.add("cardinality", {rules.one_to_one.has_value()});
+  traits.add("use of max_capacity or OnLate::match", {rules.follows_arrival() && !rules.one_to_one});
+  if (rules.family == Family::window) describe(traits, rules.windows);
+  if (rules.family == Family::asof)
+    traits.add("direction", {static_cast<std::int64_t>(rules.asof.direction), rules.asof.strict});
+}
+
+void describe(Traits& traits, const join::Windows& windows) {
+  traits.add("windows", {windows.size, windows.slide, windows.offset});
 }
 
 ItemType pair_type(const ItemType& left, const ItemType& right, const join::JoinType& type) {

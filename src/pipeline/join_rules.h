@@ -25,6 +25,10 @@ void check(const Node& node, const JoinSpec& spec);
 void check(const Node& node, const Windows& windows);
 void check_enrichment_type(const Node& node, JoinType type);
 
+/// What a join's state depends on. Its bounds, tolerance and caps may change between runs.
+void describe(Traits& traits, const join::Rules& rules);
+void describe(Traits& traits, const join::Windows& windows);
+
 /// The type of the results of a join, which the caller completes with what it gives up.
 ItemType pair_type(const ItemType& left, const ItemType& right, const join::JoinType& type);
 

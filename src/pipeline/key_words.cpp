@@ -1,5 +1,7 @@
 #include "pipeline/key_words.h"
 
+#include "pipeline/saving.h"
+
 namespace tenon::detail {
 
 std::uint64_t hash_text(std::string_view text, std::uint64_t seed) { return hash_bytes(text, seed); }
@@ -48,6 +50,31 @@ void KeyWords::collect_if_due(bool has_backlog, std::size_t rows, VisitWords vis
   for (RowId id = 1; id < keys_.end(); ++id) {
     if (keys_.holds(id)) link(id, entries_[id].hash);
   }
+}
+
+void KeyWords::describe(Traits& traits) const {
+  traits.add_type("keys", *type_.codec);
+  traits.add("kind of key", {is_numbered_});
+}
+
+std::uint64_t KeyWords::save(HoldingsWriter& out, join::Key word) {
+  if (!is_numbered_) return word;
+  return out.logged(0, keys_, word,
+                    [&](ByteWriter& entry) { out.write_item(entry, *type_.codec, keys_[word]); });
+}
+
+join::Key KeyWords::restore(HoldingsReader& in, std::uint64_t saved) {
+  if (!is_numbered_) return saved;
+  ByteReader::require(saved != 0);
+  return in.logged(0, saved, [this](ByteReader& entry) {
+    const RowId id = HoldingsReader::read_item(entry, *type_.codec, keys_);
+    std::uint64_t hash = 0;
+    std::uint8_t is_null = 0;
+    type_.digest(keys_[id], 1, seed_, &hash, &is_null);
+    entries_.resize(keys_.end());
+    link(id, hash);
+    return id;
+  });
 }
 
 }  // namespace tenon::detail

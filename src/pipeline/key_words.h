@@ -7,6 +7,10 @@
 
 namespace tenon::detail {
 
+class HoldingsReader;
+class HoldingsWriter;
+class Traits;
+
 /// Turns keys into the words that a kernel takes. An integer is its own word; any other key is numbered.
 class KeyWords {
  public:
@@ -23,6 +27,11 @@ class KeyWords {
   using VisitWords = FunctionRef<void(FunctionRef<void(join::Key)>)>;
   /// Forgets the keys that are not visited. `rows` is how many there are to visit.
   void collect_if_due(bool has_backlog, std::size_t rows, VisitWords visit);
+
+  void describe(Traits& traits) const;
+  /// What stands for a word in a record. Keys that are numbered go into the node's first log.
+  std::uint64_t save(HoldingsWriter& out, join::Key word);
+  join::Key restore(HoldingsReader& in, std::uint64_t saved);
 
  private:
   struct Entry {

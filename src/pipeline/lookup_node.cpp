@@ -11,6 +11,7 @@
 #include "pipeline/join_rules.h"
 #include "pipeline/questions.h"
 #include "pipeline/reply_slots.h"
+#include "pipeline/saving.h"
 #include "tenon/error.h"
 
 namespace tenon::detail {
@@ -45,6 +46,7 @@ class LookupNode final : public Node {
         pair_type_(pair_type(*input.node->type, *asker->value_type, join_type_)),
         asker_(std::move(asker)),
         key_(input.key),
+        codec_(*input.codec),
         key_of_(*this, key_.function, *input.node->type),
         items_(*input.node->type),
         questions_(*key_.type, *asker_->value_type, options),
@@ -103,6 +105,30 @@ class LookupNode final : public Node {
   void count(NodeReport& report) const override {
     Node::count(report);
     report.sides[0] = counts_;
+  }
+
+  void describe(Traits& traits) const override { traits.add_type("items", codec_); }
+  void save(ByteWriter& out) const override { put_counts(out, counts_); }
+
+  // No answer is saved: the next run asks again for all the items in the queue.
+  void save_holdings(HoldingsWriter& out) override {
+    for (const Entry& entry : std::span(queue_).subspan(front_)) {
+      ByteWriter& record = out.record();
+      out.write_item(record, codec_, items_[entry.item]);
+      record.put(entry.is_live, entry.time, entry.stamp, entry.watermark);
+    }
+  }
+
+  void restore(Restoring& in) override {
+    counts_ = get_counts(in.state);
+    ItemBuffer key(*key_.type->stored, 1);
+    in.holdings.for_each_record([&](ByteReader& record) {
+      Entry entry{HoldingsReader::read_item(record, codec_, items_)};
+      record.into(entry.is_live, entry.time, entry.stamp, entry.watermark);
+      void* const made = options_.cache_size > 0 ? try_key_of(items_[entry.item], key) : nullptr;
+      entry.question = made != nullptr ? questions_.cached(made, context.now) : questions_.fresh();
+      queue_.push_back(entry);
+    });
   }
 
  private:
@@ -235,17 +261,23 @@ class LookupNode final : public Node {
     results_.add(pair, entry.time, entry.stamp);
   }
 
-  void report_failure(void* item, const std::exception_ptr& error) {
-    --counts_.rows;
-    ItemBuffer key(*key_.type->stored, 1);
+  /// Outside the error policy. Null if the function fails.
+  void* try_key_of(void* item, ItemBuffer& key) const {
+    key.clear();
     std::size_t made = 0;
     try {
       key_.function->apply(&item, 1, key.end(), made);
     } catch (...) {
-      // It is the key that failed, so the letter has none.
+      return nullptr;
     }
     key.grow(made);
-    give_up({{inputs[0]->type, item}, 0, {key_.type->stored, made == 1 ? key.items()[0] : nullptr}}, error,
+    return key.items()[0];
+  }
+
+  void report_failure(void* item, const std::exception_ptr& error) {
+    --counts_.rows;
+    ItemBuffer key(*key_.type->stored, 1);
+    give_up({{inputs[0]->type, item}, 0, {key_.type->stored, try_key_of(item, key)}}, error,
             DeadLetter::Reason::lookup_failed);
   }
 
@@ -254,6 +286,7 @@ class LookupNode final : public Node {
   ItemType pair_type_;
   std::unique_ptr<Asker> asker_;
   KeyFunction key_;
+  const ItemCodec& codec_;
   Call key_of_;
   ItemStore items_;
   Questions questions_;

@@ -7,7 +7,6 @@
 #include "tenon/error.h"
 
 namespace tenon::detail {
-namespace {
 
 std::string message_of(const std::exception_ptr& error) {
   try {
@@ -18,8 +17,6 @@ std::string message_of(const std::exception_ptr& error) {
     return "something was thrown that is not a std::exception";
   }
 }
-
-}  // namespace
 
 Node::Node(Graph& its_graph, std::string its_kind, std::vector<Node*> its_inputs, const ItemType* its_type)
     : graph(its_graph),
@@ -33,6 +30,13 @@ void Node::count(NodeReport& report) const {
   report.emitted = emitted_;
   report.failed = failed_;
   report.retries = retries_;
+}
+
+void Node::resume_from(const Counters& saved) {
+  received = saved.received;
+  emitted_ = saved.emitted;
+  failed_ = saved.failed;
+  retries_ = saved.retries;
 }
 
 void Node::emit(const Chunk& chunk) {
@@ -77,8 +81,10 @@ Time Node::backoff(unsigned retry) const {
 
 bool Node::recover(FunctionRef<void()> again, const Subject& subject) {
   std::exception_ptr error = std::current_exception();
+  // The checkpoint of a stop would make it final that the item was given up early.
+  const std::stop_token stop = context.has_checkpoints ? std::stop_token() : context.stop;
   for (unsigned retry = 0; retry < policy.retries; ++retry) {
-    if (context.may_block && !sleep_for(backoff(retry), context.stop)) break;
+    if (context.may_block && !sleep_for(backoff(retry), stop)) break;
     ++retries_;
     try {
       again();

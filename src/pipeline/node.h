@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/bytes.h"
 #include "base/function_ref.h"
 #include "pipeline/chunk.h"
 #include "pipeline/hub.h"
@@ -15,6 +16,10 @@
 #include "tenon/report.h"
 
 namespace tenon::detail {
+
+class HoldingsWriter;
+class Traits;
+struct Restoring;
 
 /// What the nodes of one pipeline share.
 struct Context {
@@ -28,7 +33,20 @@ struct Context {
   Time now = 0;
   /// Whether more live items wait to be read in this step.
   bool has_backlog = false;
+  /// After so many stored items, the live ones and the other parts of the graph have their turn.
+  std::size_t step_items = 4 * chunk_items;
+  bool has_checkpoints = false;
+  /// In the last step before the checkpoint of a stop.
+  bool is_stopping = false;
+
+  /// A step may be long, and `now` long past.
+  Time clock_time() const {
+    const Hub::Lock lock = hub->lock();
+    return hub->now();
+  }
 };
+
+std::string message_of(const std::exception_ptr& error);
 
 /// What a node asks of one of its inputs.
 struct Demand {
@@ -62,6 +80,15 @@ class Node {
   struct Edge {
     Node* to = nullptr;
     std::size_t input = 0;
+  };
+
+  struct Counters {
+    std::uint64_t received = 0;
+    std::uint64_t emitted = 0;
+    std::uint64_t failed = 0;
+    std::uint64_t retries = 0;
+
+    bool operator==(const Counters&) const = default;
   };
 
   /// `its_type` is that of the items that it emits, or null for a sink.
@@ -98,6 +125,21 @@ class Node {
   virtual void interrupt() noexcept {}
   virtual void shut_down() noexcept {}
   virtual void count(NodeReport& report) const;
+
+  // For checkpoints, between two steps.
+
+  virtual Counters counters() const { return {received, emitted_, failed_, retries_}; }
+  void resume_from(const Counters& saved);
+  /// A node that has none has one input, and may come and go between runs. It is asked none of the rest.
+  virtual bool has_state() const { return true; }
+  /// Refuses what can't be saved.
+  virtual void describe(Traits& /*traits*/) const {}
+  /// The little that it knows beside its counters, its progress and its holdings.
+  virtual void save(ByteWriter& /*out*/) const {}
+  /// Asked only if its counters, its progress or what `save` writes have changed.
+  virtual void save_holdings(HoldingsWriter& /*out*/) {}
+  /// It has its counters and its progress already.
+  virtual void restore(Restoring& /*in*/) {}
 
   // When something is wrong.
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/names.h"
+#include "pipeline/checkpointer.h"
 #include "pipeline/runner.h"
 
 namespace tenon {
@@ -17,6 +18,8 @@ const NodeReport& Report::operator[](std::string_view name) const {
   }
   throw UsageError(fmt::format("No node is named \"{}\".{}", printable(name), did_you_mean(name, names)));
 }
+
+detail::Graph& detail::graph_of(Pipeline& pipeline) { return *pipeline.graph_; }
 
 Pipeline::Pipeline() : graph_(std::make_unique<detail::Graph>()) {}
 Pipeline::Pipeline(Pipeline&&) noexcept = default;
@@ -33,6 +36,22 @@ void Pipeline::on_warning(std::function<void(std::string_view)> sink) {
   graph_->context.on_warning = std::move(sink);
 }
 
+void Pipeline::checkpoint_to(std::string folder, const CheckpointOptions& options) {
+  graph_->checkpoint_to(std::move(folder), options, state::real_file_system());
+}
+
+std::uint64_t Pipeline::resume_position(std::string_view source) const {
+  if (graph_->checkpointer() == nullptr) throw UsageError("call checkpoint_to before resume_position");
+  return graph_->checkpointer()->resume_position(source);
+}
+
+void Pipeline::on_checkpoint(std::string name, CheckpointHooks hooks) {
+  graph_->check_is_open();
+  const auto [named, is_new] = graph_->hooks.try_emplace(std::move(name), std::move(hooks));
+  if (!is_new)
+    throw UsageError(fmt::format("there are checkpoint hooks \"{}\" already", printable(named->first)));
+}
+
 Report Pipeline::run(const std::stop_token& stop) {
   detail::Runner runner(*graph_, std::nullopt, stop);
   while (!runner.is_complete() && !stop.stop_requested()) {
@@ -45,8 +64,8 @@ Report Pipeline::run(const std::stop_token& stop) {
 Report Pipeline::report() const { return graph_->report(); }
 
 Driver::Driver(Pipeline& pipeline, Timestamp start)
-    : runner_(std::make_unique<detail::Runner>(*pipeline.graph_, saturate(start.time_since_epoch().count()),
-                                               std::stop_token())) {}
+    : runner_(std::make_unique<detail::Runner>(
+          detail::graph_of(pipeline), saturate(start.time_since_epoch().count()), std::stop_token())) {}
 Driver::~Driver() = default;
 
 bool Driver::step() { return runner_->step(); }
@@ -56,11 +75,7 @@ void Driver::drain() {
   }
 }
 
-Timestamp Driver::now() const {
-  detail::Hub& hub = *runner_->graph().context.hub;
-  const detail::Hub::Lock lock = hub.lock();
-  return Timestamp(Duration(hub.now()));
-}
+Timestamp Driver::now() const { return Timestamp(Duration(runner_->graph().context.clock_time())); }
 
 void Driver::set_time(Timestamp time) {
   detail::Hub& hub = *runner_->graph().context.hub;
@@ -85,6 +100,8 @@ void Driver::on_work(std::function<void()> wake) {
   hub.on_news = std::move(wake);
   if (hub.has_news && hub.on_news) hub.on_news();
 }
+
+void Driver::checkpoint() { runner_->checkpoint(); }
 
 bool Driver::is_complete() const { return runner_->is_complete(); }
 

@@ -17,6 +17,7 @@ class Pump {
   Pump(const Node& source, std::unique_ptr<Generator> generator, Inbox& inbox);
 
   bool is_stored() const { return generator_->is_stored; }
+  bool replays() const { return generator_->replays; }
   std::uint64_t retries() const { return retries_; }
 
   void start_thread();

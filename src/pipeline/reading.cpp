@@ -9,9 +9,6 @@
 namespace tenon::detail {
 namespace {
 
-/// After so many stored items, the live ones and the other parts of the graph have their turn.
-constexpr std::size_t step_items = 4 * chunk_items;
-
 void claim(Node& node, std::size_t part, std::map<const Node*, std::size_t>& parts) {
   if (!parts.try_emplace(&node, part).second) return;
   for (Node* input : node.inputs) claim(*input, part, parts);
@@ -97,11 +94,13 @@ void Reading::begin() {
   for (const Feed& feed : feeds_) feed.source->begin(feed.by_item);
 }
 
-bool Reading::Feed::is_paused() const { return std::ranges::any_of(downstream, &Node::is_full); }
+bool Reading::Feed::is_paused() const {
+  return std::ranges::any_of(downstream, &Node::is_full) && !source->context.is_stopping;
+}
 
 Time Reading::Feed::pace() const {
   const Time watermark = pacer->progress.watermark;
-  return lag && !by_item ? shifted(watermark, shifted(*lag, stride)) : watermark;
+  return lag && !by_item ? shifted(watermark, shifted(*lag, source->stride)) : watermark;
 }
 
 void Reading::advance() {
@@ -147,14 +146,15 @@ bool Reading::read_stored() {
   bool has_read = false;
   for (std::size_t items = 0;;) {
     Feed* feed = next_stored(has_read);
-    if (feed == nullptr || items >= step_items || feed->is_paused()) return has_read;
+    if (feed == nullptr || items >= feed->source->context.step_items || feed->is_paused()) return has_read;
     const Time before = feed->pacer->progress.watermark;
     items += feed->source->give_stored(feed->most_items());
     has_read = true;
     advance();
     // A gap in its times must not send the other source far ahead, since all of that is kept.
     const Int128 stride = is_finite(before) ? Int128{feed->pacer->progress.watermark} - before : 0;
-    feed->stride = saturate(std::min(stride + (stride / 4), (2 * Int128{feed->stride}) + ns_per_ms));
+    feed->source->stride =
+        saturate(std::min(stride + (stride / 4), (2 * Int128{feed->source->stride}) + ns_per_ms));
   }
 }
 

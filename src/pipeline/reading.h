@@ -17,7 +17,7 @@ class Reading {
   /// One for each part of a graph that has been started.
   static std::vector<Reading> plan(std::span<const std::unique_ptr<Node>> nodes);
 
-  /// Begins its sources, which may start threads.
+  /// Tells its sources how they will be read.
   void begin();
   /// Reads a bounded number of items, and advances the nodes. Returns whether it read any.
   bool step();
@@ -34,8 +34,6 @@ class Reading {
     bool wins_ties = false;
     /// Set if it is read so far behind another source that their join keeps only that one's items.
     std::optional<Time> lag;
-    /// How far its last chunk moved its watermark.
-    Time stride = 0;
 
     bool is_paused() const;
     /// The feed for which this is least goes next.

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "pipeline/checkpointer.h"
+
 namespace tenon::detail {
 
 Runner::Runner(Graph& graph, std::optional<Time> manual_time, const std::stop_token& stop)
-    : graph_(graph), context_(graph.context) {
+    : graph_(graph), context_(graph.context), checkpointer_(graph.checkpointer()) {
   graph.check_is_open();
   context_.may_block = !manual_time;
   context_.stop = stop;
@@ -23,6 +25,11 @@ Runner::Runner(Graph& graph, std::optional<Time> manual_time, const std::stop_to
     }
     readings_ = Reading::plan(graph.nodes());
     for (Reading& reading : readings_) reading.begin();
+    if (checkpointer_ != nullptr) {
+      checkpointer_->begin();
+      graph.publish(false);
+    }
+    for (Source* source : sources_) source->start();
   });
 }
 
@@ -41,22 +48,32 @@ void Runner::end() noexcept {
   if (is_prepared_) graph_.publish(is_complete_);
 }
 
+bool Runner::read() {
+  {
+    const Hub::Lock lock = context_.hub->lock();
+    context_.hub->has_news = false;
+    context_.hub->runner = std::this_thread::get_id();
+    context_.hub->is_over |= context_.is_stopping;
+    context_.now = context_.hub->now();
+    for (Source* source : sources_) source->look();
+  }
+  bool has_read = false;
+  for (Source* source : sources_) has_read |= source->pass_over();
+  for (Reading& reading : readings_) has_read |= reading.step();
+  return has_read;
+}
+
 bool Runner::step() {
   if (is_over_) return false;
   bool has_read = false;
   or_end([&] {
     for (Source* source : sources_) source->fill();
-    {
-      const Hub::Lock lock = context_.hub->lock();
-      context_.hub->has_news = false;
-      context_.hub->runner = std::this_thread::get_id();
-      context_.now = context_.hub->now();
-      for (Source* source : sources_) source->look();
-    }
-    for (Reading& reading : readings_) has_read |= reading.step();
+    has_read = read();
+    const bool has_ended =
+        std::ranges::all_of(graph_.nodes(), [](const auto& node) { return node->progress.has_ended(); });
+    if (checkpointer_ != nullptr) has_ended ? checkpointer_->take() : checkpointer_->after_step();
+    is_complete_ = has_ended;
   });
-  is_complete_ =
-      std::ranges::all_of(graph_.nodes(), [](const auto& node) { return node->progress.has_ended(); });
   if (is_complete_) {
     end();
     return false;
@@ -67,7 +84,7 @@ bool Runner::step() {
 }
 
 Time Runner::deadline() const {
-  Time first = end_of_time;
+  Time first = checkpointer_ != nullptr && !is_over_ ? checkpointer_->deadline() : end_of_time;
   for (const auto& node : graph_.nodes()) {
     if (!is_over_ && !node->progress.has_ended()) first = std::min(first, node->deadline());
   }
@@ -86,10 +103,25 @@ void Runner::close_push_sources() {
   }
 }
 
+void Runner::checkpoint() {
+  if (checkpointer_ == nullptr)
+    throw UsageError("this pipeline has no checkpoint folder; call checkpoint_to");
+  if (is_over_) throw UsageError("the run is over, so it can take no checkpoint");
+  or_end([&] { checkpointer_->take(); });
+}
+
 void Runner::stop() {
   if (is_over_) return;
   or_end([&] {
-    for (const auto& node : graph_.nodes()) node->stop();
+    if (checkpointer_ == nullptr) {
+      for (const auto& node : graph_.nodes()) node->stop();
+      return;
+    }
+    // A live item that has been accepted may never come again, so all those are read, and no more are let in.
+    context_.is_stopping = true;
+    context_.step_items = 0;
+    read();
+    checkpointer_->take();
   });
   end();
 }

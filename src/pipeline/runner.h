@@ -26,15 +26,19 @@ class Runner {
 
   bool is_complete() const { return is_complete_; }
   void close_push_sources();
+  void checkpoint();
   void stop();
 
  private:
   /// If the action throws, the run is over.
   void or_end(FunctionRef<void()> action);
   void end() noexcept;
+  /// Returns whether it read any item.
+  bool read();
 
   Graph& graph_;
   Context& context_;
+  Checkpointer* const checkpointer_;
   std::vector<Source*> sources_;
   std::vector<Reading> readings_;
   bool is_prepared_ = false;

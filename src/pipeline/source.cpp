@@ -70,11 +70,14 @@ void Source::begin(bool by_item) {
   if (spec_.time && (wants_times || (by_item && spec_.options.disorder)))
     clock_.emplace(*this, spec_.time, time_options());
   if (elements_) stored_left_ = size_hint_ = elements_->open();
-  if (pump_ && !pump_->is_stored() && context.may_block) pump_->start_thread();
+}
+
+void Source::start() {
+  if (pump_ && !has_ended_ && !pump_->is_stored() && context.may_block) pump_->start_thread();
 }
 
 void Source::fill() {
-  if (!pump_ || !is_live || context.may_block) return;
+  if (!pump_ || !is_live || has_ended_ || context.may_block) return;
   {
     const Hub::Lock lock = context.hub->lock();
     inbox_->look();
@@ -92,13 +95,15 @@ Source::Stored Source::next_stored() {
       const Hub::Lock lock = context.hub->lock();
       inbox_->look();
     };
-    if (inbox_->waiting() == 0) look_again();
-    if (inbox_->waiting() == 0 && pump_) {
-      pump_->fill();
-      look_again();
-    }
+    do {
+      if (inbox_->waiting() == 0) look_again();
+      if (inbox_->waiting() == 0 && pump_) {
+        pump_->fill();
+        look_again();
+      }
+    } while (pass_over() && !context.stop.stop_requested());
     if (inbox_->waiting() > 0) return Stored::ready;
-    if (inbox_->event()) take_event();
+    if (has_event()) take_event();
     if (!has_ended_) return Stored::awaited;
   } else if (stored_left_ > 0) {
     return Stored::ready;
@@ -124,7 +129,7 @@ std::size_t Source::give_stored(std::size_t most) {
 std::optional<std::uint64_t> Source::next_arrival() const {
   if (has_stored_items_ || has_ended_) return std::nullopt;
   if (inbox_->waiting() > 0) return inbox_->arrival(0).number;
-  return inbox_->event() ? std::optional(inbox_->event()->number) : std::nullopt;
+  return has_event() ? std::optional(inbox_->event()->number) : std::nullopt;
 }
 
 std::size_t Source::give_live(std::size_t most, std::uint64_t before_arrival) {
@@ -138,11 +143,29 @@ std::size_t Source::give_live(std::size_t most, std::uint64_t before_arrival) {
   return count;
 }
 
+// Whoever feeds it may have closed it only because of the stop, and a checkpoint would make that its end for
+// ever.
+bool Source::has_event() const {
+  return inbox_->event() &&
+         !(context.has_checkpoints && (context.is_stopping || context.stop.stop_requested()));
+}
+
 void Source::take_event() {
   const std::exception_ptr failure = inbox_->event()->failure;
+  if (!failure && items_to_pass_ > 0) {
+    throw Error(
+        fmt::format("{} has ended after {} items, but had given {} by the checkpoint. If it goes on from "
+                    "resume_position, set replays to false",
+                    label(), received - items_to_pass_, received));
+  }
   has_ended_ = !failure;
   if (!failure) return;
   give_up({}, failure);
+  ++failures_;
+  get_past_failure();
+}
+
+void Source::get_past_failure() {
   inbox_->clear_failure();
   const Hub::Lock lock = context.hub->lock();
   context.hub->announce();
@@ -162,6 +185,7 @@ Time Source::time_of_arrival(std::size_t offset) const {
 
 void Source::give(Chunk chunk) {
   received += chunk.size;
+  failures_to_pass_ = 0;
   if (clock_) {
     chunk = clock_->assign(chunk);
   } else if (wants_times) {
@@ -175,7 +199,8 @@ void Source::advance() {
   if (has_ended_) {
     progress = Progress::at_end();
   } else if (clock_) {
-    progress = clock_->progress(!has_stored_items_, !has_stored_items_ && inbox_->waiting() == 0);
+    progress = clock_->progress(!has_stored_items_,
+                                !has_stored_items_ && inbox_->waiting() == 0 && items_to_pass_ == 0);
   } else if (wants_times) {
     progress = {time_of_arrival(0), !has_stored_items_, std::nullopt, true};
   } else {
@@ -196,7 +221,8 @@ void Source::shut_down() noexcept {
 
 void Source::count(NodeReport& report) const {
   Node::count(report);
-  if (inbox_) report.received += inbox_->waiting();
+  if (inbox_ && !has_ended_ && inbox_->waiting() > items_to_pass_)
+    report.received += inbox_->waiting() - items_to_pass_;
   if (pump_) report.retries += pump_->retries();
 }
 

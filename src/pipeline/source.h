@@ -25,11 +25,15 @@ class Source final : public Node {
   void prepare() override;
   /// `by_item`: whether it is read item by item, in turn with others.
   void begin(bool by_item);
+  /// Once it has been restored. It may start a thread.
+  void start();
 
   /// Without a thread of its own, a generator is called here. Without the lock.
   void fill();
   /// With the lock.
   void look();
+  /// After a look: drops what an earlier run has read. Returns whether there was any.
+  bool pass_over() { return (items_to_pass_ > 0 || failures_to_pass_ > 0) && drop_replayed(); }
 
   bool has_stored_items() const { return has_stored_items_; }
   /// Once it has said `exhausted`, it has no stored items.
@@ -52,6 +56,14 @@ class Source final : public Node {
   void shut_down() noexcept override;
   void count(NodeReport& report) const override;
 
+  Counters counters() const override;
+  void describe(Traits& traits) const override;
+  void save(ByteWriter& out) const override;
+  void restore(Restoring& in) override;
+
+  /// How far its last chunk moved the watermark by which it is read.
+  Time stride = 0;
+
  private:
   Source(Graph& its_graph, SourceSpec spec);
 
@@ -60,6 +72,10 @@ class Source final : public Node {
   void give(Chunk chunk);
   /// Deals with what follows the items in the inbox.
   void take_event();
+  bool has_event() const;
+  void get_past_failure();
+  bool replays() const;
+  bool drop_replayed();
   Time time_of_arrival(std::size_t offset) const;
 
   SourceSpec spec_;
@@ -73,6 +89,11 @@ class Source final : public Node {
   std::size_t stored_left_ = 0;
   bool has_stored_items_ = true;
   bool has_ended_ = false;
+  /// Of its generator, over all runs.
+  std::uint64_t failures_ = 0;
+  /// What it is still to give again, of what earlier runs have dealt with.
+  std::uint64_t items_to_pass_ = 0;
+  std::uint64_t failures_to_pass_ = 0;
   std::array<void*, chunk_items> items_;
   std::array<Time, chunk_items> times_;
 };

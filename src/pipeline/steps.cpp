@@ -1,7 +1,8 @@
-// The nodes that keep nothing from one chunk to the next.
+// The nodes that keep no item from one chunk to the next.
 
 #include "pipeline/event_clock.h"
 #include "pipeline/graph.h"
+#include "pipeline/saving.h"
 #include "pipeline/watermarks.h"
 #include "tenon/detail/nodes.h"
 
@@ -16,6 +17,7 @@ class CallingNode : public Node {
   Demand demand(std::size_t /*input*/) const override {
     return {.appetite = call_.appetite(), .times = wants_times};
   }
+  bool has_state() const override { return false; }
 
  protected:
   Call call_;
@@ -107,6 +109,8 @@ class MergeNode final : public Node {
   bool passes_items() const override { return true; }
   void accept(std::size_t input, const Chunk& chunk) override { emit(watermarks_.stamp(input, chunk)); }
   void advance() override { progress = watermarks_.advance(); }
+  void save(ByteWriter& out) const override { watermarks_.save(out); }
+  void restore(Restoring& in) override { watermarks_.restore(in); }
 
  private:
   Watermarks watermarks_;
@@ -134,6 +138,8 @@ class TimingNode final : public Node {
     progress = input.has_ended() ? input : clock_->progress(input.is_caught_up, input.is_caught_up);
   }
   Time deadline() const override { return clock_->deadline(); }
+  void save(ByteWriter& out) const override { clock_->save(out); }
+  void restore(Restoring& in) override { clock_->restore(EventClock::read(in)); }
 
  private:
   FunctionPtr time_of_;

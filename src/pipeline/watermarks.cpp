@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "pipeline/saving.h"
+
 namespace tenon::detail {
 namespace {
 
@@ -51,6 +53,24 @@ Time Watermarks::pace_of_idle_inputs() {
 
 Time Watermarks::next_tick() const {
   return follows_clock_ ? shifted(node_.context.now, tick_ns) : end_of_time;
+}
+
+// The time of the last step is left out, so that a node that has only advanced has not changed.
+void Watermarks::save(ByteWriter& out) const {
+  for (const Time watermark : inputs_) out.put(watermark);
+  out.put(follows_clock_);
+  put_optional(out, active_at_ == node_.context.now ? std::nullopt : std::optional(active_at_));
+  put_optional(out, lag_);
+}
+
+// Between runs, no one has looked whether the inputs are idle, so W has stood still.
+void Watermarks::restore(Restoring& in) {
+  for (Time& watermark : inputs_) in.state.into(watermark);
+  least_ = std::ranges::min(inputs_);
+  in.state.into(follows_clock_);
+  active_at_ = in.after_pause(get_optional<Time>(in.state)).value_or(node_.context.now);
+  lag_ = get_optional<Int128>(in.state);
+  if (lag_) *lag_ += in.pause;
 }
 
 Chunk Watermarks::stamp(std::size_t input, const Chunk& chunk) {

@@ -32,6 +32,9 @@ class Watermarks {
   /// For a node that holds items until W passes them: when to look at the clock again.
   Time next_tick() const;
 
+  void save(ByteWriter& out) const;
+  void restore(Restoring& in);
+
  private:
   Chunk clamp(const Chunk& chunk, Time floor, Time ceiling);
   Time pace_of_idle_inputs();

@@ -9,6 +9,7 @@ class TypedAccumulation final : public Accumulation {
  public:
   explicit TypedAccumulation(A empty) : empty_(std::move(empty)) {
     type = &item_type<A>;
+    codec = &item_codec<A>;
     can_merge = has_merge;
   }
 

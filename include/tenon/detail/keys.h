@@ -7,6 +7,7 @@
 #include <string_view>
 #include <tuple>
 
+#include "tenon/detail/codecs.h"
 #include "tenon/detail/items.h"
 
 // A key is stored in a form that owns its text, has integers of one width, and may be empty in each part. So
@@ -155,6 +156,7 @@ inline constexpr bool is_word<std::optional<Leaf>> =
 
 struct KeyType {
   const ItemType* stored = nullptr;
+  const ItemCodec* codec = nullptr;
   const void* null_key = nullptr;
   /// Of keys that stand side by side: each one's word, or else its hash, and whether it is null. Returns
   /// whether any is.
@@ -187,7 +189,8 @@ inline const S null_key{};
 
 template <class S>
 inline constexpr KeyType key_type = [] {
-  KeyType type{&item_type<S>, &null_key<S>, &digest_all<S>, [](const void* a, const void* b) -> bool {
+  KeyType type{&item_type<S>, &item_codec<S>, &null_key<S>, &digest_all<S>,
+               [](const void* a, const void* b) -> bool {
                  return *static_cast<const S*>(a) == *static_cast<const S*>(b);
                }};
   if constexpr (is_word<S>) {

@@ -53,6 +53,8 @@ class Generator {
 
   /// Whether it ends, and never waits.
   bool is_stored = false;
+  /// Whether it is a range that can be read twice.
+  bool replays = false;
 };
 
 /// The end of a source that items are pushed into. To destroy it is to close it.
@@ -101,6 +103,8 @@ struct BatchType {
   const ItemType* type = nullptr;
   /// Constructs a batch by moving the items.
   void (*gather)(Items items, std::size_t count, void* batch) = nullptr;
+  /// Of the items.
+  const ItemCodec* codec = nullptr;
 };
 
 Node& add_batcher(Node& input, BatchType batch, const BatchOptions& options);
@@ -110,6 +114,8 @@ Node& add_batcher(Node& input, BatchType batch, const BatchOptions& options);
 struct KeyedInput {
   Node* node = nullptr;
   KeyFunction key;
+  /// Of the items.
+  const ItemCodec* codec = nullptr;
 };
 
 Node& add_join(const KeyedInput& left, const KeyedInput& right, const JoinOptions& options);
@@ -135,6 +141,7 @@ class Accumulation {
   virtual void merge(void* accumulator, const void* later) = 0;
 
   const ItemType* type = nullptr;
+  const ItemCodec* codec = nullptr;
   bool can_merge = false;
 };
 

@@ -38,8 +38,8 @@ class RangeGenerator final : public Generator {
  public:
   explicit RangeGenerator(Range&& range) : range_(std::forward<Range>(range)) {
     using Sentinel = decltype(std::ranges::end(range_));
-    is_stored = std::forward_iterator<IteratorOf<Range>> &&
-                (std::ranges::sized_range<Range> || std::is_same_v<IteratorOf<Range>, Sentinel>);
+    replays = std::forward_iterator<IteratorOf<Range>>;
+    is_stored = replays && (std::ranges::sized_range<Range> || std::is_same_v<IteratorOf<Range>, Sentinel>);
   }
 
   // It steps only when the next item is wanted, since a step may wait for input.
