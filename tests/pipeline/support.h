@@ -28,6 +28,14 @@ struct Event {
 };
 using Events = std::vector<Event>;
 
+}  // namespace tenon::test
+
+template <>
+struct tenon::Codec<tenon::test::Event>
+    : MemberCodec<test::Event, &test::Event::key, &test::Event::name, &test::Event::at> {};
+
+namespace tenon::test {
+
 template <class T>
 void collect(const Stream<T>& stream, std::vector<T>& items) {
   stream.sink([&items](T&& item) { items.push_back(std::move(item)); });

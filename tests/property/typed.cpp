@@ -2,8 +2,28 @@
 
 #include <algorithm>
 #include <map>
+#include <random>
 
+#include "pipeline/memory_disk.h"
 #include "tenon/pipeline.h"
+
+template <>
+struct tenon::Codec<tenon::property::Row> {
+  using Row = property::Row;
+
+  static void encode(Encoder& out, const Row& row) {
+    out.write(row.id, row.input, row.key, row.time, row.value, row.note);
+  }
+  static Row decode(Decoder& in) {
+    using property::Maybe;
+    return {.id = in.read<property::Number>(),
+            .input = in.read<std::size_t>(),
+            .key = in.read<Maybe>(),
+            .time = in.read<Maybe>(),
+            .value = in.read<Maybe>(),
+            .note = in.read<std::string>()};
+  }
+};
 
 namespace tenon::property {
 namespace {
@@ -47,6 +67,25 @@ struct MergingTally : Tally {
   }
 };
 
+}  // namespace
+}  // namespace tenon::property
+
+template <std::derived_from<tenon::property::Tally> T>
+struct tenon::Codec<T> : MemberCodec<T, &T::rows, &T::sum> {};
+
+namespace tenon::property {
+namespace {
+
+/// A run of a job that has checkpoints. It counts its moves: the steps over stored rows, and the live rows.
+struct Life {
+  test::MemoryDisk& disk;
+  std::size_t checkpoint_at = 0;
+  std::size_t crash_at = 0;
+  std::size_t moves = 0;
+};
+
+struct Crash {};
+
 std::string key_cell(const Maybe& key) { return cell(key); }
 std::string key_cell(const std::optional<std::string>& key) { return text_cell(key); }
 
@@ -79,9 +118,17 @@ JoinOptions options_of(const Step& step) {
 
 class TypedRun {
  public:
-  explicit TypedRun(const Scenario& scenario) : scenario_(scenario), key_type_(scenario.encoding.key_type) {}
+  /// The answer has what earlier lives have given.
+  TypedRun(const Scenario& scenario, Answer& answer, Life* life = nullptr)
+      : scenario_(scenario), key_type_(scenario.encoding.key_type), answer_(answer), life_(life) {}
 
-  Answer answer() {
+  void complete_answer() {
+    if (life_ != nullptr) {
+      life_->disk.take_checkpoints_of(pipeline_);
+      test::cut_back_on_resume(pipeline_, "rows", answer_.rows);
+      test::cut_back_on_resume(pipeline_, "dead letters", answer_.dead_letters);
+      detail::graph_of(pipeline_).context.step_items = 1;
+    }
     pipeline_.on_warning({});
     pipeline_.on_dead_letter([this](const DeadLetter& letter) { note(letter); });
     for (std::size_t input = 0; input < scenario_.inputs.size(); ++input) add_input(input);
@@ -103,7 +150,6 @@ class TypedRun {
     } catch (const Error& error) {
       answer_.failure = error.what();
     }
-    return std::move(answer_);
   }
 
  private:
@@ -139,13 +185,18 @@ class TypedRun {
     }
     if (input.scripted) {
       options.capacity = scenario_.rows.size() + 1;
+      options.replays = false;
+      read_before_[number] = life_ != nullptr ? pipeline_.resume_position(name) : 0;
       const PushSource<Row> source = pipeline_.push_source<Row>(name, time_of, options);
-      for (const Row& row : stored) source.pusher.push(row);
+      for (const Row& row : stored) {
+        if (!was_read_before(row)) source.pusher.push(row);
+      }
       pushers_.emplace(number, source.pusher);
       return source.stream;
     }
     if (scenario_.execution.threads == 1) return pipeline_.source(name, std::move(stored), time_of, options);
     options.finite = true;
+    options.replays = true;
     options.capacity = scenario_.execution.block_rows;
     const auto generate = [stored, next = std::size_t{0}]() mutable {
       return next < stored.size() ? std::optional(stored[next++]) : std::nullopt;
@@ -261,19 +312,34 @@ class TypedRun {
   Report run() {
     if (std::ranges::none_of(scenario_.rows, &Row::live)) {
       pushers_.clear();
-      if (scenario_.execution.threads == 4) return pipeline_.run();
+      if (scenario_.execution.threads == 4 && life_ == nullptr) return pipeline_.run();
     }
     const Step& step = scenario_.step;
     const bool waits = step.family == Family::asof || step.family == Family::aggregate;
     const bool in_bulk = scenario_.execution.block_rows > 3 && (!waits || step.waits_for_watermark);
     Driver driver(pipeline_);
-    driver.drain();
+    while (driver.step()) count_move(driver);
     for (const Row& row : scenario_.rows) {
-      if (!row.live) continue;
+      if (!row.live || was_read_before(row)) continue;
       pushers_.at(row.input).push(row);
       if (!in_bulk) driver.drain();
+      count_move(driver);
     }
     return driver.finish();
+  }
+
+  bool was_read_before(const Row& row) {
+    std::uint64_t& rows = read_before_.at(row.input);
+    if (rows == 0) return false;
+    --rows;
+    return true;
+  }
+
+  void count_move(Driver& driver) {
+    if (life_ == nullptr) return;
+    ++life_->moves;
+    if (life_->moves == life_->checkpoint_at || life_->moves + 1 == life_->checkpoint_at) driver.checkpoint();
+    if (life_->moves == life_->crash_at) throw Crash();
   }
 
   void note(const DeadLetter& letter) {
@@ -305,8 +371,18 @@ class TypedRun {
   Pipeline pipeline_;
   std::map<std::size_t, Rows> streams_;
   std::map<std::size_t, Pusher<Row>> pushers_;
-  Answer answer_;
+  std::map<std::size_t, std::uint64_t> read_before_;
+  Answer& answer_;
+  Life* life_;
 };
+
+std::size_t count_moves(const Scenario& scenario) {
+  test::MemoryDisk disk;
+  Life life{disk};
+  Answer answer;
+  TypedRun(scenario, answer, &life).complete_answer();
+  return life.moves;
+}
 
 }  // namespace
 
@@ -332,6 +408,32 @@ Scenario for_typed_library(Scenario scenario) {
   return scenario;
 }
 
-Answer typed_answer(const Scenario& scenario) { return TypedRun(scenario).answer(); }
+Answer typed_answer(const Scenario& scenario) {
+  Answer answer;
+  TypedRun(scenario, answer).complete_answer();
+  return answer;
+}
+
+Answer resumed_typed_answer(const Scenario& scenario, unsigned seed) {
+  constexpr int most_crashes = 3;
+  std::minstd_rand random(seed);
+  std::size_t moves_left = count_moves(scenario);
+  test::MemoryDisk disk;
+  Answer answer;
+  for (int crashes = 0;; ++crashes) {
+    Life life{disk};
+    if (crashes < most_crashes && moves_left > 0) {
+      life.checkpoint_at = 1 + (random() % ((moves_left + 1) / 2));
+      life.crash_at = std::min(moves_left, life.checkpoint_at + (random() % 3));
+      moves_left -= life.checkpoint_at;
+    }
+    try {
+      TypedRun(scenario, answer, &life).complete_answer();
+      return answer;
+    } catch (const Crash&) {
+      continue;
+    }
+  }
+}
 
 }  // namespace tenon::property

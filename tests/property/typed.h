@@ -10,5 +10,7 @@ Scenario for_typed_library(Scenario scenario);
 
 /// Builds the scenario as a pipeline over its Rows, and runs it.
 Answer typed_answer(const Scenario& scenario);
+/// Likewise, but it crashes a few times, each soon after a checkpoint, and resumes. The seed says where.
+Answer resumed_typed_answer(const Scenario& scenario, unsigned seed);
 
 }  // namespace tenon::property
