@@ -47,9 +47,9 @@ std::uint64_t Pipeline::resume_position(std::string_view source) const {
 
 void Pipeline::on_checkpoint(std::string name, CheckpointHooks hooks) {
   graph_->check_is_open();
-  const auto [named, is_new] = graph_->hooks.try_emplace(std::move(name), std::move(hooks));
-  if (!is_new)
-    throw UsageError(fmt::format("there are checkpoint hooks \"{}\" already", printable(named->first)));
+  if (graph_->hooks.contains(name))
+    throw UsageError(fmt::format("there are checkpoint hooks \"{}\" already", printable(name)));
+  graph_->hooks[std::move(name)] = std::move(hooks);
 }
 
 Report Pipeline::run(const std::stop_token& stop) {

@@ -82,7 +82,7 @@ class Fit : public Folder {
     pipeline.checkpoint_to(path());
     Lines out;
     pipeline.on_checkpoint(
-        "resumes", {.mark = [] { return ""; }, .resume = [this](std::string_view /*mark*/) { ++resumes; }});
+        "resumes", {.mark = [] { return ""; }, .resume = [this](std::string_view /*mark*/) { ++resumes_; }});
     const auto a = pipeline.push_source<Event>("a", &Event::at, {.replays = false});
     const auto b = pipeline.push_source<Event>("b", &Event::at, {.replays = false});
     std::deque<std::pair<int, Reply<Event>>> questions;
@@ -98,17 +98,17 @@ class Fit : public Folder {
   template <class Thrown = UsageError>
   std::string refusal(const std::function<void()>& action) {
     const auto before = files();
-    const int resumes_before = resumes;
+    const int resumes_before = resumes_;
     const std::string message = message_of<Thrown>(action);
     EXPECT_TRUE(files() == before) << message;
-    EXPECT_EQ(resumes, resumes_before) << message;
+    EXPECT_EQ(resumes_, resumes_before) << message;
     return message;
   }
   std::string refusal_of(const std::function<void(const Parts&)>& build) {
     return refusal([&] { run(build); });
   }
 
-  int resumes = 0;
+  int resumes_ = 0;
 };
 
 void join_within(const Parts& parts, seconds bound, const JoinOptions& options = {}) {
@@ -125,7 +125,7 @@ TEST_F(Fit, AChangedFilterMapOrBoundResumes) {
   };
   EXPECT_THAT(run(changed), ElementsAre("a1!-b0"));
   EXPECT_THAT(run([](const Parts& p) { join_within(p, seconds(11)); }, true), ElementsAre("a1!-b2", "a2-b2"));
-  EXPECT_EQ(resumes, 2);
+  EXPECT_EQ(resumes_, 2);
 }
 
 TEST_F(Fit, ASmallerBatchSizeResumes) {

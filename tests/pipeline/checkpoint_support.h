@@ -57,7 +57,7 @@ struct Parts {
 };
 
 template <class A>
-void print_windows(const Parts& parts, const Windows& windows, A empty) {
+void print_windows(const Parts& parts, const Windows& windows, const A& empty) {
   parts.print(parts.a.merge(parts.b)
                   .key_by(long_key)
                   .aggregate(windows, empty)
@@ -93,7 +93,7 @@ struct Numbers {
 };
 
 class Folder : public testing::Test {
- protected:
+ public:
   Folder() {
     path_ = testing::TempDir() + "tenon-checkpoint-XXXXXX";
     if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error("no folder for the test");

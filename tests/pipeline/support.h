@@ -49,7 +49,7 @@ inline void collect(const Joined<Event, Event>& joined, Lines& lines) {
 }
 
 template <class Thrown = Error, class Action>
-std::string message_of(Action action) {
+std::string message_of(const Action& action) {
   try {
     action();
   } catch (const Thrown& error) {
