@@ -26,7 +26,20 @@ constexpr Watermark later(Watermark a, Watermark b) { return b.time > a.time ? b
 /// A partition's watermark: the greatest event time read from it, less the delay.
 class PartitionClock {
  public:
+  /// All that it has observed. A time that it does not have is `start_of_time`.
+  struct Memory {
+    Watermark greatest;
+    Watermark unconfirmed;
+  };
+
   PartitionClock(Time delay, std::optional<Time> max_jump) : delay_(delay), max_jump_(max_jump) {}
+
+  Memory memory() const { return {greatest_, unconfirmed_.value_or(Watermark{})}; }
+  void recall(const Memory& memory) {
+    greatest_ = memory.greatest;
+    unconfirmed_ =
+        memory.unconfirmed.time == start_of_time ? std::nullopt : std::optional(memory.unconfirmed);
+  }
 
   Watermark watermark() const { return {shifted(greatest_.time, -delay_), greatest_.mover}; }
 

@@ -33,6 +33,14 @@ void Draft::tape(const TapePtr& tape) {
   sizes_[tape->number()] = tape->size();
 }
 
+void Draft::section(FunctionRef<void()> write) {
+  count(0);
+  const std::size_t start = view().size();
+  write();
+  const std::uint64_t length = view().size() - start;
+  std::memcpy(buffer().data() + start - sizeof(length), &length, sizeof(length));
+}
+
 CheckpointFolder::CheckpointFolder(std::string folder, Author author, FileSystem& files)
     : folder_(std::move(folder)), author_(author), files_(files), job_(random_seed()) {
   files_.make_folder(folder_);

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/function_ref.h"
 #include "state/tape.h"
 
 namespace tenon::state {
@@ -34,6 +35,8 @@ class Draft : public ByteWriter {
  public:
   /// Flushes the tape, and makes all that it has now a part of the checkpoint. It may be null.
   void tape(const TapePtr& tape);
+  /// Makes a text of what `write` adds, so that a reader can pass over it.
+  void section(FunctionRef<void()> write);
 
  private:
   friend class CheckpointFolder;
