@@ -22,7 +22,6 @@ EventClock::EventClock(Node& node, FunctionPtr time_of, const TimeOptions& optio
     : node_(node), time_of_(node, std::move(time_of), *node.type), idle_timeout_(options.idle_timeout) {
   const Duration disorder =
       options.disorder.value_or(node.is_endless ? Duration(limits::default_delay_ns) : any_order);
-  disorder_ = disorder.count();
   if (disorder != any_order)
     clock_.emplace(disorder.count(),
                    options.max_jump ? std::optional(options.max_jump->count()) : std::nullopt);
@@ -34,7 +33,6 @@ Chunk EventClock::assign(const Chunk& chunk) {
   Chunk timed = time_of_.apply(chunk);
   timed.times = time_of_.results().data<Time>();
   timed.stamps = nullptr;
-  if (timed.size > 0) last_ = timed.times[timed.size - 1];
   const auto nowhere = [](std::size_t /*item*/) { return Origin{0}; };
   if (!clock_ || clock_->observe_if_punctual({timed.times, timed.size}, nowhere)) return timed;
   for (std::size_t i = 0; i < timed.size; ++i) {
@@ -66,21 +64,19 @@ Progress EventClock::progress(bool is_caught_up, bool is_waiting) {
 }
 
 void EventClock::save(ByteWriter& out) const {
-  out.put(clock_ ? shifted(clock_->watermark().time, disorder_) : no_time, last_);
+  const PartitionClock::Memory memory = clock_ ? clock_->memory() : PartitionClock::Memory();
+  out.put(memory.greatest.time, memory.unconfirmed.time);
   put_optional(out, waiting_since_);
 }
 
 // A source may have a backlog after a pause, so that does not make it idle.
 EventClock::Saved EventClock::read(Restoring& in) {
-  return {in.state.get<Time>(), in.state.get<Time>(), in.after_pause(get_optional<Time>(in.state))};
+  return {{{in.state.get<Time>()}, {in.state.get<Time>()}}, in.after_pause(get_optional<Time>(in.state))};
 }
 
 void EventClock::restore(const Saved& saved) {
-  last_ = saved.last;
   waiting_since_ = saved.waiting_since;
-  if (!clock_ || saved.greatest == no_time) return;
-  clock_->observe(saved.greatest, 0);
-  if (last_ > saved.greatest) clock_->observe(last_, 0);
+  if (clock_) clock_->recall(saved.memory);
 }
 
 }  // namespace tenon::detail

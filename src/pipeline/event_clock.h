@@ -26,9 +26,7 @@ class EventClock {
 
   /// It depends on no option, so those may change between runs.
   struct Saved {
-    Time greatest = no_time;
-    /// Above the greatest if it was too far ahead to be believed.
-    Time last = no_time;
+    PartitionClock::Memory memory;
     std::optional<Time> waiting_since;
   };
   void save(ByteWriter& out) const;
@@ -40,8 +38,6 @@ class EventClock {
   Call time_of_;
   /// Empty if the items may come in any order.
   std::optional<PartitionClock> clock_;
-  Time disorder_ = 0;
-  Time last_ = no_time;
   std::optional<Duration> idle_timeout_;
   std::optional<Time> waiting_since_;
   std::array<Time, chunk_items> stamps_;

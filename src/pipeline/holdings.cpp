@@ -24,7 +24,6 @@ void HoldingsWriter::rewrite(FunctionRef<void()> write_records) {
 }
 
 void HoldingsWriter::name_tapes_in(state::Draft& draft) const {
-  draft.count((1 + logs_.size()) * sizeof(std::uint64_t));
   draft.tape(records_.tape);
   for (const Log& log : logs_) draft.tape(log.entries.tape);
 }

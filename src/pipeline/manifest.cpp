@@ -35,7 +35,7 @@ void Manifest::write(state::Draft& draft, FunctionRef<void(const std::string&)> 
     if (!node.has_state) continue;
     put_texts(draft, node.traits);
     draft.text(node.state);
-    name_tapes(name);
+    draft.section([&, &own = name] { name_tapes(own); });
   }
   put_texts(draft, marks);
 }
