@@ -44,11 +44,12 @@ class AggregateJoin {
   void visit_rows(std::size_t branch, FunctionRef<void(RowId&)> visit);
   void visit_tickets(FunctionRef<void(RowId&)> visit);
 
-  /// To restore a join, advance a new one to `frontier()`, then import the counts, and the records in the
-  /// order in which they were exported.
+  /// To restore a join, give a new one the `frontier()` and the counts, and the records in the order in which
+  /// they were exported.
   void export_shard(std::size_t shard, FunctionRef<void(const AggregateRecord&)> visit);
   /// For a slice, returns the slot that the front end must fill, in the shard of the record's key.
   std::uint32_t import_record(const AggregateRecord& record);
+  void import_frontier(std::span<const InputState> inputs) { frontier_.advance(inputs); }
   void import_counts(std::span<const Counts> counts);
   std::span<const InputState> frontier() const { return frontier_.inputs(); }
 
