@@ -102,7 +102,10 @@ class AggregateJoinNode final : public Node {
   void advance() override {
     Progress own = watermarks_.advance();
     for (std::size_t i = 0; i < states_.size(); ++i) states_[i] = watermarks_.state(i);
-    advance_kernel();
+    const auto in_turn = [](std::size_t count, FunctionRef<void(std::size_t)> task) {
+      for (std::size_t i = 0; i < count; ++i) task(i);
+    };
+    kernel_->advance(states_, in_turn, [this](const join::AggregateResults& results) { give(results); });
     collect(context.has_backlog || !own.is_caught_up, own.has_ended());
     own.watermark = std::max(progress.watermark, kernel_->output_watermark());
     if (held_items() > 0) own.idle_since.reset();
@@ -149,7 +152,7 @@ class AggregateJoinNode final : public Node {
   void restore(Restoring& in) override {
     watermarks_.restore(in);
     for (join::InputState& input : states_) input = join::load_input_state(in.state);
-    advance_kernel();
+    kernel_->import_frontier(states_);
     std::vector<Counts> counts(branches_.size());
     for (Counts& own : counts) own = get_counts(in.state);
     kernel_->import_counts(counts);
@@ -175,13 +178,6 @@ class AggregateJoinNode final : public Node {
     if (has_ticket) record.ticket = ticket.word();
     if (saved.get<bool>()) side.failed.insert(record.handle);
     kernel_->import_record(record);
-  }
-
-  void advance_kernel() {
-    const auto in_turn = [](std::size_t count, FunctionRef<void(std::size_t)> task) {
-      for (std::size_t i = 0; i < count; ++i) task(i);
-    };
-    kernel_->advance(states_, in_turn, [this](const join::AggregateResults& results) { give(results); });
   }
 
   std::size_t held_items() const {
