@@ -24,6 +24,15 @@ class EventClock {
   /// When it will be idle, if no item comes.
   Time deadline() const;
 
+  /// It depends on no option, so those may change between runs.
+  struct Saved {
+    PartitionClock::Memory memory;
+    std::optional<Time> waiting_since;
+  };
+  void save(ByteWriter& out) const;
+  static Saved read(Restoring& in);
+  void restore(const Saved& saved);
+
  private:
   const Node& node_;
   Call time_of_;
