@@ -60,8 +60,8 @@ class OrderedKernel final : public Kernel, private Host, private Observer {
   }
 
   void advance(const std::array<InputState, 2>& inputs) override {
-    note_live_rows(inputs[left]);
     inner_->advance(inputs);
+    note_live_rows();
     give_answered();
     if (!inputs[left].is_last && !inputs[right].is_last) return;
     for (Ticket ticket = front_; ticket < end_; ++ticket) {
@@ -135,13 +135,13 @@ class OrderedKernel final : public Kernel, private Host, private Observer {
     std::erase_if(inner.records, [](const Record& record) { return record.kind == Record::Kind::answer; });
     inner_->import_state(inner);
     emitter_.resume_from(snapshot.tally.emitted);
-    note_live_rows(snapshot.inputs[left]);
   }
 
  private:
   // Live rows must not all wait behind one that waits for ever.
-  void note_live_rows(const InputState& lefts) {
-    if (rules_.may_wait_for_ever() && lefts.caught_up) unordered_from_ = std::min(unordered_from_, end_);
+  void note_live_rows() {
+    if (rules_.may_wait_for_ever() && inputs()[left].has_been_caught_up)
+      unordered_from_ = std::min(unordered_from_, end_);
   }
 
   Turn& turn(Ticket ticket) { return turns_[ticket & (turns_.size() - 1)]; }

@@ -57,7 +57,7 @@ void AggregateRecords::save(Saver& saver) const {
       } else {
         slices->append_text("");
       }
-      if (record.stage == Stage::waiting) saver.waiting(0, false);
+      if (record.stage == Stage::waiting) saver.waiting(0);
       if (records.size() == limits::chunk_rows || slices->data.size() > limits::block_bytes) flush();
     });
   }

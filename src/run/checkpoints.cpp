@@ -176,6 +176,7 @@ void Checkpoints::begin(Sequencer& sequencer, Reader& reader) {
   reader_ = &reader;
   if (saved_ && !is_rebuilding()) restore();
   folder_.begin();
+  has_spent_results_ = saved_ && std::ranges::any_of(saved_->outputs, &SavedOutput::has_results);
   std::ranges::for_each(outputs_, &KeptOutput::catch_up);
   // This one fixes where the inputs begin, and says that the outputs are the job's before any is emptied.
   if (!is_rebuilding() && !is_complete() && sequencer.can_save()) {
@@ -185,6 +186,10 @@ void Checkpoints::begin(Sequencer& sequencer, Reader& reader) {
   std::ranges::for_each(outputs_, &KeptOutput::begin);
   if (is_rebuilding() || options_.purpose == Checkpointing::Purpose::settle)
     std::ranges::for_each(keepers_, &Keeper::settle_thoroughly);
+  const bool has_same_steps =
+      saved_ && std::ranges::equal(keepers_, saved_->steps, {}, &Keeper::name, &Keeper::Saved::name);
+  for (std::size_t i = 0; is_rebuilding() && has_same_steps && i < keepers_.size(); ++i)
+    keepers_[i]->refill_like(saved_->steps[i]);
   problems_->mute(is_rebuilding());
   if (resumed_from_ && options_.on_resume) options_.on_resume(*resumed_from_, is_complete());
 }

@@ -50,7 +50,7 @@ void Feed::take_up() {
   if (is_refilling_) {
     const auto last = std::find_if(cursors_.rbegin(), cursors_.rend(),
                                    [](const Cursor& cursor) { return cursor.trail->has_past(); });
-    if (!is_timed_) most_opened_ = static_cast<std::size_t>(cursors_.rend() - last);
+    if (!is_timed_) most_opened_ = std::max<std::size_t>(cursors_.rend() - last, 1);
     return;
   }
   if (saved_ == nullptr) return;

@@ -207,6 +207,8 @@ class JoinOperator final : public Stateful, private join::Host {
                     .nulls_match = any_nulls_match(join_.sides[left].key),
                     .keeps_left_order = join_.rules.enriches(),
                     .live_rows_overtake = join_.rules.may_wait_for_ever(),
+                    .has_left_been_caught_up =
+                        states_[left].has_been_caught_up || kernel_->inputs()[left].has_been_caught_up,
                     .primary_key = primary_key_,
                     .version_time = dates_deletes_ ? join_.sides[right].time : nullptr,
                     .greatest_version = greatest_version_};

@@ -62,8 +62,7 @@ void JoinRecords::save(join::Kernel& kernel, Saver& saver) const {
     if (records.empty()) return;
     saver.rows(make_batch(records, keys, primary_keys));
     for (const Record& record : records) {
-      if (record.side == left && rules_.enriches())
-        saver.waiting(record.sequence, (record.flags & Record::may_overtake) != 0);
+      if (record.side == left && rules_.enriches()) saver.waiting(record.sequence);
     }
     records.clear();
   };
@@ -88,8 +87,9 @@ Batch JoinRecords::make_batch(std::span<Record> records, const KeyDictionary::Sp
     }
     std::ranges::move(payload.columns, std::back_inserter(batch.columns));
   }
-  // An answer needs no key any more, and with one of its own it may go to any part.
   for (Record& record : records) {
+    if (record.side == left && (record.flags & Record::may_overtake) != 0) record.sequence |= overtaking_bit;
+    // An answer needs no key any more, and with one of its own it may go to any part.
     if (record.kind == Record::Kind::answer) record.key = record.sequence;
   }
   keys.spell(word_column(records, &Record::key), batch.columns);

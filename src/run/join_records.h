@@ -18,7 +18,7 @@ class JoinRecords {
       : rules_(rules), rows_(rows), keys_(keys), primary_keys_(primary_keys) {}
 
   /// Left rows have their numbers with them, which take the place of the kernel's own.
-  void expect_numbers() { has_numbers_ = true; }
+  void expect_numbers() { has_numbers_ = rules_.enriches(); }
 
   /// The kernel has been flushed.
   void save(join::Kernel& kernel, Saver& saver) const;

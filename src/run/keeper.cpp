@@ -109,8 +109,14 @@ Progress Keeper::finish_step(std::span<const Progress> inputs, Outlet& outlet) {
   Progress progress =
       spill_ ? spill_->finish_step(inputs, must_drain, outlet) : working_->finish_step(inputs, outlet);
   // An operator that has just been loaded does not know how far its forerunner had come.
-  for (std::size_t column = 0; column < passed_.size(); ++column)
-    progress.watermarks[column] = passed_[column] = later(passed_[column], progress.watermarks[column]);
+  for (std::size_t column = 0; column < passed_.size(); ++column) {
+    Watermark reached = progress.watermarks[column];
+    if (refill_) {
+      const Watermark saved{refill_->watermarks[column].time};
+      reached = must_drain && refill_->holds_the_same ? saved : earlier(reached, saved);
+    }
+    progress.watermarks[column] = passed_[column] = later(passed_[column], reached);
+  }
   has_ended_ = progress.ended;
   if (has_ended_) {
     step_.storage().budget.update(step_.account, 0);
@@ -151,8 +157,7 @@ Saver& Keeper::begin_spill(Outlet& outlet) {
         fmt::format("{} has outgrown its share of --memory, and goes on from disk. {}", name_,
                     working_->memory_advice()));
   }
-  return spill_.emplace(step_, *hasher_, counts_)
-      .begin(working_->division().value().greatest_version, outlet);
+  return spill_.emplace(step_, *hasher_, counts_).begin(working_->division().value(), outlet);
 }
 
 void Keeper::end_spill(Outlet& outlet) {

@@ -53,6 +53,9 @@ class Keeper final : public Operator {
   /// Before the run. Problems must be muted.
   void restore(const Saved& saved, state::CheckpointFolder& folder);
 
+  /// For a rebuild: later steps get as far as they had, and no further. How far a step holds its watermarks
+  /// back depends on how its rows were cut into batches.
+  void refill_like(const Saved& saved);
   /// The next step that settles leaves no input waiting, and the checkpoint after it has none.
   void settle_thoroughly() { is_thorough_ = true; }
   /// After a step that settles, or before the first. With `is_complete`, no state is needed any more.
@@ -60,6 +63,11 @@ class Keeper final : public Operator {
 
  private:
   struct Prepared;
+  struct Refill {
+    std::vector<Watermark> watermarks;
+    /// Whether it holds the rows that the saved one held, so that those watermarks are true of it too.
+    bool holds_the_same = false;
+  };
 
   Fit own_fit() const;
   std::vector<std::string> result_columns() const;
@@ -96,9 +104,12 @@ class Keeper final : public Operator {
   bool has_ended_ = false;
   bool was_restored_ended_ = false;
   bool is_thorough_ = false;
+  std::optional<Refill> refill_;
 
   /// The tape of the last checkpoint, while input is added to it.
   state::TapePtr log_;
+  /// A replay counts for itself, since when a row is released depends on timing.
+  std::string counts_before_log_;
   bool log_has_input_ = false;
   bool step_has_rows_ = false;
   bool has_unsettled_log_ = false;

@@ -30,9 +30,13 @@ void Keeper::drop_log_if_long() {
 void Keeper::snapshot() {
   log_ = step_.storage().shelf.new_tape();
   log_has_input_ = has_unsettled_log_ = step_has_rows_ = false;
+  logged_step_.clear();
   TapeSaver saver(*log_);
   NoOutlet outlet;
   working_->save(saver, outlet);
+  ByteWriter counts;
+  counts_.save(working_.get(), counts);
+  counts_before_log_ = counts.string();
 }
 
 void Keeper::save(state::Draft& draft, bool is_complete) {
@@ -52,9 +56,10 @@ void Keeper::save(state::Draft& draft, bool is_complete) {
   if (holds_results) Fit{.kept = result_columns()}.save(draft);
   draft.section([&] {
     save_watermarks(passed_, draft);
-    if (form == in_memory) draft.tape(log_);
     if (form == spilled) spill_->save(draft);
-    counts_.save(working_.get(), draft);
+    if (form != in_memory) return counts_.save(working_.get(), draft);
+    draft.tape(log_);
+    draft.raw(counts_before_log_);
   });
 
   // Where rows pass through faster than they gather, the state is cheaper to write than the input.
@@ -64,6 +69,7 @@ void Keeper::save(state::Draft& draft, bool is_complete) {
   if (!is_worth_logging) log_.reset();
   bytes_since_checkpoint_ = 0;
   is_thorough_ = false;
+  refill_.reset();
 }
 
 Keeper::Saved Keeper::Saved::read(ByteReader& in) {
@@ -84,6 +90,12 @@ std::optional<std::string> Keeper::misfit(const Saved& saved) const {
   return cause ? std::optional(fmt::format("{} {}", name_, *cause)) : std::nullopt;
 }
 
+void Keeper::refill_like(const Saved& saved) {
+  ByteReader body(saved.body);
+  refill_ = {load_watermarks(body), !fit_.misfit(saved.fit) && fit_.can_replay(saved.fit)};
+  if (saved.form == Saved::Form::ended || refill_->watermarks.size() != passed_.size()) refill_.reset();
+}
+
 void Keeper::restore(const Saved& saved, state::CheckpointFolder& folder) {
   ByteReader body(saved.body);
   std::vector<Watermark> passed = load_watermarks(body);
@@ -91,6 +103,7 @@ void Keeper::restore(const Saved& saved, state::CheckpointFolder& folder) {
     const state::TapePtr tape = folder.tape(body);
     ByteReader::require(tape != nullptr);
     const std::uint64_t generation = generation_;
+    counts_before_log_ = body.raw(body.left());
     replay(*tape);
     if (generation == generation_ && working_->takes_log()) log_ = tape;
     log_has_input_ = saved.has_input;
@@ -98,7 +111,7 @@ void Keeper::restore(const Saved& saved, state::CheckpointFolder& folder) {
     replace_working(nullptr);
     spill_.emplace(step_, *hasher_, counts_).load(body, folder);
   }
-  counts_.load(working_.get(), body);
+  if (saved.form != Saved::Form::in_memory) counts_.load(working_.get(), body);
   if (passed.size() == passed_.size()) passed_ = std::move(passed);
   is_fresh_ = saved.form == Saved::Form::fresh;
   was_restored_ended_ = saved.form == Saved::Form::ended;
@@ -130,6 +143,8 @@ void Keeper::replay(state::Tape& tape) {
     }
   }
   if (working_) working_->finish_loading(outlet);
+  ByteReader counts(counts_before_log_);
+  counts_.load(working_.get(), counts);
 
   std::vector<Progress> last_step;
   for (; entry; entry = read_entry(frames)) {

@@ -21,8 +21,6 @@ void give_results(const state::TapePtr& tape, FunctionRef<void(Encoded)> give) {
   }
 }
 
-bool has_results(const SavedOutput& saved) { return ByteReader(saved.waiting).get<std::uint64_t>() != 0; }
-
 }  // namespace
 
 std::vector<SavedOutput> SavedOutput::read_all(ByteReader& in) {
@@ -95,7 +93,7 @@ std::uint64_t KeptOutput::last_delivered() {
 }
 
 bool KeptOutput::needs_settling(const SavedOutput& saved, std::uint64_t checkpoint) {
-  return transactional_ != nullptr && has_results(saved) && last_delivered() < checkpoint &&
+  return transactional_ != nullptr && saved.has_results() && last_delivered() < checkpoint &&
          saved.columns != columns_;
 }
 
@@ -106,7 +104,7 @@ void KeptOutput::take_over(const SavedOutput& saved, std::uint64_t checkpoint) {
     mark_ = saved.mark;
     if (!mark_.empty()) rewindable_->check(mark_);
   } else if (is_whole_file_) {
-    if (saved.columns != columns_ && has_results(saved)) {
+    if (saved.columns != columns_ && saved.has_results()) {
       throw UsageError(
           fmt::format("the output {} would get other columns than it has had. Name another file for the "
                       "results that are still to come",
@@ -118,7 +116,7 @@ void KeptOutput::take_over(const SavedOutput& saved, std::uint64_t checkpoint) {
         "{} has the results of checkpoint {}, and {} has only checkpoint {}. It is an old copy, and "
         "to go on from it would repeat rows",
         printable(destination_, 4096), last_delivered(), quoted_path(folder_.path()), checkpoint));
-  } else if (transactional_ != nullptr && last_delivered() < checkpoint && has_results(saved)) {
+  } else if (transactional_ != nullptr && last_delivered() < checkpoint && saved.has_results()) {
     if (last_delivered() + 1 < checkpoint) {
       throw Error(fmt::format(
           "{} no longer knows which checkpoint it took last, so it may or may not have the results "

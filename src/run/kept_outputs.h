@@ -21,6 +21,7 @@ struct SavedOutput {
   /// As `Draft::tape` wrote it: the results that it had not been given yet.
   std::string_view waiting;
 
+  bool has_results() const { return ByteReader(waiting).get<std::uint64_t>() != 0; }
   static std::vector<SavedOutput> read_all(ByteReader& in);
 };
 

@@ -15,10 +15,6 @@ void LeftOrder::number(Batch& left_rows) {
   left_rows.columns[Slots::of(left_rows).number()] = std::move(numbers);
 }
 
-void LeftOrder::let_overtake(std::optional<std::uint64_t> first) {
-  first_overtaking_ = std::min(first_overtaking_, first.value_or(next_number_));
-}
-
 void LeftOrder::begin_part(Outlet& outlet) {
   outlet_ = &outlet;
   runs_.end_run();
@@ -26,18 +22,22 @@ void LeftOrder::begin_part(Outlet& outlet) {
 
 std::optional<std::vector<Watermark>> LeftOrder::release(std::optional<std::uint64_t> first_waiting,
                                                          std::vector<Watermark> reached, Outlet& outlet) {
-  const std::uint64_t first_held = first_waiting.value_or(never);
+  const std::uint64_t first_held = first_waiting.value_or(~std::uint64_t{0});
   runs_.end_run();
   if (held_) runs_.add_run(std::exchange(held_, nullptr));
+  held_results_ = 0;
   runs_.merge([&](const Batch& results) {
     const auto* numbers = results.columns[slots_.number()]->values<std::uint64_t>();
     std::array<Buffer<std::uint32_t>, 2> going_and_held;
     for (std::uint32_t row = 0; row < results.rows; ++row)
-      going_and_held[numbers[row] >= first_held && numbers[row] < first_overtaking_ ? 1 : 0].push_back(row);
+      going_and_held[numbers[row] >= first_held && numbers[row] < overtaking_bit ? 1 : 0].push_back(row);
     const auto& [going, held] = going_and_held;
     if (!going.empty()) outlet.emit([rows = held.empty() ? results : take(results, going)] { return rows; });
-    if (!held.empty() && !held_) held_ = storage_.shelf.new_tape();
-    if (!held.empty()) write_rows(*held_, take(results, held));
+    if (held.empty()) return true;
+    if (!held_) held_ = storage_.shelf.new_tape();
+    const Batch rows = take(results, held);
+    held_results_ += rows.rows - count_deletes(rows);
+    write_rows(*held_, rows);
     return true;
   });
 
@@ -49,12 +49,12 @@ std::optional<std::vector<Watermark>> LeftOrder::release(std::optional<std::uint
 }
 
 void LeftOrder::save(state::Draft& draft) const {
-  draft.put(next_number_, first_overtaking_);
+  draft.put(next_number_, held_results_);
   draft.tape(held_);
 }
 
 void LeftOrder::load(ByteReader& in, state::CheckpointFolder& folder) {
-  in.into(next_number_, first_overtaking_);
+  in.into(next_number_, held_results_);
   held_ = folder.tape(in);
 }
 

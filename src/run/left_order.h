@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "run/operator.h"
 #include "run/sorted_runs.h"
+#include "run/stateful.h"
 #include "state/checkpoint_folder.h"
 
 namespace tenon::run {
@@ -18,8 +18,8 @@ class LeftOrder final : public Outlet {
       : storage_(storage), slots_(results), runs_(storage, results.number()) {}
 
   void number(Batch& left_rows);
-  /// The results of the rows from this one on need not wait for any before them.
-  void let_overtake(std::optional<std::uint64_t> first = std::nullopt);
+  /// The results of the rows to come need not wait for any before them.
+  void let_overtake() { next_number_ |= overtaking_bit; }
 
   /// While a part is replayed, this is its outlet.
   void begin_part(Outlet& outlet);
@@ -28,6 +28,8 @@ class LeftOrder final : public Outlet {
   std::optional<std::vector<Watermark>> release(std::optional<std::uint64_t> first_waiting,
                                                 std::vector<Watermark> reached, Outlet& outlet);
   bool holds_results() const { return held_ != nullptr; }
+  /// Without the deletes.
+  std::uint64_t held_results() const { return held_results_; }
 
   void save(state::Draft& draft) const;
   void load(ByteReader& in, state::CheckpointFolder& folder);
@@ -40,7 +42,6 @@ class LeftOrder final : public Outlet {
   void wait_for_batches() override {}
 
  private:
-  static constexpr std::uint64_t never = ~std::uint64_t{0};
   /// Above the tickets of the rows that were waiting when the join spilled.
   static constexpr std::uint64_t first_number = std::uint64_t{1} << 48;
 
@@ -54,9 +55,9 @@ class LeftOrder final : public Outlet {
   const Slots slots_;
   Outlet* outlet_ = nullptr;
   std::uint64_t next_number_ = first_number;
-  std::uint64_t first_overtaking_ = never;
   SortedRuns runs_;
   state::TapePtr held_;
+  std::uint64_t held_results_ = 0;
   std::deque<Promise> promises_;
 };
 

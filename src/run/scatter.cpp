@@ -41,7 +41,8 @@ std::vector<Part> divided(const Part& whole, std::size_t count, state::Shelf& sh
   std::vector<Part> parts(std::min<std::uint64_t>(count, width));
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const auto first = static_cast<std::uint32_t>(whole.least_hash + (width * i / parts.size()));
-    parts[i] = {i == 0 ? whole.first_hash : first, shelf.new_tape()};
+    parts[i] = {i == 0 ? whole.first_hash : first, whole.last_hash, shelf.new_tape()};
+    if (i > 0) parts[i - 1].last_hash = first - 1;
   }
   return parts;
 }
@@ -73,10 +74,6 @@ void Scatter::head(std::string_view bytes) {
 void Scatter::rows(Batch batch) {
   const Buffer<std::uint32_t> hashes = hasher_.of_state(batch);
   add(0, std::move(batch), hashes);
-}
-
-void Scatter::waiting(std::uint64_t number, bool may_overtake) {
-  if (may_overtake) first_overtaking_ = std::min(first_overtaking_.value_or(number), number);
 }
 
 void Scatter::input(std::size_t input, Batch batch, std::span<const std::uint32_t> hashes) {
@@ -114,8 +111,10 @@ void Scatter::add(std::size_t lane_number, Batch batch, std::span<const std::uin
     }
     if (deletes != nullptr && deletes->values<std::uint8_t>()[row] != 0) continue;
     Part& part = parts_[owner];
-    part.least_hash = std::min(part.least_hash, hashes[row]);
-    part.greatest_hash = std::max(part.greatest_hash, hashes[row]);
+    // An answer that only waits its turn has no key, and stays in whatever range it is.
+    const std::uint32_t hash = std::clamp(hashes[row], part.first_hash, part.last_hash);
+    part.least_hash = std::min(part.least_hash, hash);
+    part.greatest_hash = std::max(part.greatest_hash, hash);
   }
   if (gathered_bytes_ <
       std::clamp(storage_.budget.share_bytes() / 4, least_gathered_bytes, most_gathered_bytes))

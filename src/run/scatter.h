@@ -30,8 +30,8 @@ class KeyHasher {
 
 /// One range of the key hash, on disk: its state, and then the input that waits for it.
 struct Part {
-  /// It ends where the next part begins.
   std::uint32_t first_hash = 0;
+  std::uint32_t last_hash = ~std::uint32_t{0};
   state::TapePtr tape;
   /// Among all the rows that it has had.
   std::uint32_t least_hash = ~std::uint32_t{0};
@@ -60,7 +60,6 @@ class Scatter final : public Saver {
 
   void head(std::string_view bytes) override;
   void rows(Batch batch) override;
-  void waiting(std::uint64_t number, bool may_overtake) override;
   void input(std::size_t input, Batch batch, std::span<const std::uint32_t> hashes);
   void step(std::span<const Progress> inputs);
   void flush();
@@ -69,8 +68,6 @@ class Scatter final : public Saver {
   /// Whether rows have been written since the last step.
   bool has_overflowed() const { return has_overflowed_; }
   std::size_t allocated_bytes() const { return gathered_bytes_; }
-  /// The least number of a waiting row that may overtake.
-  std::optional<std::uint64_t> first_overtaking() const { return first_overtaking_; }
 
  private:
   /// The rows of the state, or of one input, that have not been written.
@@ -94,7 +91,6 @@ class Scatter final : public Saver {
   std::vector<Lane> lanes_;
   std::size_t gathered_bytes_ = 0;
   bool has_overflowed_ = false;
-  std::optional<std::uint64_t> first_overtaking_;
 };
 
 }  // namespace tenon::run

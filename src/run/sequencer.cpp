@@ -97,7 +97,7 @@ Sequencer::~Sequencer() {
 std::optional<Sequencer::Step> Sequencer::next(bool settles) {
   if (has_given_all()) return std::nullopt;
   const bool has_ticked = look_around();
-  if (settles) return finish_step(true);
+  if (settles || std::exchange(owes_step_, false)) return finish_step(settles);
   if (!choose_next() && !has_ticked) return std::nullopt;
   if (has_endless_inputs_ && !is_draining_ && !is_refilling_) quiet_inputs_.carry_idle_inputs(now_ns_);
   return finish_step(has_refilled_ || (is_drained_ && settings_.checkpointing));
@@ -289,6 +289,7 @@ SavedInputs Sequencer::save() const {
 
 void Sequencer::end_refill() {
   is_refilling_ = has_refilled_ = false;
+  owes_step_ = true;
   std::ranges::for_each(feeds_, &Feed::end_refill);
 }
 

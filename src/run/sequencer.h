@@ -94,6 +94,8 @@ class Sequencer {
   const SavedInputs* const saved_;
   bool is_refilling_;
   bool has_refilled_ = false;
+  /// The joins must hear how the inputs stand after a refill, before any live row.
+  bool owes_step_ = false;
   std::deque<Feed> feeds_;
   QuietInputs quiet_inputs_;
   /// Those that no watermark paces are read one after another, before the rest. If they may never end, they

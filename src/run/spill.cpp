@@ -28,7 +28,7 @@ class PartSaver final : public TapeSaver {
     part_.state_rows += batch.rows;
     TapeSaver::rows(std::move(batch));
   }
-  void waiting(std::uint64_t number, bool /*may_overtake*/) override {
+  void waiting(std::uint64_t number) override {
     part_.first_waiting = std::min(part_.first_waiting.value_or(number), number);
   }
 
@@ -76,13 +76,15 @@ Spill::Spill(const StepIdentity& step, const KeyHasher& hasher, StepCounts& coun
       division_(hasher.division()),
       counts_(counts),
       merges_steps_(!has_live_input(step.context)),
-      queued_rows_(division_.keys.size()) {
+      queued_rows_(division_.keys.size()),
+      has_been_caught_up_(division_.keys.size() + 1) {
   allow_descriptors(most_open_parts);
   if (division_.keeps_left_order) order_.emplace(step.storage(), step.context.slots());
 }
 
-Saver& Spill::begin(Time greatest_version, Outlet& outlet) {
-  greatest_version_ = greatest_version;
+Saver& Spill::begin(const Division& now, Outlet& outlet) {
+  greatest_version_ = now.greatest_version;
+  if (now.live_rows_overtake && now.has_left_been_caught_up) order_->let_overtake();
   const Part whole{.least_hash = 0, .greatest_hash = ~std::uint32_t{0}};
   parts_ = divided(whole, part_count(division_, step_.storage().spilling.parts), step_.storage().shelf);
   return scatter(outlet);
@@ -120,7 +122,6 @@ void Spill::date_versions(Batch& batch) {
 
 Progress Spill::finish_step(std::span<const Progress> inputs, bool must_drain, Outlet& outlet) {
   Progress progress = combined(inputs, step_.context.slots().width);
-  if (order_ && scatter(outlet).first_overtaking()) order_->let_overtake(scatter_->first_overtaking());
   if (division_.live_rows_overtake && inputs[join::left].caught_up) order_->let_overtake();
 
   const StepNews news(queued_step_, inputs);
@@ -143,9 +144,16 @@ void Spill::end_queued_step(std::span<const Progress> inputs, Outlet& outlet) {
   const StepNews news(queued_step_, inputs);
   scatter(outlet).step(inputs);
   has_time_moved_ |= news.watermarks;
+  // A kernel remembers the first time that an input is caught up.
+  bool concerns_all = news.watermarks || news.ends;
+  for (std::size_t i = 0; i <= inputs.size(); ++i) {
+    const bool is_caught_up =
+        i < inputs.size() ? inputs[i].caught_up : std::ranges::all_of(inputs, &Progress::caught_up);
+    concerns_all |= is_caught_up && !has_been_caught_up_[i];
+    has_been_caught_up_[i] = has_been_caught_up_[i] || is_caught_up;
+  }
   const bool may_answer = news.liveness || step_.goes_by_clock;
-  for (Part& part : parts_)
-    part.has_work |= news.watermarks || news.ends || (may_answer && part.first_waiting);
+  for (Part& part : parts_) part.has_work |= concerns_all || (may_answer && part.first_waiting);
   queued_step_.assign(inputs.begin(), inputs.end());
   merged_steps_ = 0;
   step_has_rows_ = false;
@@ -195,7 +203,10 @@ std::optional<std::vector<Watermark>> Spill::drain(const Progress& inputs, Outle
                         ? (2 * end_ns) - start_ns
                         : 0;
   if (!order_) return least;
-  return order_->release(inputs.is_last ? std::nullopt : first_waiting, std::move(least), outlet);
+  const std::uint64_t held_before = order_->held_results();
+  auto watermarks = order_->release(inputs.is_last ? std::nullopt : first_waiting, std::move(least), outlet);
+  counts_.add_emitted(held_before - order_->held_results());
+  return watermarks;
 }
 
 std::vector<Part> Spill::replay(Part& part, Outlet& outlet) {
@@ -294,7 +305,7 @@ void Spill::save(state::Draft& draft) {
   if (order_) order_->save(draft);
   draft.count(parts_.size());
   for (const Part& part : parts_) {
-    draft.put(part.first_hash, part.least_hash, part.greatest_hash, part.state_bytes);
+    draft.put(part.first_hash, part.last_hash, part.least_hash, part.greatest_hash, part.state_bytes);
     draft.tape(part.tape);
   }
 }
@@ -305,7 +316,7 @@ void Spill::load(ByteReader& in, state::CheckpointFolder& folder) {
   if (order_) order_->load(in, folder);
   parts_.resize(in.count());
   for (Part& part : parts_) {
-    in.into(part.first_hash, part.least_hash, part.greatest_hash, part.state_bytes);
+    in.into(part.first_hash, part.last_hash, part.least_hash, part.greatest_hash, part.state_bytes);
     part.tape = folder.tape(in);
     ByteReader::require(part.tape != nullptr);
   }

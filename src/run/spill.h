@@ -34,8 +34,8 @@ class Spill {
   /// All three outlive it.
   Spill(const StepIdentity& step, const KeyHasher& hasher, StepCounts& counts);
 
-  /// Takes the step's state. `greatest_version` is as in its Division at that moment.
-  Saver& begin(Time greatest_version, Outlet& outlet);
+  /// Takes the step's state. `now` is its Division at that moment.
+  Saver& begin(const Division& now, Outlet& outlet);
 
   void accept(std::size_t input, Batch batch, std::span<const std::uint32_t> hashes, Outlet& outlet);
   /// Its watermarks are those that a drain has moved, if there was one.
@@ -86,6 +86,8 @@ class Spill {
   std::int64_t merged_steps_ = 0;
   bool step_has_rows_ = false;
   bool has_time_moved_ = false;
+  /// For each input, and then for all at once.
+  std::vector<bool> has_been_caught_up_;
   /// By the wall clock.
   std::int64_t rests_until_ns_ = 0;
 };

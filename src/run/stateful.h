@@ -10,6 +10,9 @@
 
 namespace tenon::run {
 
+/// Set in the number of a left row whose result need not wait for those before it.
+inline constexpr std::uint64_t overtaking_bit = std::uint64_t{1} << 62;
+
 /// Takes a step's state: one head, and then any number of batches. If the step can be divided, a batch begins
 /// with the two columns of `KeyDictionary::Speller`, and each of its rows concerns that key alone.
 class Saver {
@@ -20,7 +23,7 @@ class Saver {
   virtual void head(std::string_view bytes) = 0;
   virtual void rows(Batch batch) = 0;
   /// Of a row that waits for its answer. If the join keeps its left rows in order, it has its number.
-  virtual void waiting(std::uint64_t /*number*/, bool /*may_overtake*/) {}
+  virtual void waiting(std::uint64_t /*number*/) {}
 };
 
 /// A column of saved rows that `word_column` has made. Throws Damaged.
@@ -52,6 +55,7 @@ struct Division {
   /// Whether results keep the order of the left rows, and whether those of live rows need not.
   bool keeps_left_order = false;
   bool live_rows_overtake = false;
+  bool has_left_been_caught_up = false;
   /// If a right row replaces the one that had this primary key, under whichever key that stood.
   std::vector<expr::ExprPtr> primary_key;
   /// If a right delete stands at the greatest time so far, over all keys.
@@ -97,7 +101,8 @@ class Stateful : public Operator {
 /// For work whose results are not wanted.
 class NoOutlet final : public Outlet {
  public:
-  void emit(std::function<Batch()> /*make*/) override {}
+  /// Some counts are kept as results are made.
+  void emit(std::function<Batch()> make) override { make(); }
   void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> task) override {
     for (std::size_t index = 0; index < count; ++index) task(index);
   }

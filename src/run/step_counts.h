@@ -16,6 +16,8 @@ class StepCounts {
 
   /// For one that is done.
   void add(const Operator& step);
+  /// For a join whose results are held back after an operator has counted them.
+  void add_emitted(std::uint64_t results) { done_.joins.at(0).emitted += results; }
   /// Adds the step's part to a report. `working` may be null. `queued`: the rows of each input that no
   /// operator has seen yet.
   void report(const Operator* working, std::span<const std::uint64_t> queued, Report& report) const;
