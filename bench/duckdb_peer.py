@@ -11,6 +11,8 @@ def main() -> None:
     job = json.loads(sys.argv[1])
     database = duckdb.connect(config={"preserve_insertion_order": False, "threads": job["threads"]})
     database.execute("SET enable_progress_bar = false")
+    if job["memory"]:
+        database.execute(f"SET memory_limit = '{job['memory']}'")
     # Else it guesses a CSV file to be tiny, and picks a nested loop.
     database.execute("SET asof_loop_join_threshold = 0")
     database.execute(job["views"])

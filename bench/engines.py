@@ -58,7 +58,9 @@ def duckdb_reader(path: Path, columns: dict[str, str]) -> str:
 class Job:
     """A workload at one size, with its inputs on disk."""
 
-    def __init__(self, workload: Workload, rows: int, setup: Setup) -> None:
+    def __init__(self, workload: Workload, rows: int, setup: Setup, memory: str | None = None) -> None:
+        self.memory = memory
+        """A limit for Tenon and DuckDB, which spell it alike."""
         self.workload = workload
         self.rows = rows
         self.setup = setup
@@ -109,11 +111,13 @@ class Job:
                 "--threads",
                 str(threads),
                 *files,
+                *(["--memory", self.memory] if self.memory else []),
             ]
         if engine == "floor":
             return [str(self.floor()), self.workload.name, str(self.folder), str(self.output)]
         job = {
             "threads": threads,
+            "memory": self.memory,
             "output": str(self.output),
             "format": "csv" if self.workload.format == "csv" else "json",
             **{"duckdb": self.duckdb_job, "polars": self.polars_job, "flink": self.flink_job}[engine](),

@@ -25,9 +25,9 @@ def list_suites() -> str:
     lines = ["suites and their workloads:"]
     for name, suite in SUITES.items():
         names = " ".join(workload.name for workload in suite.workloads)
-        lines.append(f"  {name:9}{suite.about}:")
+        lines.append(f"  {name:12}{suite.about}:")
         lines += textwrap.wrap(
-            names, 100, initial_indent=" " * 11, subsequent_indent=" " * 11, break_on_hyphens=False
+            names, 100, initial_indent=" " * 14, subsequent_indent=" " * 14, break_on_hyphens=False
         )
     return "\n".join(lines)
 

@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 import joins
 import nexmark
 import shapes
+import state
 from engines import Job, Run, RunError, Setup
 from model import Workload
 
 GROWTH = 10
 MANY_THREADS = 16
+SPILL_LIMIT = "512MB"
 STARTUP_ROWS = 10
 STARTUP_RUNS = 50
 
@@ -142,6 +144,35 @@ def startup(workload: Workload, options: Options) -> list[Figure]:
     return [figure]
 
 
+def spill(workload: Workload, options: Options) -> list[Figure]:
+    job = Job(workload, options.rows * GROWTH, options.setup, SPILL_LIMIT)
+    engines = ["tenon", *(["duckdb"] if "duckdb" in options.peers else [])]
+    figures = measure(job, [(engine, options.threads) for engine in engines], options.runs)
+    for figure in figures:
+        show(figure, f"at {job.rows:,} rows a stream, in {SPILL_LIMIT}")
+    return figures
+
+
+def checkpoints(workload: Workload, options: Options) -> list[Figure]:
+    job = Job(workload, options.rows * GROWTH, options.setup)
+    figures = []
+    for output, times in state.checkpoint_costs(job, options.threads, options.runs).items():
+        plain, checkpointed = (Figure(workload.name, "tenon", job.rows, options.threads, s) for s in times)
+        show(plain, f"to {output}")
+        show(checkpointed, f"with a checkpoint each second: {1 - times[0] / times[1]:.1%} less throughput")
+        figures += [plain, checkpointed]
+    return figures
+
+
+def restore(workload: Workload, options: Options) -> list[Figure]:
+    job = Job(workload, options.rows * GROWTH, options.setup)
+    figure = Figure(workload.name, "tenon", job.rows, options.threads)
+    restored = state.restore(job, options.threads, options.runs)
+    figure.seconds, figure.peak_mib = restored.seconds, restored.resident_bytes / 2**20
+    show(figure, f"to restore, from {restored.folder_bytes / 2**20:,.0f} MiB on disk")
+    return [figure]
+
+
 @dataclass(frozen=True)
 class Suite:
     about: str
@@ -153,11 +184,18 @@ SMALL_QUERIES = [
     w for w in joins.WORKLOADS + shapes.WORKLOADS if w.name in ("asof", "interval", "inferred-asof")
 ]
 
+def named(name: str) -> list[Workload]:
+    return [workload for workload in joins.WORKLOADS if workload.name == name]
+
+
 SUITES = {
     "joins": Suite("each kind of join, beside the peers", joins.WORKLOADS, race),
     "shapes": Suite("other shapes of data and query, beside DuckDB", shapes.WORKLOADS, race),
     "nexmark": Suite("Nexmark's join queries, beside DuckDB and Flink", nexmark.WORKLOADS, race),
     "growth": Suite(f"at --rows, and at {GROWTH} times as many", joins.WORKLOADS, growth),
     "threads": Suite("one thread against --threads, and each stage's share", joins.WORKLOADS, threads),
+    "spill": Suite(f"at {GROWTH} times --rows in {SPILL_LIMIT}, beside DuckDB", named("keyed"), spill),
+    "checkpoints": Suite(f"what one each second costs, at {GROWTH} times --rows", named("interval"), checkpoints),
+    "restore": Suite("from the start of a process until it has 1 GB of state again", named("keyed"), restore),
     "startup": Suite(f"the whole process, on {STARTUP_ROWS} rows", SMALL_QUERIES, startup),
 }

@@ -190,13 +190,12 @@ void CheckpointFolder::remove_unused() {
 }
 
 void CheckpointFolder::begin() {
-  if (std::exchange(has_adopted_, false)) {
-    switch_manifests();
-  } else if (std::exchange(prepared_, std::nullopt)) {
-    // It must not come back after a crash, once its tapes have gone or have other tails.
-    files_.remove(path_of(prepared_name));
-    files_.sync_folder(folder_);
-  }
+  if (std::exchange(has_adopted_, false)) files_.rename(path_of(prepared_name), path_of(current_name));
+  prepared_.reset();
+  files_.remove(path_of(prepared_name));
+  // The last run may have died before its switch was synced, and no other manifest may come back after a
+  // crash.
+  files_.sync_folder(folder_);
   const std::lock_guard lock(mutex_);
   if (current_) remove_unused();
 }
@@ -232,13 +231,9 @@ void CheckpointFolder::prepare(const Draft& draft) {
   prepared_ = Checkpoint{next_number(), draft.string(), draft.sizes_};
 }
 
-void CheckpointFolder::switch_manifests() {
+void CheckpointFolder::commit() {
   files_.rename(path_of(prepared_name), path_of(current_name));
   files_.sync_folder(folder_);
-}
-
-void CheckpointFolder::commit() {
-  switch_manifests();
   const std::lock_guard lock(mutex_);
   current_ = std::exchange(prepared_, std::nullopt);
   remove_unused();

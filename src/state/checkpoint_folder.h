@@ -89,7 +89,6 @@ class CheckpointFolder final : public Shelf {
   std::string path_of(std::string_view name) const;
   std::string tape_path(std::uint64_t number) const;
   std::optional<Checkpoint> read_manifest(std::string_view name);
-  void switch_manifests();
   /// These three need the lock.
   TapePtr make_tape(std::unique_ptr<File> file, std::uint64_t number, std::uint64_t size);
   bool is_used(std::uint64_t number) const;
