@@ -14,6 +14,7 @@ function(tenon_tests name)
 endfunction()
 
 tenon_tests(base tenon_base)
+tenon_tests(state tenon_state GTest::gmock)
 tenon_tests(data tenon_data)
 tenon_tests(join tenon_join)
 tenon_tests(expr tenon_expr)
@@ -85,7 +86,7 @@ foreach(way find_package add_subdirectory FetchContent)
 endforeach()
 
 # These run the program as a user does: in a terminal, and with files from DuckDB.
-tenon_python_tests(program why warnings terminal shell spreadsheets live)
+tenon_python_tests(program why warnings terminal shell spreadsheets live memory checkpoints)
 if(TENON_BUILD_PARQUET)
   add_test(NAME program.parquet COMMAND ${PROJECT_SOURCE_DIR}/build/duckdb/bin/python -B -m unittest parquet_test
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/program)

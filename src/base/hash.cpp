@@ -25,8 +25,7 @@ struct RunningHash::State {
 };
 
 RunningHash::RunningHash() : state_(std::make_unique<State>()) { XXH3_64bits_reset(&state_->state); }
-RunningHash::RunningHash(RunningHash&&) noexcept = default;
-RunningHash& RunningHash::operator=(RunningHash&&) noexcept = default;
+RunningHash::RunningHash(const RunningHash& other) : state_(std::make_unique<State>(*other.state_)) {}
 RunningHash::~RunningHash() = default;
 
 void RunningHash::add(std::string_view bytes) {

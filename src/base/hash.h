@@ -22,8 +22,8 @@ std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t seed);
 class RunningHash {
  public:
   RunningHash();
-  RunningHash(RunningHash&&) noexcept;
-  RunningHash& operator=(RunningHash&&) noexcept;
+  RunningHash(const RunningHash& other);
+  RunningHash& operator=(const RunningHash&) = delete;
   ~RunningHash();
 
   void add(std::string_view bytes);

@@ -209,7 +209,9 @@ std::unique_ptr<run::Partition> FileInput::open_plain(const InputFile& file, Fil
   const run::Bookmark& bookmark = wanted.resumption.value().bookmarks[*start.bookmark];
   const bool rereads = wanted.resumption->rereads;
   const bool is_trusted = (bookmark.has_ended || rereads) && FilePosition::of(bookmark).is_untouched(file);
-  if (!is_trusted && start.position.mark.bytes > 0 && !partition->skip_to(start.position.mark))
+  const format::Mark furthest = FilePosition::furthest_of(bookmark);
+  if (!is_trusted && furthest.bytes > 0 &&
+      !(partition->skip_to(start.position.mark) && partition->leads_to(furthest)))
     refuse_changed(file.name, "has changed");
   if (!rereads) return partition;
   start.position.mark = {};

@@ -31,6 +31,7 @@ class FilePartition final : public run::Partition {
 
   /// Before the first read. Returns whether the file has the rows that the mark was made of.
   bool skip_to(const format::Mark& mark);
+  bool leads_to(const format::Mark& mark) { return reader_.leads_to(mark); }
 
   const std::string& name() const override { return reader_.name(); }
   std::uint64_t size_hint() const override { return start_.position.size; }

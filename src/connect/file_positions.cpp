@@ -28,6 +28,10 @@ FilePosition FilePosition::of(const run::Bookmark& bookmark) {
   return ByteReader(bookmark.position).get<FilePosition>();
 }
 
+format::Mark FilePosition::furthest_of(const run::Bookmark& bookmark) {
+  return ByteReader(bookmark.furthest).get<FilePosition>().mark;
+}
+
 std::string FilePosition::text() const {
   ByteWriter out;
   out.put(*this);
@@ -87,12 +91,12 @@ std::vector<FileStart> find_followed(std::span<const InputFile> files, const run
   std::vector<bool> is_found(resumption.bookmarks.size());
   const auto claim = [&](std::size_t bookmark, const auto& index, const auto& key) {
     const auto file = index.find(key);
-    const format::Mark mark = FilePosition::of(resumption.bookmarks[bookmark]).mark;
+    const format::Mark mark = FilePosition::furthest_of(resumption.bookmarks[bookmark]);
     if (is_found[bookmark] || file == index.end() || starts[file->second].bookmark ||
         (resumption.bookmarks[bookmark].has_ended && mark.bytes == 0) ||
         !begins_with(files[file->second], mark))
       return;
-    starts[file->second].position.mark = mark;
+    starts[file->second].position.mark = FilePosition::of(resumption.bookmarks[bookmark]).mark;
     starts[file->second].bookmark = bookmark;
     is_found[bookmark] = true;
   };

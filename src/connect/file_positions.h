@@ -23,6 +23,7 @@ struct FilePosition {
   static FilePosition start_of(const InputFile& file);
   /// Throws Damaged.
   static FilePosition of(const run::Bookmark& bookmark);
+  static format::Mark furthest_of(const run::Bookmark& bookmark);
   std::string text() const;
 
   /// Whether there is no sign that the file has been written since.

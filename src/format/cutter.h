@@ -30,6 +30,7 @@ class Cutter {
 
   /// The bytes that have been read and not yet given.
   std::size_t bytes_ahead() const { return text_.size() - begin_; }
+  std::string_view text_ahead() const { return {text_.data() + begin_, bytes_ahead()}; }
   std::uint64_t line() const { return line_; }
   const TextStream& stream() const { return stream_; }
 

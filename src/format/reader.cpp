@@ -167,6 +167,17 @@ bool Reader::skip_to(const Mark& mark) {
   return state_->given_bytes == mark.bytes && state_->hash.value().value() == mark.hash;
 }
 
+bool Reader::leads_to(const Mark& mark) {
+  Cutter& cutter = state_->cutter;
+  if (mark.bytes <= state_->given_bytes) return true;
+  const std::uint64_t bytes = mark.bytes - state_->given_bytes;
+  while (cutter.bytes_ahead() < bytes && cutter.read_more()) {
+  }
+  RunningHash hash = state_->hash.value();
+  hash.add(cutter.text_ahead().substr(0, bytes));
+  return hash.value() == mark.hash;
+}
+
 Rows Reader::decode(const Chunk& chunk) const { return state_->decode(chunk, state_->request); }
 
 std::string Reader::record_as_json(std::string_view text) const {

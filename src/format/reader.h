@@ -155,6 +155,8 @@ class Reader {
   /// Before the first `next`: reads the header, and passes over the records before the mark. Returns whether
   /// they are the ones that it was made of.
   bool skip_to(const Mark& mark);
+  /// The same for a mark a little further on, without passing over anything.
+  bool leads_to(const Mark& mark);
 
   /// Any thread, while others call `next` and `decode`. It may give no rows. Throws TypeTooNarrow; and an
   /// Error if an option is needed to read a column, as for `03/04/2025` in a file that does not settle the

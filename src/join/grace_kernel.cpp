@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <set>
 
 #include "join/emitter.h"
@@ -71,10 +72,7 @@ class GraceKernel final : public Kernel, private Host, private Observer {
       at(dated_until_).arrived_ns = now_ns_;
       at(dated_until_).is_live = inputs[left].has_given_live_rows;
     }
-    // A row that waits may be asked again, so the left side has not quite ended.
-    std::array<InputState, 2> inner = inputs;
-    if (!inputs[right].ended()) inner[left].watermark = std::min(inner[left].watermark, end_of_time - 1);
-    inner_->advance(inner);
+    inner_->advance(for_inner(inputs));
     inner_->flush();
     give_settled();
     if (!inputs[left].is_last && !inputs[right].is_last) return;
@@ -116,22 +114,28 @@ class GraceKernel final : public Kernel, private Host, private Observer {
   }
 
   void visit_records(FunctionRef<void(const Record&)> visit) override {
+    // A pair may still be on its way, behind a row that the kernel within has not answered.
+    std::map<Ticket, RowId> on_their_way;
     inner_->visit_records([&](const Record& record) {
       if (record.side == right) visit(record);
+      if (record.side == left && record.partner != no_row) on_their_way[record.row] = record.partner;
     });
     for (Ticket ticket = front_; ticket < end(); ++ticket) {
       const Question& question = at(ticket);
       if (question.state == State::given) continue;
       Record record{.kind = question.state == State::settled ? Record::Kind::answer : Record::Kind::row,
-                    .flags = static_cast<std::uint8_t>((question.is_live ? 0 : Record::stored) |
-                                                       (is_dropped(question) ? Record::late : 0) |
-                                                       (ticket < dated_until_ ? Record::dated : 0)),
+                    .flags = static_cast<std::uint8_t>(
+                        (question.is_live ? 0 : Record::stored) | (is_dropped(question) ? Record::late : 0) |
+                        (question.state == State::waiting ? Record::counted : 0) |
+                        (ticket < dated_until_ ? Record::dated : 0)),
                     .row_flags = question.flags,
                     .key = question.key,
                     .time = question.time,
                     .window = question.arrived_ns,
                     .sequence = ticket,
                     .row = question.row};
+      if (const auto pair = on_their_way.find(ticket); pair != on_their_way.end())
+        record.partner = pair->second;
       if (question.partners.empty()) visit(record);
       for (const RowId partner : question.partners) {
         record.partner = partner;
@@ -140,36 +144,24 @@ class GraceKernel final : public Kernel, private Host, private Observer {
     }
   }
 
-  // The rows that had no answer yet are asked anew, before any watermark can make them late.
+  // The rows that the kernel within had not answered are asked anew, before its watermark can make them late.
   void import_state(const Snapshot& snapshot) override {
     Snapshot inner = snapshot;
     const auto queued =
         std::ranges::stable_partition(inner.records, [](const Record& own) { return own.side == right; });
     std::vector<Record> records(queued.begin(), queued.end());
     inner.records.erase(queued.begin(), queued.end());
-    std::ranges::stable_sort(records, {}, &Record::sequence);
-    Buffer<Ticket> open;
-    for (std::size_t i = 0; i < records.size(); ++i) {
-      const Record& record = records[i];
-      if (i == 0 || records[i - 1].sequence != record.sequence) {
-        const bool is_open = record.kind == Record::Kind::row;
-        const Ticket ticket = add({record.row, record.key, record.time, record.row_flags,
-                                   is_open ? State::asked : State::settled,
-                                   (record.flags & Record::late) != 0 ? Reason::late : Reason::no_partner});
-        if (is_open) open.push_back(ticket);
-        at(ticket).arrived_ns = record.window;
-        at(ticket).is_live = (record.flags & Record::stored) == 0;
-        if ((record.flags & Record::dated) != 0) dated_until_ = end();
-      }
-      if (record.partner != no_row) queue_.back().partners.push_back(record.partner);
-    }
+    const Buffer<Ticket> open = restore_queue(std::move(records));
     inner.tally.counts[left].rows -= open.size();
+    inner.tally.counts[left].unmatched += waiting_.size();
     frontier_.advance(snapshot.inputs);
     emitter_.resume_from(snapshot.tally.emitted);
     now_ns_ = std::max(frontier_[left].now_ns, frontier_[right].now_ns);
     inner.inputs[left].watermark = start_of_time;
     inner_->import_state(inner);
     ask(open);
+    inner_->flush();
+    inner_->import_state({for_inner(snapshot.inputs), inner_->tally(), {}});
   }
 
  private:
@@ -178,6 +170,35 @@ class GraceKernel final : public Kernel, private Host, private Observer {
   RowId row_of(std::size_t side, RowId row) { return side == left && row != no_row ? at(row).row : row; }
   bool is_dropped(const Question& question) const {
     return question.reason == Reason::late && rules_.on_late == OnLate::drop;
+  }
+
+  // A row that waits may be asked again, so the left side has not quite ended.
+  static std::array<InputState, 2> for_inner(std::array<InputState, 2> inputs) {
+    if (!inputs[right].ended()) inputs[left].watermark = std::min(inputs[left].watermark, end_of_time - 1);
+    return inputs;
+  }
+
+  /// Returns the rows that have to be asked.
+  Buffer<Ticket> restore_queue(std::vector<Record> records) {
+    std::ranges::stable_sort(records, {}, &Record::sequence);
+    Buffer<Ticket> open;
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      const Record& record = records[i];
+      const auto has = [&record](Record::Flag flag) { return (record.flags & flag) != 0; };
+      if (i == 0 || records[i - 1].sequence != record.sequence) {
+        const State state = record.kind == Record::Kind::answer ? State::settled
+                            : has(Record::counted)              ? State::waiting
+                                                                : State::asked;
+        const Ticket ticket = add({record.row, record.key, record.time, record.row_flags, state,
+                                   has(Record::late) ? Reason::late : Reason::no_partner, no_row,
+                                   record.window, !has(Record::stored)});
+        if (state == State::asked) open.push_back(ticket);
+        if (state == State::waiting) waiting_.emplace(record.key, ticket);
+        if (has(Record::dated)) dated_until_ = end();
+      }
+      if (record.partner != no_row) queue_.back().partners.push_back(record.partner);
+    }
+    return open;
   }
 
   Ticket add(Question question) {

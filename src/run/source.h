@@ -22,6 +22,8 @@ struct Bookmark {
   std::string position;
   /// The run had joined all of its rows, and it had ended.
   bool has_ended = false;
+  /// A position past all the rows that the run has had, by which to tell that they have not changed.
+  std::string furthest;
 };
 
 /// What a run that has checkpoints asks of an input.

@@ -40,6 +40,7 @@ void SavedInputs::save(ByteWriter& out) const {
     for (const SavedPartition& partition : source.partitions) {
       out.text(partition.bookmark.name);
       out.text(partition.bookmark.position);
+      out.text(partition.bookmark.furthest);
       out.put(partition.bookmark.has_ended, std::uint64_t{partition.number}, partition.given,
               partition.counted_before, partition.reported_before, partition.clock);
     }
@@ -59,6 +60,7 @@ SavedInputs SavedInputs::load(ByteReader& in) {
     for (SavedPartition& partition : source.partitions) {
       partition.bookmark.name = in.text();
       partition.bookmark.position = in.text();
+      partition.bookmark.furthest = in.text();
       in.into(partition.bookmark.has_ended, partition.number, partition.given, partition.counted_before,
               partition.reported_before, partition.clock);
     }
@@ -68,6 +70,7 @@ SavedInputs SavedInputs::load(ByteReader& in) {
 
 void Trail::resume(const SavedPartition& saved) {
   given_ = saved.given;
+  furthest_ = saved.bookmark.furthest;
   counted_before_ = saved.counted_before;
   reported_before_ = saved.reported_before;
   has_ended_ = saved.bookmark.has_ended;
@@ -84,6 +87,7 @@ void Trail::refill(const SavedPartition* saved, bool all_are_past) {
 
 Batch Trail::take_in(Batch rows, Buffer<std::uint64_t> lines, std::uint64_t end_line,
                      std::optional<std::string> position, bool are_live) {
+  if (position && end_line >= counted_before_) furthest_ = *position;
   counted_before_ = std::max(counted_before_, end_line);
   reported_before_ = std::max(reported_before_, end_line);
   next_position_ = std::move(position);
@@ -116,7 +120,7 @@ Batch Trail::end_refill() {
 }
 
 SavedPartition Trail::save(std::size_t given) const {
-  return {.bookmark = {.position = position_.value_or(""), .has_ended = has_ended_},
+  return {.bookmark = {.position = position_.value_or(""), .has_ended = has_ended_, .furthest = furthest_},
           .given = after(given_, std::span(lines_).first(std::min(given, lines_.size()))),
           .counted_before = counted_before_,
           .reported_before = reported_before_};

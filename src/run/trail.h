@@ -63,7 +63,8 @@ struct SavedInputs {
 /// A rebuild reads the partition again as far as the checkpoint, and holds the later rows back.
 class Trail {
  public:
-  explicit Trail(std::string position) : position_(position), next_position_(std::move(position)) {}
+  explicit Trail(std::string position)
+      : position_(position), next_position_(position), furthest_(std::move(position)) {}
 
   void resume(const SavedPartition& saved);
   /// With nothing saved, `all_are_past` says whether its stored rows all stand before the checkpoint, or
@@ -97,6 +98,7 @@ class Trail {
 
   std::optional<std::string> position_;
   std::optional<std::string> next_position_;
+  std::string furthest_;
   RowMark given_;
   std::uint64_t counted_before_ = 0;
   std::uint64_t reported_before_ = 0;

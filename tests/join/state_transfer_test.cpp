@@ -47,6 +47,7 @@ Setup roll_setup(Family family, Dice& dice) {
   rules.asof.strict = rules.asof.direction != Direction::nearest && dice.one_in(2);
   rules.asof.wait = static_cast<Wait>(dice.below(2));
   if (dice.one_in(2)) rules.asof.tolerance = dice.below(10);
+  if (dice.one_in(4)) rules.grace_ns = 1 + dice.below(20);
   if (dice.one_in(4)) rules.asof.keep_versions = 1 + dice.below(3);
   return setup;
 }
@@ -71,7 +72,11 @@ class Inputs {
 
   std::array<InputState, 2> state() {
     caught_up_ |= is_live_ && dice_.one_in(20);
-    return {{{watermark(left), is_live_, caught_up_}, {watermark(right), is_live_, caught_up_}}};
+    const auto state = [&](Side side) {
+      return InputState{watermark(side), is_live_, caught_up_, caught_up_, now_ns_};
+    };
+    ++now_ns_;
+    return {state(left), state(right)};
   }
 
  private:
@@ -81,6 +86,7 @@ class Inputs {
   Dice& dice_;
   bool is_live_;
   bool caught_up_ = false;
+  std::int64_t now_ns_ = 0;
   RowId id_ = 0;
   std::array<Time, 2> greatest_ = {0, 0};
 };
