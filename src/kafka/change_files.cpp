@@ -50,6 +50,8 @@ class ChangePartition final : public run::Partition {
   std::uint64_t size_hint() const override { return lines_->size_hint(); }
   void on_arrival(const std::function<void()>& wake) override { lines_->on_arrival(wake); }
   void commit() override { lines_->commit(); }
+  run::Start start() const override { return lines_->start(); }
+  void note_checkpoint(std::string_view position) override { lines_->note_checkpoint(position); }
   run::PartitionHealth health() const override { return lines_->health(); }
   std::string record_as_json(std::string_view text) const override { return decoder_->record_as_json(text); }
 
@@ -114,7 +116,8 @@ class ChangeFiles final : public connect::Connector {
         partition = std::make_unique<ChangePartition>(std::move(partition), decoder);
       return partitions;
     };
-    run::OpenSource opened = files_.open_source(lines, {.columns = {false}, .records = true});
+    run::OpenSource opened =
+        files_.open_source(lines, {.columns = {false}, .records = true, .resumption = wanted.resumption});
     opened.partitions = unwrapping(std::move(opened.partitions));
     if (opened.newcomers)
       opened.newcomers = [unwrapping, more = std::move(opened.newcomers)] { return unwrapping(more()); };

@@ -12,10 +12,13 @@
 
 namespace tenon::kafka {
 
-/// A request has failed, and may not the next time. The message is only the cause.
+/// A request has failed, and may not the next time. The message is the cause.
 class RequestFailed : public Error {
  public:
-  using Error::Error;
+  explicit RequestFailed(const std::string& cause, rd_kafka_resp_err_t its_code = RD_KAFKA_RESP_ERR_UNKNOWN)
+      : Error(cause), code(its_code) {}
+
+  rd_kafka_resp_err_t code;
 };
 
 /// One handle of librdkafka. No message of it shows a secret. Any thread.

@@ -142,6 +142,7 @@ Consumer::Fetched Consumer::read(Feed& feed) {
     feed.ready.pop_front();
   }
   feed.given = feed.ready.empty() ? feed.position : feed.ready.front().messages.list[0].offset;
+  fetched.next = feed.given;
   fetched.supply = supply(feed);
   return fetched;
 }
@@ -169,7 +170,12 @@ void Consumer::commit(const Feed& feed) {
   lock.unlock();
   if (!options_.group || next < 0) return;
   if (!group_) group_.emplace(options_);
-  group_->commit(feed.range.origin, next);
+  try {
+    group_->commit({&feed.range.origin, 1}, {&next, 1});
+  } catch (const RequestFailed& failure) {
+    throw Error(fmt::format("the results are written, but the offset of {} was {}",
+                            partition_name(feed.range.origin), failure.what()));
+  }
 }
 
 void Consumer::run_guarded(void (Consumer::*loop)(const std::stop_token&), const std::stop_token& stop) {

@@ -36,6 +36,8 @@ class Consumer {
     Messages messages;
     bool is_live = false;
     run::Supply supply = run::Supply::backlog;
+    /// The first offset that has not been given. Negative for the beginning.
+    std::int64_t next = 0;
   };
   /// One partition. It lives as long as the consumer.
   struct Feed;

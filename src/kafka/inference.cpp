@@ -2,10 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <semaphore>
-
 #include "base/names.h"
-#include "kafka/consumer.h"
+#include "kafka/excerpts.h"
 #include "kafka/lines.h"
 
 namespace tenon::kafka {
@@ -24,21 +22,17 @@ std::vector<Messages> sample(Options options, const connect::Surroundings& surro
   ranges.resize(std::min(ranges.size(), sampled_partitions));
 
   std::vector<Messages> pieces;
-  std::counting_semaphore<> arrivals(0);
-  Consumer consumer(options, ranges, {.keys = true}, surroundings);
-  for (Consumer::Feed* feed : consumer.new_feeds()) {
-    consumer.on_arrival(*feed, [&] { arrivals.release(); });
-    for (std::size_t count = 0, bytes = 0;
-         count < sampled_messages / ranges.size() && bytes < format::sample_bytes / ranges.size();) {
-      Consumer::Fetched fetched = consumer.read(*feed);
-      const bool is_empty = fetched.messages.list.empty();
-      count += fetched.messages.list.size();
-      bytes += fetched.messages.bytes();
-      if (!is_empty) pieces.push_back(std::move(fetched.messages));
-      if (fetched.supply == run::Supply::ended) break;
-      if (is_empty && !arrivals.try_acquire_for(options.connect_timeout))
-        throw Error(fmt::format("{} gives no messages to infer the columns from", options.server_name()));
-    }
+  std::map<std::string, std::pair<std::size_t, std::size_t>> taken;
+  try {
+    read_excerpts(options, ranges, surroundings, [&](const Range& range, Messages messages) {
+      auto& [count, bytes] = taken[partition_name(range.origin)];
+      count += messages.list.size();
+      bytes += messages.bytes();
+      pieces.push_back(std::move(messages));
+      return count < sampled_messages / ranges.size() && bytes < format::sample_bytes / ranges.size();
+    });
+  } catch (const RequestFailed& failure) {
+    throw Error(fmt::format("{} to infer the columns from", failure.what()));
   }
   return pieces;
 }

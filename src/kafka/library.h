@@ -11,7 +11,10 @@ namespace tenon::kafka {
 struct Rdkafka : connect::SharedLibrary {
   Rdkafka() : SharedLibrary({"librdkafka.so.1", "Kafka", "librdkafka1"}) {}
 
+  TENON_IMPORT(rd_kafka_abort_transaction);
+  TENON_IMPORT(rd_kafka_begin_transaction);
   TENON_IMPORT(rd_kafka_commit_queue);
+  TENON_IMPORT(rd_kafka_commit_transaction);
   TENON_IMPORT(rd_kafka_committed);
   TENON_IMPORT(rd_kafka_conf_destroy);
   TENON_IMPORT(rd_kafka_conf_new);
@@ -23,17 +26,23 @@ struct Rdkafka : connect::SharedLibrary {
   TENON_IMPORT(rd_kafka_consume_queue);
   TENON_IMPORT(rd_kafka_consume_start_queue);
   TENON_IMPORT(rd_kafka_consume_stop);
+  TENON_IMPORT(rd_kafka_consumer_group_metadata_destroy);
+  TENON_IMPORT(rd_kafka_consumer_group_metadata_new);
   TENON_IMPORT(rd_kafka_destroy_flags);
   TENON_IMPORT(rd_kafka_err2str);
   TENON_IMPORT(rd_kafka_error_code);
   TENON_IMPORT(rd_kafka_error_destroy);
+  TENON_IMPORT(rd_kafka_error_is_retriable);
+  TENON_IMPORT(rd_kafka_error_string);
   TENON_IMPORT(rd_kafka_event_destroy);
   TENON_IMPORT(rd_kafka_event_error);
   TENON_IMPORT(rd_kafka_fatal_error);
   TENON_IMPORT(rd_kafka_flush);
   TENON_IMPORT(rd_kafka_get_watermark_offsets);
   TENON_IMPORT(rd_kafka_header_get_all);
+  TENON_IMPORT(rd_kafka_init_transactions);
   TENON_IMPORT(rd_kafka_last_error);
+  TENON_IMPORT(rd_kafka_mem_malloc);
   TENON_IMPORT(rd_kafka_message_destroy);
   TENON_IMPORT(rd_kafka_message_headers);
   TENON_IMPORT(rd_kafka_message_timestamp);
@@ -48,6 +57,7 @@ struct Rdkafka : connect::SharedLibrary {
   TENON_IMPORT(rd_kafka_queue_get_main);
   TENON_IMPORT(rd_kafka_queue_new);
   TENON_IMPORT(rd_kafka_queue_poll);
+  TENON_IMPORT(rd_kafka_send_offsets_to_transaction);
   TENON_IMPORT(rd_kafka_topic_destroy);
   TENON_IMPORT(rd_kafka_topic_new);
   TENON_IMPORT(rd_kafka_topic_partition_list_add);
@@ -67,6 +77,9 @@ struct Release {
     rd().rd_kafka_destroy_flags(client, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
   }
   void operator()(rd_kafka_conf_t* settings) const { rd().rd_kafka_conf_destroy(settings); }
+  void operator()(rd_kafka_consumer_group_metadata_t* group) const {
+    rd().rd_kafka_consumer_group_metadata_destroy(group);
+  }
   void operator()(rd_kafka_error_t* error) const { rd().rd_kafka_error_destroy(error); }
   void operator()(rd_kafka_event_t* event) const { rd().rd_kafka_event_destroy(event); }
   void operator()(rd_kafka_message_t* message) const { rd().rd_kafka_message_destroy(message); }

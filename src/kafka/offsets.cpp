@@ -28,10 +28,10 @@ List list_of(std::span<const MessageOrigin> partitions, std::int64_t offset) {
 /// In the order of `partitions`, which an answer need not keep.
 Offsets offsets_in(const rd_kafka_topic_partition_list_t& list, rd_kafka_resp_err_t code,
                    const Client& client, std::span<const MessageOrigin> partitions) {
-  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) throw RequestFailed(client.cause(code));
+  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) throw RequestFailed(client.cause(code), code);
   std::map<std::pair<std::string_view, std::int32_t>, std::int64_t> found;
   for (const rd_kafka_topic_partition_t& entry : std::span(list.elems, static_cast<std::size_t>(list.cnt))) {
-    if (entry.err != RD_KAFKA_RESP_ERR_NO_ERROR) throw RequestFailed(client.cause(entry.err));
+    if (entry.err != RD_KAFKA_RESP_ERR_NO_ERROR) throw RequestFailed(client.cause(entry.err), entry.err);
     found[{entry.topic, entry.partition}] = entry.offset;
   }
   Offsets offsets;
@@ -110,11 +110,10 @@ class RangeFinder {
   }
 
   std::int64_t without_offset(std::size_t i) const {
-    const auto reset = options_.properties.find("auto.offset.reset");
-    const std::string choice = reset == options_.properties.end() ? "earliest" : lower_case(reset->second);
-    if (choice == "error")
+    const std::optional<Position::Is> reset = offset_reset(options_, "earliest");
+    if (!reset)
       throw Error(fmt::format("there is no offset to start from in {}", partition_name(partitions_[i])));
-    return choice == "latest" || choice == "largest" || choice == "end" ? ends_[i] : first_[i];
+    return reset == Position::Is::latest ? ends_[i] : first_[i];
   }
 
   const Options& options_;
@@ -143,6 +142,23 @@ Offsets end_offsets(Client& client, std::span<const MessageOrigin> partitions,
   return offsets_at(client, partitions, RD_KAFKA_OFFSET_END, patience);
 }
 
+std::optional<Position::Is> offset_reset(const Options& options, const std::string& by_default) {
+  const auto given = options.properties.find("auto.offset.reset");
+  const std::string choice = given == options.properties.end() ? by_default : lower_case(given->second);
+  if (choice == "error") return std::nullopt;
+  return choice == "latest" || choice == "largest" || choice == "end" ? Position::Is::latest
+                                                                      : Position::Is::earliest;
+}
+
+List list_with(const MessageOrigin& partition, const GroupOffsets::Entry& entry) {
+  List list = list_of({&partition, 1}, entry.offset);
+  // The list frees it.
+  list->elems[0].metadata = rd().rd_kafka_mem_malloc(nullptr, entry.metadata.size());
+  list->elems[0].metadata_size =
+      entry.metadata.copy(static_cast<char*>(list->elems[0].metadata), entry.metadata.size());
+  return list;
+}
+
 GroupOffsets::GroupOffsets(const Options& options)
     : group_(options.group.value()),
       patience_(std::clamp<std::chrono::nanoseconds>(options.connect_timeout, least_group_patience, 1min)),
@@ -153,19 +169,31 @@ GroupOffsets::GroupOffsets(const Options& options)
                             {"session.timeout.ms", std::to_string(whole_ms(patience_))},
                             {"socket.timeout.ms", std::to_string(whole_ms(patience_))}}}) {}
 
-Offsets GroupOffsets::find(std::span<const MessageOrigin> partitions) {
-  const List list = list_of(partitions, RD_KAFKA_OFFSET_INVALID);
-  const rd_kafka_resp_err_t code = rd().rd_kafka_committed(client_.handle(), list.get(), whole_ms(patience_));
-  return offsets_in(*list, code, client_, partitions);
+Offsets GroupOffsets::fill(rd_kafka_topic_partition_list_t& list, std::span<const MessageOrigin> partitions) {
+  const rd_kafka_resp_err_t code = rd().rd_kafka_committed(client_.handle(), &list, whole_ms(patience_));
+  return offsets_in(list, code, client_, partitions);
 }
 
-void GroupOffsets::commit(const MessageOrigin& partition, std::int64_t next) {
-  const std::span partitions(&partition, 1);
+Offsets GroupOffsets::find(std::span<const MessageOrigin> partitions) {
+  return fill(*list_of(partitions, RD_KAFKA_OFFSET_INVALID), partitions);
+}
+
+GroupOffsets::Entry GroupOffsets::find_entry(const MessageOrigin& partition) {
+  const List list = list_of({&partition, 1}, RD_KAFKA_OFFSET_INVALID);
+  Entry entry{fill(*list, {&partition, 1})[0]};
+  if (const rd_kafka_topic_partition_t& found = list->elems[0]; found.metadata != nullptr)
+    entry.metadata.assign(static_cast<const char*>(found.metadata), found.metadata_size);
+  return entry;
+}
+
+void GroupOffsets::commit(std::span<const MessageOrigin> partitions, std::span<const std::int64_t> next) {
+  const List list = list_of(partitions, RD_KAFKA_OFFSET_INVALID);
+  for (std::size_t i = 0; i < next.size(); ++i) list->elems[i].offset = next[i];
   const Owned<rd_kafka_queue_t> replies(rd().rd_kafka_queue_new(client_.handle()));
   const auto deadline = std::chrono::steady_clock::now() + patience_;
   for (connect::Backoff backoff(20ms, 500ms);; connect::sleep_unless_stopped(backoff.next(), {})) {
-    rd_kafka_resp_err_t code = rd().rd_kafka_commit_queue(client_.handle(), list_of(partitions, next).get(),
-                                                          replies.get(), nullptr, nullptr);
+    rd_kafka_resp_err_t code =
+        rd().rd_kafka_commit_queue(client_.handle(), list.get(), replies.get(), nullptr, nullptr);
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
       const Owned<rd_kafka_event_t> reply(rd().rd_kafka_queue_poll(replies.get(), whole_ms(patience_)));
       code = reply ? rd().rd_kafka_event_error(reply.get()) : RD_KAFKA_RESP_ERR__TIMED_OUT;
@@ -176,11 +204,10 @@ void GroupOffsets::commit(const MessageOrigin& partition, std::int64_t next) {
         code == RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE || code == RD_KAFKA_RESP_ERR__TRANSPORT;
     if (may_pass && std::chrono::steady_clock::now() < deadline) continue;
     client_.poll();
-    throw Error(fmt::format(
-        "the results are written, but the offset of {} was not committed for the group \"{}\": {}",
-        partition_name(partition), printable(group_),
-        code == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID ? "other consumers are in that group"
-                                                    : client_.cause(code)));
+    throw RequestFailed(fmt::format("not committed for the group \"{}\": {}", printable(group_),
+                                    code == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID
+                                        ? "other consumers are in that group"
+                                        : client_.cause(code)));
   }
 }
 

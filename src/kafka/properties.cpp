@@ -31,7 +31,7 @@ constexpr auto renamed = std::to_array<std::pair<std::string_view, std::string_v
 constexpr auto idle = std::to_array<std::string_view>(
     {"auto.commit.interval.ms", "buffer.memory", "client.dns.lookup", "enable.auto.commit",
      "key.deserializer", "key.serializer", "max.block.ms", "max.poll.records", "ssl.truststore.password",
-     "transaction.timeout.ms", "value.deserializer", "value.serializer"});
+     "value.deserializer", "value.serializer"});
 
 /// With another value, rows could be lost unseen, or an end never be found.
 constexpr auto reserved = std::to_array<std::string_view>(

@@ -1,21 +1,42 @@
 #include "kafka/source.h"
 
+#include "kafka/bookmarks.h"
 #include "kafka/consumer.h"
+#include "kafka/group_reporter.h"
 #include "kafka/message_decoder.h"
 
 namespace tenon::kafka {
 namespace {
 
+std::vector<Range> ranges_of(const std::vector<Beginning>& beginnings) {
+  std::vector<Range> ranges;
+  for (const Beginning& beginning : beginnings) ranges.push_back(beginning.range);
+  return ranges;
+}
+
 /// What the partitions of one stream share.
 struct Stream {
   Stream(const Options& options, const plan::Source& source, const run::Wanted& wanted,
          const connect::Surroundings& surroundings)
-      : decoder(options.layout, source, wanted),
-        consumer(options, find_ranges(options), {decoder.needs_keys(), decoder.needs_headers()},
-                 surroundings) {}
+      : gives_positions(wanted.resumption.has_value()),
+        decoder(options.layout, source, wanted),
+        beginnings(find_beginnings(options, wanted.resumption.value_or(run::Resumption{}), surroundings)),
+        consumer(options, ranges_of(beginnings), {decoder.needs_keys(), decoder.needs_headers()},
+                 surroundings) {
+    if (gives_positions && options.group) reporter.emplace(options, surroundings);
+  }
 
+  /// Of the consumer's feeds, in their order.
+  Beginning next_beginning(const Consumer::Feed& feed) {
+    return feeds_begun < beginnings.size() ? beginnings[feeds_begun++] : Beginning(Consumer::range(feed));
+  }
+
+  const bool gives_positions;
   const MessageDecoder decoder;
+  const std::vector<Beginning> beginnings;
+  std::size_t feeds_begun = 0;
   Consumer consumer;
+  std::optional<GroupReporter> reporter;
 };
 
 class TopicPartition final : public run::Partition {
@@ -24,7 +45,9 @@ class TopicPartition final : public run::Partition {
       : stream_(std::move(stream)),
         feed_(feed),
         range_(Consumer::range(feed)),
-        name_(partition_name(range_.origin)) {}
+        name_(partition_name(range_.origin)),
+        beginning_(stream_->next_beginning(feed)),
+        place_(beginning_.place) {}
   ~TopicPartition() override { stream_->consumer.on_arrival(feed_, nullptr); }
 
   const std::string& name() const override { return name_; }
@@ -38,6 +61,11 @@ class TopicPartition final : public run::Partition {
   run::Read read(std::size_t /*bytes*/) override {
     Consumer::Fetched fetched = stream_->consumer.read(feed_);
     run::Read read{.supply = fetched.supply, .is_live = fetched.is_live};
+    if (stream_->gives_positions) {
+      if (!fetched.messages.list.empty()) place_.note_read(fetched.messages);
+      place_.next = std::max<std::int64_t>(fetched.next, 0);
+      read.position = place_.position();
+    }
     if (!fetched.messages.list.empty())
       read.block = std::make_unique<Block>(*this, std::move(fetched.messages));
     return read;
@@ -45,6 +73,10 @@ class TopicPartition final : public run::Partition {
 
   void on_arrival(const std::function<void()>& wake) override { stream_->consumer.on_arrival(feed_, wake); }
   void commit() override { stream_->consumer.commit(feed_); }
+  run::Start start() const override { return {beginning_.place.position(), beginning_.bookmark}; }
+  void note_checkpoint(std::string_view position) override {
+    if (stream_->reporter) stream_->reporter->report(range_.origin, Place::from_position(position).next);
+  }
   run::PartitionHealth health() const override { return stream_->consumer.health(feed_); }
   std::string record_as_json(std::string_view text) const override {
     return stream_->decoder.record_as_json(text);
@@ -70,6 +102,8 @@ class TopicPartition final : public run::Partition {
   Consumer::Feed& feed_;
   const Range& range_;
   std::string name_;
+  const Beginning beginning_;
+  Place place_;
 };
 
 }  // namespace
