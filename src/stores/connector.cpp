@@ -10,6 +10,7 @@
 #include "base/names.h"
 #include "connect/option_values.h"
 #include "connect/paths.h"
+#include "stores/checkpoint_table.h"
 #include "stores/http.h"
 #include "stores/options.h"
 #include "stores/postgres.h"
@@ -44,8 +45,8 @@ std::vector<std::string> option_names(const Options& options) {
   return {"url", "table", "table-name", "user", "username", "password", "driver"};
 }
 
-/// `"shop"."orders"` for `shop.orders`. A dot within double quotes is part of a name.
-std::string quoted_table(const Option& option) {
+/// A dot within double quotes is part of a name.
+std::vector<std::string> name_parts(const Option& option) {
   std::vector<std::string> parts(1);
   bool is_quoted = false;
   const std::string& text = connect::only_value(option);
@@ -61,7 +62,21 @@ std::string quoted_table(const Option& option) {
   }
   if (is_quoted || std::ranges::count(parts, "") > 0)
     connect::refuse_value(option, "a name such as 'orders' or 'shop.orders'");
+  return parts;
+}
+
+/// `"shop"."orders"`.
+std::string quoted_table(const std::vector<std::string>& parts) {
   return joined(parts.size(), ".", [&](std::size_t i) { return quoted_name(parts[i]); });
+}
+
+/// Both are in one schema, which may be the only one that the user can write to.
+SinkTables sink_tables(const Option& option) {
+  std::vector<std::string> parts = name_parts(option);
+  SinkTables tables{quoted_table(parts)};
+  parts.back() = CheckpointTable::name;
+  tables.checkpoints = quoted_table(parts);
+  return tables;
 }
 
 const Option& table_option(const Options& options) {
@@ -69,7 +84,7 @@ const Option& table_option(const Options& options) {
 }
 
 std::string relation_of(const Option& option) {
-  if (option.name != "query") return quoted_table(option);
+  if (option.name != "query") return quoted_table(name_parts(option));
   const std::string& query = connect::only_value(option);
   // The line end closes a comment.
   return "(" + query.substr(0, query.find_last_not_of("; \t\r\n") + 1) + "\n)";
@@ -106,7 +121,7 @@ class DatabaseConnector final : public connect::Connector {
     for (std::string& name : Batching::option_names()) names.push_back(std::move(name));
     connect::check_names(options, "a database sink", names);
     [[maybe_unused]] const Batching checked(options);
-    quoted_table(table_option(options));
+    name_parts(table_option(options));
     if (const Server server = server_of(options, true); server.exists) first_connection(server, options);
   }
 
@@ -128,7 +143,7 @@ class DatabaseConnector final : public connect::Connector {
     const Options& options = sink.options.value();
     const Server server = server_of(options, true);
     if (names_sqlite(options) && is_read(sqlite_path(options))) allow_reading_while_writing(server);
-    return write_table(server, quoted_table(table_option(options)), sink, schema, surroundings_);
+    return write_table(server, sink_tables(table_option(options)), sink, schema, surroundings_);
   }
 
  private:

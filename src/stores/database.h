@@ -69,9 +69,16 @@ class Database {
   virtual std::string column_type(const Type& type) const = 0;
   /// Runs a statement that gives no rows.
   virtual void execute(const std::string& sql) = 0;
+  /// Runs a statement whose parameters `$1` and on come in that order. Empty if it gives no row.
+  virtual std::vector<std::string> first_row(const std::string& sql,
+                                             const std::vector<std::string>& parameters) = 0;
   /// Fails as `write` would for lack of a right or a unique index, and changes nothing.
   virtual void check_write(const Target& target) = 0;
-  /// Begins a transaction, in which it deletes the rows of some keys and then inserts or replaces rows. The
+  virtual void begin() = 0;
+  /// Begins a transaction once any other under that lock is over, and ends one that a lost connection has
+  /// left open. It sees all that they have committed, and its own commit outlasts a crash.
+  virtual void begin_alone(std::uint64_t lock) = 0;
+  /// In a transaction: deletes the rows of some keys, and then inserts or replaces rows. The
   /// deletes have a column for each part of the key.
   virtual void write(const Target& target, const Batch& rows, const Batch& deletes) = 0;
   /// Before it throws, it calls `on_doubt` if the transaction may have taken effect all the same.

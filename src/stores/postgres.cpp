@@ -158,12 +158,37 @@ class Postgres final : public Database {
   std::string column_type(const Type& type) const override { return postgres_type(type); }
   void execute(const std::string& sql) override { connection_.execute(sql); }
 
+  std::vector<std::string> first_row(const std::string& sql, const Parameters& parameters) override {
+    const PostgresRows rows = connection_.execute(sql, parameters);
+    std::vector<std::string> values;
+    for (int i = 0; rows.size() > 0 && i < rows.width(); ++i) values.push_back(rows.text(0, i));
+    return values;
+  }
+
   void check_write(const Target& target) override {
     connection_.execute("EXPLAIN " + write_sql(target), Parameters(target.columns.size(), "{}"));
   }
 
+  void begin() override { connection_.execute("BEGIN"); }
+
+  void begin_alone(std::uint64_t lock) override {
+    const Parameters key = {std::to_string(lock >> 1)};
+    connection_.execute("BEGIN ISOLATION LEVEL READ COMMITTED");
+    connection_.execute(
+        "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = "
+        "'off'");
+    if (connection_.execute("SELECT pg_try_advisory_xact_lock($1)", key).text(0, 0) == "t") return;
+    // The server may take hours to notice that the holder's client is gone. Another user's is waited for.
+    connection_.execute(
+        "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)"
+        " WHERE locktype = 'advisory' AND granted AND objsubid = 1 AND (classid::bigint << 32 | "
+        "objid::bigint) = $1"
+        " AND datname = current_database() AND usename = current_user",
+        key);
+    connection_.execute("SELECT pg_advisory_xact_lock($1)", key);
+  }
+
   void write(const Target& target, const Batch& rows, const Batch& deletes) override {
-    connection_.execute("BEGIN");
     if (deletes.rows > 0) {
       Bindings key;
       for (const std::size_t part : target.key) key.push_back(target.columns[part]);

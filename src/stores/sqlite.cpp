@@ -147,12 +147,25 @@ class Sqlite final : public Database {
 
   void execute(const std::string& sql) override { connection_.execute(sql); }
 
+  std::vector<std::string> first_row(const std::string& sql,
+                                     const std::vector<std::string>& parameters) override {
+    Statement rows(connection_, sql);
+    for (int i = 0; i < std::ssize(parameters); ++i) rows.bind_text(i + 1, parameters[i]);
+    std::vector<std::string> values;
+    if (!rows.step()) return values;
+    for (int i = 0; i < rows.width(); ++i) values.emplace_back(rows.text(i));
+    return values;
+  }
+
   void check_write(const Target& target) override {
     const Statement compiles(connection_, statement_for(target));
   }
 
+  void begin() override { connection_.execute("BEGIN IMMEDIATE"); }
+  /// A file has one writer at a time, and its lock ends with the process.
+  void begin_alone(std::uint64_t /*lock*/) override { begin(); }
+
   void write(const Target& target, const Batch& rows, const Batch& deletes) override {
-    connection_.execute("BEGIN IMMEDIATE");
     const auto is_key = [&](std::size_t i) {
       return fmt::format("{} = ?{}", qualified(target.columns[target.key[i]]), i + 1);
     };

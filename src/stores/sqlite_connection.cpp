@@ -119,11 +119,14 @@ void SqliteConnection::Statement::bind_value(int parameter, const Column& column
   } else if (kind == Kind::real && !std::isnan(column.values<double>()[row])) {
     code = sqlite().sqlite3_bind_double(statement, parameter, column.values<double>()[row]);
   } else {
-    const std::string text = value_text(column, row);
-    code = sqlite().sqlite3_bind_text64(statement, parameter, text.data(), text.size(), SQLITE_TRANSIENT,
-                                        SQLITE_UTF8);
+    bind_text(parameter, value_text(column, row));
   }
   connection_.check(code);
+}
+
+void SqliteConnection::Statement::bind_text(int parameter, std::string_view text) {
+  connection_.check(sqlite().sqlite3_bind_text64(statement_.get(), parameter, text.data(), text.size(),
+                                                 SQLITE_TRANSIENT, SQLITE_UTF8));
 }
 
 bool SqliteConnection::Statement::step() {

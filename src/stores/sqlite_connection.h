@@ -28,6 +28,7 @@ class SqliteConnection {
 
     /// Starts it again, with a row's values as the parameters `?1` and on.
     void bind(const Batch& batch, std::size_t row);
+    void bind_text(int parameter, std::string_view text);
     /// False after the last row.
     bool step();
 

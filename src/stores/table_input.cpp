@@ -6,6 +6,8 @@
 #include <deque>
 #include <thread>
 
+#include "base/bytes.h"
+#include "base/hash.h"
 #include "base/names.h"
 #include "stores/asker.h"
 #include "stores/records.h"
@@ -47,7 +49,9 @@ class TablePartition final : public run::Partition {
         columns_(bind(table, source, wanted)),
         connect_(server.for_purpose({})),
         decoder_(source, wanted),
-        outage_(server_for(server.kind, source.name), surroundings) {}
+        outage_(server_for(server.kind, source.name), surroundings) {
+    if (wanted.resumption) resume(*wanted.resumption);
+  }
 
   const std::string& name() const override { return name_; }
   std::uint64_t size_hint() const override { return 0; }
@@ -55,7 +59,41 @@ class TablePartition final : public run::Partition {
   run::PartitionHealth health() const override { return {.is_connected = !outage_.is_on()}; }
   std::string record_as_json(std::string_view text) const override { return decoder_.record_as_json(text); }
 
+  run::Start start() const override { return start_.value(); }
+
   run::Read read(std::size_t bytes) override {
+    run::Read read = was_read_before_ ? run::Read{.supply = run::Supply::ended} : read_on(bytes);
+    has_begun_ = has_begun_ || read.block;
+    // Another scan would find other rows, or these in another order, so a part of one has no position.
+    const bool is_finished = read.supply == run::Supply::ended;
+    if (start_ && (is_finished || !has_begun_)) read.position = position(is_finished);
+    return read;
+  }
+
+ private:
+  std::uint64_t identity() const { return hash_bytes(table_.relation, 0); }
+
+  std::string position(bool is_finished) const {
+    ByteWriter writer;
+    writer.put(identity(), is_finished);
+    return writer.string();
+  }
+
+  void resume(const run::Resumption& resumption) {
+    const bool has_bookmark = !resumption.bookmarks.empty();
+    if (has_bookmark && !resumption.rereads) {
+      ByteReader saved(resumption.bookmarks[0].position);
+      if (saved.get<std::uint64_t>() != identity()) {
+        throw Error(fmt::format(
+            "\"{}\" is another table or query than the checkpoint has read. To read it, run with --rebuild",
+            printable(name_)));
+      }
+      was_read_before_ = saved.get<bool>() || resumption.bookmarks[0].has_ended;
+    }
+    start_ = {position(was_read_before_), has_bookmark ? std::optional<std::size_t>(0) : std::nullopt};
+  }
+
+  run::Read read_on(std::size_t bytes) {
     if (!fetcher_.joinable())
       fetcher_ = std::jthread([this, bytes](const std::stop_token& stop) { fetch(bytes, stop); });
     const std::lock_guard lock(mutex_);
@@ -71,7 +109,6 @@ class TablePartition final : public run::Partition {
     return read;
   }
 
- private:
   void fetch(std::size_t block_bytes, const std::stop_token& stop) {
     ignore_broken_pipes();
     std::optional<std::string> failure;
@@ -94,13 +131,13 @@ class TablePartition final : public run::Partition {
   void fetch_rest(Database& database, std::size_t block_bytes, const std::stop_token& stop) {
     const std::uint64_t rows_before = rows_;
     try {
-      database.read(table_, columns_, position_, [&](std::string_view record) {
+      database.read(table_, columns_, last_key_, [&](std::string_view record) {
         if (rows_++ == rows_before) outage_.succeeded();
         records_.append(record);
         if (records_.size() >= block_bytes) hand_over(stop);
       });
     } catch (const Failure& failure) {
-      if (failure.outlook == Failure::Outlook::final || rows_ == 0 || !position_.empty()) throw;
+      if (failure.outlook == Failure::Outlook::final || rows_ == 0 || !last_key_.empty()) throw;
       throw Failure(
           Failure::Outlook::final,
           fmt::format("{}. That was after {}, and only a table that has a primary key can be read on "
@@ -129,9 +166,13 @@ class TablePartition final : public run::Partition {
   const RecordDecoder decoder_;
   connect::Outage outage_;
   std::function<void()> wake_;
+  /// If positions are wanted.
+  std::optional<run::Start> start_;
+  bool was_read_before_ = false;
+  bool has_begun_ = false;
 
   // The fetcher's own.
-  std::vector<std::string> position_;
+  std::vector<std::string> last_key_;
   Buffer<char> records_;
   std::uint64_t rows_ = 0;
   std::uint64_t rows_handed_over_ = 0;

@@ -11,6 +11,7 @@
 #include "data/compare.h"
 #include "data/gather.h"
 #include "stores/asker.h"
+#include "stores/checkpoint_table.h"
 #include "stores/options.h"
 
 namespace tenon::stores {
@@ -23,15 +24,18 @@ const Spellings size_names = {"batch_size", "sink.buffer-flush.max-rows"};
 const Spellings wait_names = {"max_wait", "sink.buffer-flush.interval"};
 const Spellings retries_names = {"retries", "sink.max-retries"};
 
-class TableSink final : public run::Sink {
+class TableSink final : public run::Sink, private run::Transactional {
  public:
-  TableSink(const Server& server, const std::string& relation, const plan::Sink& sink, const Schema& schema,
+  TableSink(const Server& server, const SinkTables& tables, const plan::Sink& sink, const Schema& schema,
             const connect::Surroundings& surroundings)
       : name_(sink.name),
+        destination_(
+            fmt::format("the {} table {} of the sink \"{}\"", server.kind, tables.results, sink.name)),
+        checkpoints_relation_(tables.checkpoints),
         schema_(schema),
         batching_(sink.options.value()),
         surroundings_(surroundings),
-        target_{.relation = relation, .key = sink.primary_key},
+        target_{.relation = tables.results, .key = sink.primary_key},
         outage_(server_for(server.kind, sink.name), surroundings),
         link_(server.for_purpose({.writes = true}), batching_.retries, outage_, stop_.get_token()) {
     if (batching_.warning)
@@ -56,33 +60,52 @@ class TableSink final : public run::Sink {
   }
 
   void write(run::Encoded encoded) override {
-    const Batch& batch = encoded.batch;
-    for (std::size_t first = 0; first < batch.rows;) {
-      const std::size_t count = std::min(batch.rows - first, batching_.size - waiting_rows_);
-      if (waiting_.empty()) waiting_since_ = Clock::now();
-      waiting_.push_back(count == batch.rows ? batch : slice(batch, first, count));
-      waiting_rows_ += count;
-      first += count;
-      for (const ColumnPtr& column : waiting_.back().columns)
-        waiting_bytes_ += column ? column->allocated_bytes() : 0;
-      if (waiting_rows_ == batching_.size || waiting_bytes_ >= limits::sink_batch_bytes) flush();
-    }
+    gather(encoded.batch, [this] { commit_waiting(); });
   }
 
   void tick() override {
-    if (!waiting_.empty() && Clock::now() - waiting_since_ >= batching_.max_wait) flush();
+    if (!waiting_.empty() && Clock::now() - waiting_since_ >= batching_.max_wait) commit_waiting();
   }
 
   void interrupt() override { stop_.request_stop(); }
 
   void prepare() override {
-    if (!waiting_.empty()) return flush();
+    if (!waiting_.empty()) return commit_waiting();
     if (target_.columns.empty()) run([](Database& /*database*/) {});
   }
 
   void commit() override {}
+  run::Transactional* transactional() override { return this; }
 
  private:
+  struct Changes {
+    Batch rows;
+    Batch deletes;
+  };
+
+  std::string destination() const override { return destination_; }
+
+  std::uint64_t last_delivered(const std::string& job) override {
+    CheckpointTable& checkpoints = checkpoints_.emplace(checkpoints_relation_, job, destination_);
+    std::uint64_t checkpoint = 0;
+    ask([&](Database& database) { checkpoint = checkpoints.take_over(database); });
+    return checkpoint;
+  }
+
+  void deliver(std::uint64_t checkpoint, Results results) override {
+    run([&](Database& database) {
+      const auto write_waiting = [&] {
+        const Changes changes = take_waiting();
+        database.write(target_, changes.rows, changes.deletes);
+      };
+      checkpoints_.value().commit_once(database, checkpoint, [&] {
+        forget_waiting();
+        results([&](const run::Encoded& encoded) { gather(encoded.batch, write_waiting); });
+        if (!waiting_.empty()) write_waiting();
+      });
+    });
+  }
+
   std::string cannot_write(std::string_view cause) const {
     return fmt::format("cannot write to \"{}\": {}", printable(name_), cause);
   }
@@ -109,27 +132,55 @@ class TableSink final : public run::Sink {
     if (target_.columns.empty()) throw Error("the table was dropped as soon as it was created");
   }
 
-  /// Once the table is there.
-  void run(FunctionRef<void(Database&)> request) {
-    surroundings_.note_delivery();
+  void ask(FunctionRef<void(Database&)> request) {
     try {
-      link_.run([&](Database& database) {
-        if (target_.columns.empty()) create(database);
-        request(database);
-      });
+      link_.run(request);
     } catch (const Error& error) {
       throw Error(cannot_write(error.what()));
     }
   }
 
-  void flush() {
-    Batch rows = concatenate(waiting_);
+  /// Once the table is there.
+  void run(FunctionRef<void(Database&)> request) {
+    surroundings_.note_delivery();
+    ask([&](Database& database) {
+      if (target_.columns.empty()) create(database);
+      request(database);
+    });
+  }
+
+  /// `on_full` takes the rows that wait.
+  void gather(const Batch& batch, FunctionRef<void()> on_full) {
+    for (std::size_t first = 0; first < batch.rows;) {
+      const std::size_t count = std::min(batch.rows - first, batching_.size - waiting_rows_);
+      if (waiting_.empty()) waiting_since_ = Clock::now();
+      waiting_.push_back(count == batch.rows ? batch : slice(batch, first, count));
+      waiting_rows_ += count;
+      first += count;
+      for (const ColumnPtr& column : waiting_.back().columns)
+        waiting_bytes_ += column ? column->allocated_bytes() : 0;
+      if (waiting_rows_ == batching_.size || waiting_bytes_ >= limits::sink_batch_bytes) on_full();
+    }
+  }
+
+  void forget_waiting() {
     waiting_.clear();
     waiting_rows_ = waiting_bytes_ = 0;
-    const Batch deletes = target_.key.empty() ? Batch() : keep_last_of_each_key(rows);
+  }
+
+  Changes take_waiting() {
+    Changes changes{concatenate(waiting_)};
+    forget_waiting();
+    if (!target_.key.empty()) changes.deletes = keep_last_of_each_key(changes.rows);
+    return changes;
+  }
+
+  void commit_waiting() {
+    const Changes changes = take_waiting();
     run([&](Database& database) {
-      database.write(target_, rows, deletes);
-      database.commit([&] { warn_of_doubt(rows.rows); });
+      database.begin();
+      database.write(target_, changes.rows, changes.deletes);
+      database.commit([&] { warn_of_doubt(changes.rows.rows); });
     });
   }
 
@@ -164,6 +215,8 @@ class TableSink final : public run::Sink {
   }
 
   const std::string name_;
+  const std::string destination_;
+  const std::string checkpoints_relation_;
   const Schema schema_;
   const Batching batching_;
   const connect::Surroundings surroundings_;
@@ -172,6 +225,7 @@ class TableSink final : public run::Sink {
   std::stop_source stop_;
   connect::Outage outage_;
   Link<Database> link_;
+  std::optional<CheckpointTable> checkpoints_;
 
   std::vector<Batch> waiting_;
   std::size_t waiting_rows_ = 0;
@@ -202,10 +256,9 @@ std::vector<std::string> Batching::option_names() {
   return all;
 }
 
-std::unique_ptr<run::Sink> write_table(const Server& server, const std::string& relation,
-                                       const plan::Sink& sink, const Schema& schema,
-                                       const connect::Surroundings& surroundings) {
-  return std::make_unique<TableSink>(server, relation, sink, schema, surroundings);
+std::unique_ptr<run::Sink> write_table(const Server& server, const SinkTables& tables, const plan::Sink& sink,
+                                       const Schema& schema, const connect::Surroundings& surroundings) {
+  return std::make_unique<TableSink>(server, tables, sink, schema, surroundings);
 }
 
 }  // namespace tenon::stores

@@ -22,9 +22,15 @@ struct Batching {
   std::optional<std::string> warning;
 };
 
+/// As SQL.
+struct SinkTables {
+  std::string results;
+  /// Only a run that has checkpoints uses it.
+  std::string checkpoints;
+};
+
 /// Checks a table that is there. One that is not is created with the first batch, or at the end.
-std::unique_ptr<run::Sink> write_table(const Server& server, const std::string& relation,
-                                       const plan::Sink& sink, const Schema& schema,
-                                       const connect::Surroundings& surroundings);
+std::unique_ptr<run::Sink> write_table(const Server& server, const SinkTables& tables, const plan::Sink& sink,
+                                       const Schema& schema, const connect::Surroundings& surroundings);
 
 }  // namespace tenon::stores
