@@ -53,7 +53,7 @@ class TopicSink final : public run::Sink, private run::Transactional {
 
   std::uint64_t last_delivered(const std::string& job) override {
     producer_.reset();
-    const std::string id = fmt::format("tenon-{}-{:016x}", job, hash_bytes(destination_, 0));
+    const std::string id = fmt::format("{}-{:016x}", job, hash_bytes(destination_, 0));
     return transactions_.emplace(options_, id, outage_, stop_.get_token()).last_delivered();
   }
 
