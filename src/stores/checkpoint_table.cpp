@@ -15,18 +15,17 @@ CheckpointTable::CheckpointTable(std::string relation, std::string job, std::str
       destination_(std::move(destination)),
       run_id_(fmt::format("{:016x}", random_seed())) {}
 
-std::uint64_t CheckpointTable::take_over(Database& database) {
+std::uint64_t CheckpointTable::last_committed(Database& database) {
   try {
     if (!database.describe(relation_)) create(database);
     begin(database);
-    database.first_row(
-        fmt::format("INSERT INTO {} (job, destination, checkpoint, run) VALUES ($1, $2, 0, $3) "
-                    "ON CONFLICT (job, destination) DO UPDATE SET run = excluded.run",
-                    relation_),
-        {job_, destination_, run_id_});
+    database.first_row(fmt::format("INSERT INTO {} (job, destination, checkpoint, run) VALUES ($1, $2, 0, "
+                                   "'') ON CONFLICT DO NOTHING",
+                                   relation_),
+                       {job_, destination_});
     committed_ = read(database);
     database.commit([] {});
-    return committed_;
+    return committed_.checkpoint;
   } catch (const Failure& failure) {
     if (failure.outlook != Failure::Outlook::final) throw;
     throw Failure(failure.outlook,
@@ -36,22 +35,29 @@ std::uint64_t CheckpointTable::take_over(Database& database) {
 }
 
 void CheckpointTable::commit_once(Database& database, std::uint64_t checkpoint, FunctionRef<void()> write) {
+  const Entry own{checkpoint, run_id_};
   begin(database);
-  if (const std::uint64_t found = read(database); found != checkpoint) {
-    if (found != committed_) {
+  if (const Entry found = read(database); found != own) {
+    if (found.checkpoint < committed_.checkpoint) {
       throw Error(
           fmt::format("the database had committed checkpoint {} and now has {}, so it has lost results",
-                      committed_, found));
+                      committed_.checkpoint, found.checkpoint));
+    }
+    if (found != committed_) {
+      throw Error(
+          fmt::format("it has checkpoint {} from another process that runs this job, so this one stops",
+                      found.checkpoint));
     }
     write();
     database.first_row(
-        fmt::format("UPDATE {} SET checkpoint = CAST($1 AS BIGINT) WHERE job = $2 AND destination = $3",
-                    relation_),
-        {std::to_string(checkpoint), job_, destination_});
+        fmt::format(
+            "UPDATE {} SET checkpoint = CAST($1 AS BIGINT), run = $2 WHERE job = $3 AND destination = $4",
+            relation_),
+        {std::to_string(checkpoint), run_id_, job_, destination_});
   }
   // The next try settles any doubt.
   database.commit([] {});
-  committed_ = checkpoint;
+  committed_ = own;
 }
 
 std::string CheckpointTable::definition() const {
@@ -74,17 +80,16 @@ void CheckpointTable::begin(Database& database) const {
   database.begin_alone(hash_bytes(job_, hash_bytes(destination_, 0)));
 }
 
-std::uint64_t CheckpointTable::read(Database& database) const {
+CheckpointTable::Entry CheckpointTable::read(Database& database) const {
   const std::vector<std::string> row = database.first_row(
       fmt::format("SELECT checkpoint, run FROM {} WHERE job = $1 AND destination = $2", relation_),
       {job_, destination_});
   if (row.empty()) throw Error(fmt::format("its row in {} was deleted", printable(relation_)));
-  if (row[1] != run_id_) throw Error("another process has taken this job over, so this one stops");
   std::uint64_t checkpoint = 0;
   const std::string_view digits = row[0];
   if (std::from_chars(digits.begin(), digits.end(), checkpoint).ec != std::errc())
     throw Error(fmt::format("its row in {} has no checkpoint's number", printable(relation_)));
-  return checkpoint;
+  return {checkpoint, row[1]};
 }
 
 }  // namespace tenon::stores

@@ -9,7 +9,7 @@
 namespace tenon::stores {
 
 /// One sink's row in the table that says which checkpoint's results a database has. The row also names the
-/// run that may add to them, which shuts out an earlier one that is still alive.
+/// run that wrote them, so of two processes with one job only the quicker goes on.
 class CheckpointTable {
  public:
   static constexpr std::string_view name = "tenon_checkpoints";
@@ -17,24 +17,30 @@ class CheckpointTable {
   /// The relation is as SQL.
   CheckpointTable(std::string relation, std::string job, std::string destination);
 
-  /// Makes the row this run's, with the table if need be. Returns its checkpoint, or 0.
-  std::uint64_t take_over(Database& database);
+  /// Makes the row, and the table, if need be. Returns its checkpoint, or 0.
+  std::uint64_t last_committed(Database& database);
 
   /// Commits the checkpoint's number with what `write` writes, unless an earlier try has.
   void commit_once(Database& database, std::uint64_t checkpoint, FunctionRef<void()> write);
 
  private:
+  struct Entry {
+    std::uint64_t checkpoint = 0;
+    std::string run_id;
+
+    bool operator==(const Entry&) const = default;
+  };
+
   std::string definition() const;
   void create(Database& database) const;
   void begin(Database& database) const;
-  /// Throws an Error if the row is no longer this run's.
-  std::uint64_t read(Database& database) const;
+  Entry read(Database& database) const;
 
   const std::string relation_;
   const std::string job_;
   const std::string destination_;
   const std::string run_id_;
-  std::uint64_t committed_ = 0;
+  Entry committed_;
 };
 
 }  // namespace tenon::stores

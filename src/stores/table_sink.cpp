@@ -88,7 +88,7 @@ class TableSink final : public run::Sink, private run::Transactional {
   std::uint64_t last_delivered(const std::string& job) override {
     CheckpointTable& checkpoints = checkpoints_.emplace(checkpoints_relation_, job, destination_);
     std::uint64_t checkpoint = 0;
-    ask([&](Database& database) { checkpoint = checkpoints.take_over(database); });
+    ask([&](Database& database) { checkpoint = checkpoints.last_committed(database); });
     return checkpoint;
   }
 
