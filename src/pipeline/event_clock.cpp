@@ -1,6 +1,7 @@
 #include "pipeline/event_clock.h"
 
 #include "base/limits.h"
+#include "pipeline/saving.h"
 #include "tenon/error.h"
 
 namespace tenon::detail {
@@ -60,6 +61,22 @@ Progress EventClock::progress(bool is_caught_up, bool is_waiting) {
   if (idle_from <= node_.context.now) progress.idle_since = idle_from;
   progress.follows_clock = progress.idle_since.has_value();
   return progress;
+}
+
+void EventClock::save(ByteWriter& out) const {
+  const PartitionClock::Memory memory = clock_ ? clock_->memory() : PartitionClock::Memory();
+  out.put(memory.greatest.time, memory.unconfirmed.time);
+  put_optional(out, waiting_since_);
+}
+
+// A source may have a backlog after a pause, so that does not make it idle.
+EventClock::Saved EventClock::read(Restoring& in) {
+  return {{{in.state.get<Time>()}, {in.state.get<Time>()}}, in.after_pause(get_optional<Time>(in.state))};
+}
+
+void EventClock::restore(const Saved& saved) {
+  waiting_since_ = saved.waiting_since;
+  if (clock_) clock_->recall(saved.memory);
 }
 
 }  // namespace tenon::detail
