@@ -60,13 +60,20 @@ class TopicPartition final : public run::Partition {
 
   run::Read read(std::size_t /*bytes*/) override {
     Consumer::Fetched fetched = stream_->consumer.read(feed_);
+    const bool has_messages = !fetched.messages.list.empty();
     run::Read read{.supply = fetched.supply, .is_live = fetched.is_live};
-    if (stream_->gives_positions) {
-      if (!fetched.messages.list.empty()) place_.note_read(fetched.messages);
-      place_.next = std::max<std::int64_t>(fetched.next, 0);
+    // Markers of transactions move the position too, and an empty block carries it. Else they would show as
+    // lag, and as messages that were deleted unread.
+    if (stream_->gives_positions && (has_messages || fetched.next > place_.next)) {
+      if (has_messages) {
+        place_.note_read(fetched.messages);
+        has_given_live_rows_ = fetched.is_live;
+      }
+      place_.next = fetched.next;
       read.position = place_.position();
+      read.is_live = has_given_live_rows_;
     }
-    if (!fetched.messages.list.empty())
+    if (has_messages || read.position)
       read.block = std::make_unique<Block>(*this, std::move(fetched.messages));
     return read;
   }
@@ -104,6 +111,7 @@ class TopicPartition final : public run::Partition {
   std::string name_;
   const Beginning beginning_;
   Place place_;
+  bool has_given_live_rows_ = false;
 };
 
 }  // namespace

@@ -62,15 +62,22 @@ class TablePartition final : public run::Partition {
   run::Start start() const override { return start_.value(); }
 
   run::Read read(std::size_t bytes) override {
-    run::Read read = was_read_before_ ? run::Read{.supply = run::Supply::ended} : read_on(bytes);
-    has_begun_ = has_begun_ || read.block;
-    // Another scan would find other rows, or these in another order, so a part of one has no position.
-    const bool is_finished = read.supply == run::Supply::ended;
-    if (start_ && (is_finished || !has_begun_)) read.position = position(is_finished);
+    if (was_read_before_) return {.supply = run::Supply::ended};
+    run::Read read = read_on(bytes);
+    if (start_ && read.supply == run::Supply::ended) {
+      read.block = no_rows();
+      read.position = position(true);
+    }
     return read;
   }
 
  private:
+  /// Another scan would find other rows, or these in another order, so a part of one has no position. An
+  /// empty block before the rows takes the position away, and one after them gives it back.
+  std::unique_ptr<run::Block> no_rows() const {
+    return std::make_unique<RecordBlock>(decoder_, Buffer<char>(), 1);
+  }
+
   std::uint64_t identity() const { return hash_bytes(table_.relation, 0); }
 
   std::string position(bool is_finished) const {
@@ -88,7 +95,7 @@ class TablePartition final : public run::Partition {
             "\"{}\" is another table or query than the checkpoint has read. To read it, run with --rebuild",
             printable(name_)));
       }
-      was_read_before_ = saved.get<bool>() || resumption.bookmarks[0].has_ended;
+      was_read_before_ = saved.get<bool>();
     }
     start_ = {position(was_read_before_), has_bookmark ? std::optional<std::size_t>(0) : std::nullopt};
   }
@@ -152,6 +159,7 @@ class TablePartition final : public run::Partition {
       std::unique_lock lock(mutex_);
       has_room_.wait(lock, stop, [this] { return blocks_.size() < blocks_ahead; });
       if (stop.stop_requested()) throw Failure::interrupted();
+      if (start_ && rows_handed_over_ == 0) blocks_.push_back(no_rows());
       blocks_.push_back(
           std::make_unique<RecordBlock>(decoder_, std::exchange(records_, {}), rows_handed_over_ + 1));
     }
@@ -169,7 +177,6 @@ class TablePartition final : public run::Partition {
   /// If positions are wanted.
   std::optional<run::Start> start_;
   bool was_read_before_ = false;
-  bool has_begun_ = false;
 
   // The fetcher's own.
   std::vector<std::string> last_key_;
