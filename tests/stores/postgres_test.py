@@ -2,6 +2,7 @@ import json
 import signal
 import subprocess
 
+from checkpoint_cases import CHECKPOINT, FOLLOWED, CheckpointCases
 from database_cases import PEOPLE, DatabaseCases
 from harness import StoreTest
 from servers import PASSWORD, PATIENCE_S, Postgres, free_port, wait_until
@@ -11,7 +12,7 @@ SESSIONS = "FROM pg_stat_activity WHERE application_name = 'tenon'"
 UUID = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
 
 
-class PostgresTest(DatabaseCases, StoreTest):
+class PostgresTest(DatabaseCases, CheckpointCases, StoreTest):
     endless_query = "SELECT 1 AS id FROM pg_sleep(3600)"
 
     @classmethod
@@ -145,17 +146,72 @@ class PostgresTest(DatabaseCases, StoreTest):
         run.process.send_signal(signal.SIGINT)
         self.assertIn("stopped", run.finish(status=None))
 
-    def test_a_connection_lost_in_a_commit_draws_a_warning(self):
-        self.sql("""
+    def in_first_commit(self, action):
+        """Makes a table `out` whose first commit does that."""
+        self.sql(f"""
             CREATE TABLE out (n int); CREATE SEQUENCE commits;
-            CREATE FUNCTION fail_once() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-              IF nextval('commits') = 1
-                THEN PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(60); END IF;
+            CREATE FUNCTION once() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+              IF nextval('commits') = 1 THEN PERFORM {action}; END IF;
               RETURN NULL; END $$;
             CREATE CONSTRAINT TRIGGER t AFTER INSERT ON out INITIALLY DEFERRED
-              FOR EACH ROW EXECUTE FUNCTION fail_once()""")
+              FOR EACH ROW EXECUTE FUNCTION once()""")
+
+    def test_a_connection_lost_in_a_commit_draws_a_warning(self):
+        self.in_first_commit("pg_terminate_backend(pg_backend_pid()), pg_sleep(60)")
         self.assertIn("may stand twice", self.error(self.sink() + "INSERT INTO s SELECT 4 AS n", status=0))
         self.assertEqual(self.sql("SELECT n FROM out"), ["4"])
+
+    def test_with_checkpoints_a_commit_that_is_lost_is_made_again(self):
+        self.in_first_commit("pg_terminate_backend(pg_backend_pid()), pg_sleep(60)")
+        self.append({"n": 4})
+        messages = self.run_until(FOLLOWED + self.sink() + "INSERT INTO s SELECT n FROM e", 1)
+        self.assertNotIn("twice", messages)
+        self.assertEqual(self.sql("SELECT n FROM out; SELECT last_value FROM commits"), ["4", "2"])
+
+    def test_with_checkpoints_a_commit_whose_answer_is_lost_is_not(self):
+        # The commit is done, and waits for a standby that is not there until its session is ended.
+        self.in_first_commit("set_config('synchronous_commit', 'on', true)")
+        self.sql("ALTER ROLE tenon SET synchronous_commit = local")
+        self.sql("ALTER SYSTEM SET synchronous_standby_names = 'none'")
+        self.addCleanup(
+            self.sql, "ALTER ROLE tenon RESET ALL; ALTER SYSTEM RESET ALL; SELECT pg_reload_conf()"
+        )
+        self.server.stop()
+        self.server.start()
+        self.append({"n": 4})
+        run = self.live(FOLLOWED + self.sink() + "INSERT INTO s SELECT n FROM e", *CHECKPOINT)
+        self.wait_for_session("SyncRep")
+        self.sql(f"SELECT pg_terminate_backend(pid) {SESSIONS}")
+        self.append({"n": 5})
+        self.wait_for_count(run, 2)
+        self.stop(run)
+        self.assertEqual(self.sql("SELECT n FROM out ORDER BY n"), ["4", "5"])
+
+    def test_a_transaction_that_a_killed_run_has_left_open_is_ended(self):
+        self.in_first_commit("pg_sleep(3600)")
+        self.append({"n": 4})
+        script = FOLLOWED + self.sink() + "INSERT INTO s SELECT n FROM e"
+        run = self.live(script, *CHECKPOINT)
+        self.wait_for_session("PgSleep")
+        run.close()
+        self.run_until(script, 1)
+        self.assertEqual(self.sql("SELECT n FROM out"), ["4"])
+
+    def test_a_user_who_may_not_create_the_table_of_checkpoints_is_told_how(self):
+        self.sql("""CREATE SCHEMA shop; CREATE TABLE shop.out (n int); CREATE USER clerk PASSWORD 'hunter2';
+            GRANT USAGE ON SCHEMA shop TO clerk; GRANT SELECT, INSERT ON shop.out TO clerk""")
+        self.addCleanup(self.sql, "DROP SCHEMA shop CASCADE; DROP USER clerk")
+        self.write("e.csv", "n", 4)
+        script = f"""CREATE SINK s WITH ({self.options},
+              user = 'clerk', password = 'hunter2', table = 'shop.out');
+            INSERT INTO s SELECT * FROM 'e.csv'"""
+        message = self.error(script, *CHECKPOINT, status=1)
+        self.assertIn("permission denied", message)
+        self.assertNotIn("hunter2", message)
+        self.sql(message[message.index("CREATE TABLE") :])
+        self.sql("GRANT SELECT, INSERT, UPDATE ON shop.tenon_checkpoints TO clerk")
+        self.results(script, *CHECKPOINT)
+        self.assertEqual(self.sql("SELECT n FROM shop.out"), ["4"])
 
     def read_across_a_lost_connection(self, table):
         """No one reads the results at first, so the server waits with most of its 60 MB unsent."""

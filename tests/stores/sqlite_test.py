@@ -2,12 +2,13 @@ import contextlib
 import re
 import sqlite3
 
+from checkpoint_cases import CheckpointCases
 from database_cases import PEOPLE, DatabaseCases
 from harness import StoreTest
 from servers import PATIENCE_S
 
 
-class SqliteTest(DatabaseCases, StoreTest):
+class SqliteTest(DatabaseCases, CheckpointCases, StoreTest):
     options = "connector = 'sqlite', path = 'shop.db'"
     jdbc_options = "'connector' = 'jdbc', 'url' = 'jdbc:sqlite:shop.db'"
     # Its columns have declared types, so that describing it runs nothing.

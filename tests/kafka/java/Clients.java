@@ -1,5 +1,6 @@
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toMap;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -75,6 +76,11 @@ public class Clients {
     awaitLeaders(topic(call), count);
   }
 
+  void delete(JsonNode call) throws Exception {
+    admin.deleteTopics(List.of(topic(call))).all().get();
+    while (admin.listTopics().names().get().contains(topic(call))) Thread.sleep(20);
+  }
+
   void grow(JsonNode call) throws Exception {
     int count = call.get("partitions").asInt();
     admin.createPartitions(Map.of(topic(call), NewPartitions.increaseTo(count))).all().get();
@@ -141,21 +147,29 @@ public class Clients {
     if (ending.equals("abort")) producer.abortTransaction();
   }
 
-  private void readAll(String topic, Consumer<ConsumerRecord<byte[], byte[]>> visit) {
+  /** Gives what is committed. It waits for the end of any transaction that is open. */
+  private void readAll(String topic, Consumer<ConsumerRecord<byte[], byte[]>> visit) throws Exception {
     Map<String, Object> own = new HashMap<>(settings);
+    own.put("isolation.level", "read_committed");
     own.put("fetch.max.wait.ms", 10);
     try (var consumer = new KafkaConsumer<>(own, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
       var partitions = consumer.partitionsFor(topic).stream().map(it -> new TopicPartition(topic, it.partition())).toList();
       consumer.assign(partitions);
       consumer.seekToBeginning(partitions);
-      var ends = consumer.endOffsets(partitions);
-      while (partitions.stream().anyMatch(it -> consumer.position(it) < ends.get(it))) {
-        consumer.poll(Duration.ofMillis(100)).forEach(visit);
+      var ends = admin.listOffsets(partitions.stream().collect(toMap(it -> it, it -> OffsetSpec.latest()))).all().get();
+      while (partitions.stream().anyMatch(it -> consumer.position(it) < ends.get(it).offset())) {
+        consumer.poll(Duration.ofMillis(20)).forEach(visit);
       }
     }
   }
 
-  Object consume(JsonNode call) {
+  Object values(JsonNode call) throws Exception {
+    List<String> values = new ArrayList<>();
+    readAll(topic(call), record -> values.add(text(record.value())));
+    return values;
+  }
+
+  Object consume(JsonNode call) throws Exception {
     List<Map<String, Object>> messages = new ArrayList<>();
     readAll(topic(call), record -> {
       Map<String, String> headers = new HashMap<>();
@@ -172,7 +186,7 @@ public class Clients {
   }
 
   /** The count of messages, and the sum of the CRC-32 of each one's key and value. */
-  Object digest(JsonNode call) {
+  Object digest(JsonNode call) throws Exception {
     long[] digest = {0, 0};
     readAll(topic(call), record -> {
       var sum = new CRC32();
