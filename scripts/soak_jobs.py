@@ -37,6 +37,11 @@ JOBS = [
            FROM a FULL AGGREGATE JOIN b ON a.k = b.k WITHIN 10s WITH (wait = 'watermark')""",
     ),
     Job("interval left, spilling", interval("LEFT", "1s"), has_watermarks=False, spills=True),
+    Job(
+        "wide interval, spilling",
+        f"{PAIR} FROM a RIGHT JOIN b ON a.id = b.id AND date_diff_within(1m, a.ts, b.ts)",
+        spills=True,
+    ),
     Job("interval anti", interval("FULL ANTI", "2s")),
     Job("keyed", f"{PAIR} FROM a LEFT JOIN b ON a.id = b.id"),
     Job("asof, spilling", ASOF, has_watermarks=False, spills=True),

@@ -26,7 +26,10 @@ from soak_media import Files, Medium, local_topics
 
 PATIENCE_S = 300
 KILLS_PER_ROUND = 8
-SMALL_MEMORY = "16MB"
+# A tenth or so of what the rows take.
+SMALL_MEMORY_PER_ROW = 25
+# These fields of the report are about the run, and not its answer.
+INCIDENTAL = {"seconds", "stages", "checkpoint", "spilled_bytes"}
 Outcome = dict[str, Counter[str]]
 
 
@@ -40,6 +43,7 @@ class Tally:
     kills: int = 0
     # Of those, the ones that left a checkpoint to resume from.
     resumed: int = 0
+    spilling_rounds: int = 0
     restarts: Counter[str] = field(default_factory=Counter)
     lines: Counter[str] = field(default_factory=Counter)
 
@@ -96,14 +100,14 @@ class Run:
             raise SoakError(f"{self.folder.name} ended with the status {self.process.returncode}:\n{log}")
         return self.process.returncode != 0
 
+    def report(self) -> dict[str, object]:
+        return dict(json.loads((self.folder / "report.json").read_text()))
+
     def finish(self) -> Outcome:
         self.wait_for(lambda: False)
         self.kill()
-        report = json.loads((self.folder / "report.json").read_text())
-        ledger = [
-            f"{name}: {json.dumps(report[name])}"
-            for name in report.keys() - {"seconds", "stages", "checkpoint"}
-        ]
+        report = self.report()
+        ledger = [f"{name}: {json.dumps(report[name])}" for name in report.keys() - INCIDENTAL]
         outputs = {sink: Counter(self.medium.lines(self.folder.name, sink)) for sink in SINKS}
         return outputs | {"ledger": Counter(ledger)}
 
@@ -125,6 +129,7 @@ class Soak:
     folder: Path
     medium: Medium
     chance: random.Random
+    rows: int
     kills: int
     restarts: int = 0
     restart_broker: Callable[[], None] = lambda: None
@@ -150,7 +155,20 @@ class Soak:
             self.expected[job] = run.finish()
             if not all(self.expected[job].values()):
                 raise SoakError(f"{run.folder.name} has an empty output, which would prove nothing")
+            if job.spills:
+                self.check_that_it_spills(job)
         return self.expected[job]
+
+    def check_that_it_spills(self, job: Job) -> None:
+        """The report of a round would show only what its last start has spilled."""
+        run = Run(self.tenon, self.folder / f"spilling{len(self.expected)}", self.medium, job)
+        run.start(*self.memory_for(job))
+        compare(run, run.finish(), self.expected[job])
+        if not run.report()["spilled_bytes"]:
+            raise SoakError(f"{run.folder.name} has spilled nothing")
+
+    def memory_for(self, job: Job) -> tuple[str, ...]:
+        return ("--memory", f"{self.rows * SMALL_MEMORY_PER_ROW // 1000}KB") if job.spills else ()
 
     def round(self, job: Job) -> None:
         expected = self.undisturbed(job)
@@ -159,6 +177,7 @@ class Soak:
         left_at = self.disturb(run, job)
         compare(run, run.finish(), expected)
         counted = [checkpoint for checkpoint in left_at if checkpoint != run.checkpoint()]
+        self.tally.spilling_rounds += job.spills
         self.tally.kills += len(counted)
         self.tally.resumed += len(counted) - counted.count(0)
         self.tally.lines.update({sink: expected[sink].total() for sink in SINKS})
@@ -174,7 +193,7 @@ class Soak:
             run.start(
                 *("--checkpoint", "state", "--checkpoint-every", f"{every_ms}ms"),
                 *("--threads", str(self.chance.randint(1, 4))),
-                *(("--memory", SMALL_MEMORY) if job.spills else ()),
+                *self.memory_for(job),
             )
             if len(left_at) >= min(KILLS_PER_ROUND, max(self.kills - self.tally.kills, 1)):
                 return left_at
@@ -208,8 +227,9 @@ class Soak:
 def summary(title: str, tally: Tally) -> str:
     restarts = "".join(f", {count} broker restarts {when}" for when, count in tally.restarts.items())
     return (
-        f"{title}: {tally.kills} kills in {tally.rounds} rounds ({tally.resumed} resumed from a checkpoint)"
-        f"{restarts}. All {tally.lines['results']:,} results and {tally.lines['rejects']:,} dead letters "
+        f"{title}: {tally.kills} kills ({tally.resumed} left a checkpoint) in {tally.rounds} rounds "
+        f"({tally.spilling_rounds} spilled){restarts}. "
+        f"All {tally.lines['results']:,} results and {tally.lines['rejects']:,} dead letters "
         "came once, and every ledger is right."
     )
 
@@ -236,13 +256,15 @@ def soak(arguments: argparse.Namespace, folder: Path) -> list[str]:
     if arguments.file_kills:
         print("File to file", flush=True)
         files.mkdir()
-        tally = Soak(tenon, files, Files(files, inputs), chance, arguments.file_kills).run(jobs)
+        tally = Soak(tenon, files, Files(files, inputs), chance, arguments.rows, arguments.file_kills).run(
+            jobs
+        )
         summaries.append(summary("File to file", tally))
     if arguments.kafka_kills:
         print("Kafka to Kafka", flush=True)
         kafka.mkdir()
         with local_topics(kafka, inputs) as topics:
-            counts = arguments.kafka_kills, arguments.broker_restarts
+            counts = arguments.rows, arguments.kafka_kills, arguments.broker_restarts
             tally = Soak(tenon, kafka, topics, chance, *counts, topics.restart_broker).run(jobs)
         summaries.append(summary("Kafka to Kafka", tally))
     return summaries
