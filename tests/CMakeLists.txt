@@ -49,8 +49,9 @@ endfunction()
 add_subdirectory(kafka)
 # These start PostgreSQL and Redis themselves, and fail if they are not installed.
 tenon_python_tests(stores postgres sqlite redis web)
-# scripts/soak, in brief.
-add_test(NAME soak COMMAND ${PROJECT_SOURCE_DIR}/scripts/soak --tenon ${program} --rows 60000 --file-kills 24 --kafka-kills 4 --broker-restarts 1)
+add_test(NAME soak COMMAND ${PROJECT_SOURCE_DIR}/scripts/soak --tenon ${program}
+  --rows 60000 --file-kills 24 --kafka-kills 4 --broker-restarts 1)
+set_tests_properties(soak PROPERTIES TIMEOUT 900 PROCESSORS 2)
 tenon_python_tests(canvas flows wizards runs workspace)
 
 # The page, in Chromium. It fails if the program was built without the page.
