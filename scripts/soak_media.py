@@ -60,7 +60,9 @@ class Topics:
         return options
 
     def lines(self, run: str, sink: str) -> list[str]:
-        return list(self.clients.call("values", topic=f"{run}-{sink}"))
+        path = self.broker.folder / run / f"{sink}.jsonl"
+        self.clients.call("dump", topic=f"{run}-{sink}", path=str(path))
+        return path.read_text().splitlines()
 
     def restart_broker(self) -> None:
         self.broker.kill()

@@ -30,7 +30,7 @@ class CheckpointsTest(KafkaTest):
         return stream + self.sink(out) + "INSERT INTO out SELECT * FROM s;"
 
     def objects(self, topic):
-        return [json.loads(value) for value in self.clients.call("values", topic=topic)]
+        return [json.loads(message["value"]) for message in self.consume(topic)]
 
     def ids(self, topic):
         return sorted(row["id"] for row in self.objects(topic))

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import java.io.BufferedReader;
 import java.io.ByteArrayOutputStream;
 import java.io.InputStreamReader;
+import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.*;
 import java.util.concurrent.Future;
@@ -163,10 +164,11 @@ public class Clients {
     }
   }
 
-  Object values(JsonNode call) throws Exception {
-    List<String> values = new ArrayList<>();
-    readAll(topic(call), record -> values.add(text(record.value())));
-    return values;
+  /** Writes each value as a line of a file, for a topic that is too large for a reply. */
+  void dump(JsonNode call) throws Exception {
+    try (var file = new PrintWriter(call.get("path").asText(), ISO_8859_1)) {
+      readAll(topic(call), record -> file.println(text(record.value())));
+    }
   }
 
   Object consume(JsonNode call) throws Exception {
