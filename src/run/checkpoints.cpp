@@ -88,8 +88,11 @@ KeptOutput* Checkpoints::output_at(const std::string& destination) const {
 void Checkpoints::settle_prepared() {
   if (!folder_.prepared()) return;
   const std::uint64_t number = folder_.prepared()->number;
-  for (const SavedOutput& saved : Manifest(folder_.prepared()->body).outputs) {
-    KeptOutput* output = saved.is_commit_point ? output_at(saved.destination) : nullptr;
+  const Manifest prepared(folder_.prepared()->body);
+  for (const SavedOutput& saved : prepared.outputs) {
+    if (!saved.is_commit_point) continue;
+    KeptOutput* output = output_at(saved.destination);
+    if (output == nullptr && saved.written > 0) throw NeedsSettling(std::string(prepared.note));
     if (output != nullptr && output->last_delivered() == number) return folder_.adopt_prepared();
     if (output != nullptr && output->last_delivered() == 0 && saved.written > 0) {
       throw Error(fmt::format(
@@ -121,7 +124,7 @@ void Checkpoints::choose(Graph& graph, Problems& problems) {
   for (const SavedOutput& saved : saved_->outputs) {
     KeptOutput* output = output_at(saved.destination);
     if (output == nullptr) continue;
-    output->take_over(saved, *resumed_from_);
+    output->take_over(saved, *resumed_from_, is_rebuilding());
     output->mute(is_rebuilding() && output->takes_results());
   }
   for (KeptOutput* output : outputs_) {
@@ -156,7 +159,8 @@ bool Checkpoints::needs_settling() const {
   }
   return std::ranges::any_of(saved_->outputs, [this](const SavedOutput& saved) {
     KeptOutput* output = output_at(saved.destination);
-    return output != nullptr && output->needs_settling(saved, *resumed_from_);
+    if (output == nullptr) return saved.is_transactional && saved.has_results();
+    return output->needs_settling(saved, *resumed_from_);
   });
 }
 

@@ -28,7 +28,7 @@ std::vector<SavedOutput> SavedOutput::read_all(ByteReader& in) {
   for (SavedOutput& output : outputs) {
     output.destination = in.text();
     output.columns = in.text();
-    in.into(output.written, output.is_commit_point);
+    in.into(output.written, output.is_transactional, output.is_commit_point);
     output.mark = in.text();
     output.waiting = in.raw(sizeof(std::uint64_t));
   }
@@ -97,7 +97,7 @@ bool KeptOutput::needs_settling(const SavedOutput& saved, std::uint64_t checkpoi
          saved.columns != columns_;
 }
 
-void KeptOutput::take_over(const SavedOutput& saved, std::uint64_t checkpoint) {
+void KeptOutput::take_over(const SavedOutput& saved, std::uint64_t checkpoint, bool may_repeat) {
   written_ = saved.written;
   ByteReader waiting(saved.waiting);
   if (rewindable_ != nullptr) {
@@ -117,10 +117,10 @@ void KeptOutput::take_over(const SavedOutput& saved, std::uint64_t checkpoint) {
         "to go on from it would repeat rows",
         printable(destination_, 4096), last_delivered(), quoted_path(folder_.path()), checkpoint));
   } else if (transactional_ != nullptr && last_delivered() < checkpoint && saved.has_results()) {
-    if (last_delivered() + 1 < checkpoint) {
+    if (last_delivered() + 1 < checkpoint && !may_repeat) {
       throw Error(fmt::format(
           "{} no longer knows which checkpoint it took last, so it may or may not have the results "
-          "of checkpoint {}. To go on without them, run once without that sink",
+          "of checkpoint {}. To write them all the same, pass --rebuild",
           printable(destination_, 4096), checkpoint));
     }
     leaving_ = folder_.tape(waiting);
@@ -148,7 +148,7 @@ void KeptOutput::save(state::Draft& draft, bool is_commit_point) {
   waiting_bytes_ = 0;
   draft.text(destination_);
   draft.text(columns_);
-  draft.put(written_.load(), is_commit_point);
+  draft.put(written_.load(), transactional_ != nullptr, is_commit_point);
   draft.text(mark_);
   // A checkpoint that the commit point lacks does not count, so its results need not outlast a crash.
   draft.tape(is_whole_file_ ? waiting_ : is_commit_point ? nullptr : leaving_);

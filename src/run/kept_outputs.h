@@ -16,6 +16,7 @@ struct SavedOutput {
   /// The names and types of its columns.
   std::string columns;
   std::uint64_t written = 0;
+  bool is_transactional = false;
   bool is_commit_point = false;
   std::string mark;
   /// As `Draft::tape` wrote it: the results that it had not been given yet.
@@ -51,8 +52,9 @@ class KeptOutput final : public Sink {
   std::uint64_t last_delivered();
   /// Whether it lacks results of that checkpoint which only the query that made them can give it.
   bool needs_settling(const SavedOutput& saved, std::uint64_t checkpoint);
-  /// Throws an Error if it can't go on from there. Changes nothing.
-  void take_over(const SavedOutput& saved, std::uint64_t checkpoint);
+  /// Throws an Error if it can't go on from there. Changes nothing. With `may_repeat`, results go
+  /// to one that no longer knows whether it has them.
+  void take_over(const SavedOutput& saved, std::uint64_t checkpoint, bool may_repeat);
   /// The same, for one that the checkpoint does not know.
   void check_is_new();
   /// Gives it the results of that checkpoint, if it lacks them.

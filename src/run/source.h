@@ -94,6 +94,7 @@ struct Read {
   bool is_live = false;
   /// If positions are wanted: where a later run finds the rows after this block, with the lines that they
   /// would have had in this one. With none, no checkpoint is taken until there is one, or the partition ends.
+  /// It counts only beside a block, which may have no rows; and inside a block, the position before it holds.
   std::optional<std::string> position;
 };
 

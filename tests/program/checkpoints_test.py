@@ -289,7 +289,9 @@ class Stored(CheckpointTest):
         self.assertEqual(numbers, [str(number) for number in range(self.ROWS)])
 
     def test_a_changed_file_is_refused(self):
-        self.fail_halfway(STREAMS + PAID)
+        # Its first checkpoint with rows falls inside the first block of both files.
+        script = STREAMS + PAID.replace("LEFT", "LEFT ONE TO ONE")
+        self.fail_halfway(script)
         sound = (self.folder / "o.csv").read_text()
         for text, how in [
             (sound.replace("note 1,", "NOTE 1,"), "has changed"),
@@ -297,7 +299,7 @@ class Stored(CheckpointTest):
             (sound[:100], "has shrunk"),
         ]:
             (self.folder / "o.csv").write_text(text)
-            self.refused(f'"o.csv" {how} since the checkpoint', "-c", STREAMS + PAID, "-o", "out.csv", *KEEP)
+            self.refused(f'"o.csv" {how} since the checkpoint', "-c", script, "-o", "out.csv", *KEEP)
 
     def test_a_type_that_proves_too_narrow_starts_the_job_over(self):
         self.write("o.csv", "id,n", *(f"{number},{number}" for number in range(200_000)), "0,0.5")
