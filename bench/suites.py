@@ -184,6 +184,7 @@ SMALL_QUERIES = [
     w for w in joins.WORKLOADS + shapes.WORKLOADS if w.name in ("asof", "interval", "inferred-asof")
 ]
 
+
 def named(name: str) -> list[Workload]:
     return [workload for workload in joins.WORKLOADS if workload.name == name]
 
@@ -195,7 +196,9 @@ SUITES = {
     "growth": Suite(f"at --rows, and at {GROWTH} times as many", joins.WORKLOADS, growth),
     "threads": Suite("one thread against --threads, and each stage's share", joins.WORKLOADS, threads),
     "spill": Suite(f"at {GROWTH} times --rows in {SPILL_LIMIT}, beside DuckDB", named("keyed"), spill),
-    "checkpoints": Suite(f"what one each second costs, at {GROWTH} times --rows", named("interval"), checkpoints),
+    "checkpoints": Suite(
+        f"what one each second costs, at {GROWTH} times --rows", named("interval"), checkpoints
+    ),
     "restore": Suite("from the start of a process until it has 1 GB of state again", named("keyed"), restore),
     "startup": Suite(f"the whole process, on {STARTUP_ROWS} rows", SMALL_QUERIES, startup),
 }

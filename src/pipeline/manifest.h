@@ -8,7 +8,7 @@
 #include "pipeline/node.h"
 #include "state/checkpoint_folder.h"
 
-// The body of a pipeline's checkpoint, which docs/checkpoint-format-library.md describes.
+// The body of a pipeline's checkpoint, which docs/checkpoint-format.md describes.
 namespace tenon::detail {
 
 /// All but its holdings.
