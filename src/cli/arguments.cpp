@@ -50,6 +50,8 @@ Options for a run that goes on:
   --checkpoint-every 10s how often to take one (default: 10s)
   --rebuild              for a query that no longer fits the checkpoint: refill
                          its state from the inputs, and repeat no result
+  --group NAME           share the job's partitions with the other processes of
+                         this Kafka consumer group, and of the --checkpoint DIR
   --follow               read files as they grow, and new ones of a glob
   --metrics [IP:]PORT    serve /metrics for Prometheus, and /health
                          (default IP: 127.0.0.1)
@@ -151,8 +153,24 @@ void apply_checkpoints(const Texts& texts, Arguments& run) {
   run.checkpoint_every_ns = every->span_ns;
 }
 
+void check_group(const Texts& texts, const Arguments& run) {
+  if (!run.group) return;
+  if (run.group->empty()) refuse("--group", "a name", "");
+  if (!run.checkpoint)
+    throw UsageError("--group needs --checkpoint DIR, a folder that all its processes share");
+  for (const auto& [name, value] : {std::pair("--output", run.output),
+                                    {"--report", run.report},
+                                    {"--dead-letter", run.dead_letter},
+                                    {"--log-unmatched", run.log_unmatched},
+                                    {"--metrics", texts.metrics}}) {
+    if (value)
+      throw UsageError(fmt::format("{} is for one pipeline, and --group runs one for each partition", name));
+  }
+}
+
 void apply(const Texts& texts, Arguments& run) {
   apply_checkpoints(texts, run);
+  check_group(texts, run);
   if (texts.on_error && texts.on_error != "fail" && texts.on_error != "skip") {
     refuse("--on-error", "fail or skip", *texts.on_error);
   }
@@ -245,6 +263,7 @@ std::variant<Arguments, Answer> parse_command(Command command, int count, const 
     add("--log-unmatched", run.log_unmatched);
     add("--checkpoint", run.checkpoint);
     add("--checkpoint-every", texts.checkpoint_every);
+    add("--group", run.group);
     app.add_flag("--rebuild", run.rebuilds);
     app.add_flag("--ledger", run.ledger);
   }

@@ -6,6 +6,8 @@
 #include <string>
 #include <variant>
 
+#include "base/limits.h"
+
 namespace tenon::cli {
 
 enum class Command : std::uint8_t { run, explain, why, shell, serve };
@@ -26,8 +28,9 @@ struct Arguments {
   bool logs_json = false;
   std::optional<std::string> log_unmatched;
   std::optional<std::string> checkpoint;
-  std::optional<std::int64_t> checkpoint_every_ns;
+  std::int64_t checkpoint_every_ns = limits::default_checkpoint_ns;
   bool rebuilds = false;
+  std::optional<std::string> group;
   /// Where to listen.
   std::optional<std::pair<std::string, std::uint16_t>> metrics;
   std::map<std::string, std::string> variables;

@@ -6,6 +6,8 @@
 namespace tenon::cli {
 
 void run_command(const Arguments& arguments);
+/// `run` with `--group`.
+void group_command(const Arguments& arguments);
 void explain_command(const Arguments& arguments);
 void why_command(const Arguments& arguments);
 /// Returns after Ctrl-C or SIGTERM.

@@ -64,9 +64,10 @@ class Run {
  public:
   explicit Run(const Arguments& arguments) : arguments_(arguments), job_(open_job(arguments)) {
     if (arguments.checkpoint) {
-      job_->keep_checkpoints(*arguments.checkpoint,
-                             arguments.checkpoint_every_ns.value_or(limits::default_checkpoint_ns),
-                             arguments.rebuilds);
+      job_->keep_checkpoints(
+          std::make_unique<state::CheckpointFolder>(*arguments.checkpoint, state::Author::sql),
+          arguments.checkpoint_every_ns,
+          arguments.rebuilds ? job::Job::Rebuilding::always : job::Job::Rebuilding::never);
     }
     if (!arguments.metrics) return;
     server_.emplace(serve::HttpServer::Settings{arguments.metrics->first, arguments.metrics->second},
@@ -210,6 +211,8 @@ class Run {
 
 }  // namespace
 
-void run_command(const Arguments& arguments) { Run(arguments).run(); }
+void run_command(const Arguments& arguments) {
+  arguments.group ? group_command(arguments) : Run(arguments).run();
+}
 
 }  // namespace tenon::cli

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "plan/catalog.h"
@@ -11,6 +13,13 @@ namespace tenon::connect {
 /// All that one value of the option `connector` stands for, in one script. One thread at a time. No message
 /// of it, or of what it opens, shows a password, a token or a whole URL.
 class Connector : public plan::Catalog, public run::Connectors {};
+
+/// One pipeline's part of a job that several processes share.
+struct Share {
+  std::int32_t partition = 0;
+  /// Stands beside each checkpoint that it commits.
+  std::uint64_t run = 0;
+};
 
 /// What a connector is made with.
 struct Surroundings {
@@ -25,6 +34,7 @@ struct Surroundings {
   std::function<void(const std::string& server, bool is_reachable)> note_reachable;
   /// The script may reach no file outside the folder.
   bool is_confined = false;
+  std::optional<Share> share;
 };
 
 }  // namespace tenon::connect

@@ -17,11 +17,19 @@ connect::FileConnectors::Settings warning_to(Job& job, connect::FileConnectors::
 
 }  // namespace
 
-Job::Job(sql::Environment environment, const connect::FileConnectors::Settings& files, Tell tell)
+Job::Job(sql::Environment environment, const connect::FileConnectors::Settings& files, Tell tell,
+         std::optional<connect::Share> share)
     : environment_(std::move(environment)),
+      file_settings_(files),
       tell_(std::move(tell)),
       files_(warning_to(*this, files)),
-      connectors_(files_, surroundings(files)) {}
+      connectors_(files_, surroundings_for(files, share)) {}
+
+std::unique_ptr<Job> Job::for_share(connect::Share share, Tell tell) const {
+  auto job = std::make_unique<Job>(environment_, file_settings_, std::move(tell), share);
+  job->compile(text_);
+  return job;
+}
 
 void Job::compile(std::string text, std::vector<std::string> taps) {
   text_ = std::move(text);
@@ -34,7 +42,8 @@ std::string Job::without_secrets(std::string message) const {
   return message;
 }
 
-connect::Surroundings Job::surroundings(const connect::FileConnectors::Settings& files) {
+connect::Surroundings Job::surroundings_for(const connect::FileConnectors::Settings& files,
+                                            std::optional<connect::Share> share) {
   return {.folder = connect::folder_of(files.script_path),
           // A server may go away twice, so the same words may be news.
           .warn =
@@ -52,7 +61,8 @@ connect::Surroundings Job::surroundings(const connect::FileConnectors::Settings&
                   unreachable_.insert(server);
                 }
               },
-          .is_confined = files.is_confined};
+          .is_confined = files.is_confined,
+          .share = share};
 }
 
 std::vector<std::string> Job::unreachable() const {
@@ -60,15 +70,19 @@ std::vector<std::string> Job::unreachable() const {
   return {unreachable_.begin(), unreachable_.end()};
 }
 
-void Job::keep_checkpoints(const std::string& folder, std::int64_t every_ns, bool rebuilds) {
-  using Purpose = run::Checkpointing::Purpose;
-  folder_.emplace(folder, state::Author::sql);
-  checkpointing_ = {&*folder_, every_ns, rebuilds ? Purpose::rebuild : Purpose::resume};
+void Job::keep_checkpoints(std::unique_ptr<state::CheckpointFolder> folder, std::int64_t every_ns,
+                           Rebuilding rebuilding) {
+  folder_ = std::move(folder);
+  checkpointing_ = {folder_.get(), every_ns};
   const std::optional<state::Checkpoint>& last =
       folder_->current() ? folder_->current() : folder_->prepared();
   files_.expect_checkpoints(last.has_value());
   try {
-    if (last) take_types_from(JobNote::read(run::note_of(*last)));
+    if (!last) return;
+    const JobNote note = JobNote::read(run::note_of(*last));
+    if (rebuilding == Rebuilding::always || (rebuilding == Rebuilding::if_changed && note.script != text_))
+      checkpointing_->purpose = run::Checkpointing::Purpose::rebuild;
+    take_types_from(note);
   } catch (const Damaged& damage) {
     throw folder_->refusal(damage);
   }

@@ -20,7 +20,10 @@ class Job {
   using Tell = std::function<void(std::string_view label, const std::string& message)>;
 
   /// The job sets the connectors' `on_warning`.
-  Job(sql::Environment environment, const connect::FileConnectors::Settings& files, Tell tell);
+  Job(sql::Environment environment, const connect::FileConnectors::Settings& files, Tell tell,
+      std::optional<connect::Share> share = std::nullopt);
+  /// The same script, compiled for one pipeline of a group. Any thread.
+  std::unique_ptr<Job> for_share(connect::Share share, Tell tell) const;
 
   /// Checks and plans the script, once. `taps` are as in the Environment.
   void compile(std::string text, std::vector<std::string> taps = {});
@@ -30,14 +33,16 @@ class Job {
   connect::FileConnectors& files() { return files_; }
   /// For the files, and all else that a script may name.
   connect::Connector& connectors() { return connectors_; }
+  const connect::Surroundings& surroundings() const { return connectors_.surroundings(); }
   /// The servers that are out of reach at this moment. Any thread.
   std::vector<std::string> unreachable() const;
   /// Any thread.
   void warn(const std::string& message) { tell_once("warning", message); }
 
-  /// After `compile`: locks the folder, and plans as the run that left its checkpoint did. Throws an Error if
-  /// it is in use or damaged.
-  void keep_checkpoints(const std::string& folder, std::int64_t every_ns, bool rebuilds);
+  enum class Rebuilding : std::uint8_t { never, always, if_changed };
+  /// After `compile`: plans as the run that left the folder's checkpoint did.
+  void keep_checkpoints(std::unique_ptr<state::CheckpointFolder> folder, std::int64_t every_ns,
+                        Rebuilding rebuilding);
   /// For the attempt that is under way, if it has checkpoints.
   const std::optional<run::Checkpointing>& checkpointing() const { return checkpointing_; }
 
@@ -46,7 +51,8 @@ class Job {
   run::Report run(FunctionRef<run::Report(const plan::Plan&)> attempt);
 
  private:
-  connect::Surroundings surroundings(const connect::FileConnectors::Settings& files);
+  connect::Surroundings surroundings_for(const connect::FileConnectors::Settings& files,
+                                         std::optional<connect::Share> share);
   std::string without_secrets(std::string message) const;
   void plan_again(const Error& cause);
   void take_types_from(const JobNote& note);
@@ -56,6 +62,7 @@ class Job {
 
   std::string text_;
   sql::Environment environment_;
+  const connect::FileConnectors::Settings file_settings_;
   const Tell tell_;
   std::mutex telling_;
   std::set<std::string> told_;
@@ -64,7 +71,7 @@ class Job {
   connect::FileConnectors files_;
   Router connectors_;
   plan::Plan plan_;
-  std::optional<state::CheckpointFolder> folder_;
+  std::unique_ptr<state::CheckpointFolder> folder_;
   std::optional<run::Checkpointing> checkpointing_;
 };
 

@@ -27,6 +27,7 @@ class Router final : public connect::Connector {
   std::unique_ptr<run::Store> open_store(const plan::Lookup& lookup,
                                          const std::vector<bool>& columns) override;
 
+  const connect::Surroundings& surroundings() const { return surroundings_; }
   /// Those of all the options that it has seen. Any thread.
   std::set<std::string> secrets() const;
 

@@ -55,7 +55,8 @@ class Resumer {
 
   /// If so, all of a partition that was added since lies beyond them.
   bool has_kept_stops(const std::string& topic) const {
-    const std::optional<std::size_t> number = bookmark_of({.origin = {topic, 0}});
+    const std::optional<std::size_t> number =
+        bookmark_of({.origin = {topic, options_.only_partition.value_or(0)}});
     return options_.stop && number && places_[*number].stop != Place::none;
   }
 

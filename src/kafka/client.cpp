@@ -70,6 +70,11 @@ Client::Client(const Options& options, Setup setup) : options_(options), setup_(
                                        static_cast<Client*>(self)->setup_.on_delivery(*report);
                                      });
   }
+  if (setup_.on_rebalance) {
+    rd().rd_kafka_conf_set_rebalance_cb(
+        settings.get(), [](rd_kafka_t*, rd_kafka_resp_err_t event, rd_kafka_topic_partition_list_t* list,
+                           void* self) { static_cast<Client*>(self)->setup_.on_rebalance(event, *list); });
+  }
   Reason reason{};
   rd_kafka_conf_t* const given = settings.release();
   handle_.reset(rd().rd_kafka_new(setup_.type, given, reason.data(), reason.size()));

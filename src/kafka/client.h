@@ -30,6 +30,8 @@ class Client {
     Properties defaults;
     /// Called within `poll`. It does not throw.
     std::function<void(const rd_kafka_message_t& report)> on_delivery;
+    /// Called within `rd_kafka_consumer_poll`. It does not throw.
+    std::function<void(rd_kafka_resp_err_t event, const rd_kafka_topic_partition_list_t& list)> on_rebalance;
   };
 
   /// Throws an OptionError for a property that librdkafka refuses.

@@ -41,7 +41,13 @@ class KafkaConnector final : public connect::Connector {
   }
 
   run::OpenSource open_source(const plan::Source& source, const run::Wanted& wanted) override {
-    return open_topics(checked(source.options.value(), Role::stream), source, wanted, surroundings_);
+    Options options = checked(source.options.value(), Role::stream);
+    if (surroundings_.share && options.is_read_whole) options.group.reset();
+    if (surroundings_.share && !options.is_read_whole) {
+      options.only_partition = surroundings_.share->partition;
+      options.discovery_interval = {};
+    }
+    return open_topics(options, source, wanted, surroundings_);
   }
 
   std::unique_ptr<run::Sink> open_sink(const plan::Sink& sink, const Schema& schema) override {

@@ -12,6 +12,8 @@ struct Rdkafka : connect::SharedLibrary {
   Rdkafka() : SharedLibrary({"librdkafka.so.1", "Kafka", "librdkafka1"}) {}
 
   TENON_IMPORT(rd_kafka_abort_transaction);
+  TENON_IMPORT(rd_kafka_assign);
+  TENON_IMPORT(rd_kafka_assignment_lost);
   TENON_IMPORT(rd_kafka_begin_transaction);
   TENON_IMPORT(rd_kafka_commit_queue);
   TENON_IMPORT(rd_kafka_commit_transaction);
@@ -23,11 +25,13 @@ struct Rdkafka : connect::SharedLibrary {
   TENON_IMPORT(rd_kafka_conf_set_error_cb);
   TENON_IMPORT(rd_kafka_conf_set_log_cb);
   TENON_IMPORT(rd_kafka_conf_set_opaque);
+  TENON_IMPORT(rd_kafka_conf_set_rebalance_cb);
   TENON_IMPORT(rd_kafka_consume_queue);
   TENON_IMPORT(rd_kafka_consume_start_queue);
   TENON_IMPORT(rd_kafka_consume_stop);
   TENON_IMPORT(rd_kafka_consumer_group_metadata_destroy);
   TENON_IMPORT(rd_kafka_consumer_group_metadata_new);
+  TENON_IMPORT(rd_kafka_consumer_poll);
   TENON_IMPORT(rd_kafka_destroy_flags);
   TENON_IMPORT(rd_kafka_err2str);
   TENON_IMPORT(rd_kafka_error_code);
@@ -48,6 +52,8 @@ struct Rdkafka : connect::SharedLibrary {
   TENON_IMPORT(rd_kafka_message_timestamp);
   TENON_IMPORT(rd_kafka_metadata);
   TENON_IMPORT(rd_kafka_metadata_destroy);
+  TENON_IMPORT(rd_kafka_msg_partitioner_consistent);
+  TENON_IMPORT(rd_kafka_msg_partitioner_murmur2);
   TENON_IMPORT(rd_kafka_new);
   TENON_IMPORT(rd_kafka_offsets_for_times);
   TENON_IMPORT(rd_kafka_poll);
@@ -58,11 +64,13 @@ struct Rdkafka : connect::SharedLibrary {
   TENON_IMPORT(rd_kafka_queue_new);
   TENON_IMPORT(rd_kafka_queue_poll);
   TENON_IMPORT(rd_kafka_send_offsets_to_transaction);
+  TENON_IMPORT(rd_kafka_subscribe);
   TENON_IMPORT(rd_kafka_topic_destroy);
   TENON_IMPORT(rd_kafka_topic_new);
   TENON_IMPORT(rd_kafka_topic_partition_list_add);
   TENON_IMPORT(rd_kafka_topic_partition_list_destroy);
   TENON_IMPORT(rd_kafka_topic_partition_list_new);
+  TENON_IMPORT(rd_kafka_unsubscribe);
   TENON_IMPORT(rd_kafka_version);
 };
 

@@ -66,6 +66,7 @@ class RangeFinder {
     const Offsets stops = options_.stop ? at(*options_.stop, true) : Offsets{};
     std::vector<Range> ranges;
     for (std::size_t i = 0; i < partitions_.size(); ++i) {
+      if (options_.only_partition.value_or(partitions_[i].partition) != partitions_[i].partition) continue;
       ranges.push_back({partitions_[i], starts[i], ends_[i]});
       if (options_.stop) ranges.back().stop = stops[i];
     }

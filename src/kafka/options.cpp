@@ -194,6 +194,12 @@ class OptionReader {
 
   void read_range() {
     if (const Option* option = find("group")) options_.group = only_value(*option);
+    if (const Option* option = find("read_whole")) options_.is_read_whole = connect::flag_value(*option);
+    if (const Option* option = find("partitioner")) {
+      options_.partitioner = lower_case(only_value(*option));
+      if (options_.partitioner != "murmur2" && options_.partitioner != "crc32")
+        connect::refuse_value(*option, "'murmur2' or 'crc32'");
+    }
     if (const Option* option = find("discovery_interval")) {
       options_.discovery_interval =
           only_value(*option) == "0" ? std::chrono::nanoseconds(0) : connect::span_value(*option);

@@ -42,6 +42,11 @@ struct Options {
   std::optional<Position> stop;
   /// How often to look for new partitions; never, if it is zero.
   std::chrono::nanoseconds discovery_interval = std::chrono::seconds(5);
+  /// In a job that a group shares: whether each pipeline reads all its partitions, what has placed its keys,
+  /// and the one partition to read.
+  bool is_read_whole = false;
+  std::string partitioner = "murmur2";
+  std::optional<std::int32_t> only_partition;
 
   /// `Kafka (for "orders")`, to start a sentence.
   std::string server_name() const;

@@ -23,7 +23,8 @@ class TopicSink final : public run::Sink, private run::Transactional {
   TopicSink(const Options& options, const plan::Sink& sink, const Schema& schema,
             const connect::Surroundings& surroundings)
       : options_(options),
-        destination_(fmt::format("the topic \"{}\" of the sink \"{}\"", options.topics[0], sink.name)),
+        destination_(destination_of(options, sink)),
+        run_(surroundings.share ? surroundings.share->run : random_seed()),
         note_delivery_(surroundings.note_delivery),
         outage_(options.server_name(), surroundings),
         producer_(std::in_place, options, Producer::Waiting{outage_, stop_.get_token()}),
@@ -47,14 +48,14 @@ class TopicSink final : public run::Sink, private run::Transactional {
   run::Transactional* transactional() override { return this; }
 
  private:
-  // The brokers are no part of it, since their addresses may change while the cluster stays the same.
   std::string destination() const override { return destination_; }
   bool is_commit_point() const override { return true; }
 
   std::uint64_t last_delivered(const std::string& job) override {
     producer_.reset();
-    const std::string id = fmt::format("{}-{:016x}", job, hash_bytes(destination_, 0));
-    return transactions_.emplace(options_, id, outage_, stop_.get_token()).last_delivered();
+    return transactions_
+        .emplace(options_, transactional_id(job, destination_), run_, outage_, stop_.get_token())
+        .last_delivered();
   }
 
   void deliver(std::uint64_t checkpoint, Results results) override {
@@ -64,6 +65,7 @@ class TopicSink final : public run::Sink, private run::Transactional {
 
   const Options options_;
   const std::string destination_;
+  const std::uint64_t run_;
   const std::function<void()> note_delivery_;
   connect::Outage outage_;
   std::stop_source stop_;
@@ -74,6 +76,15 @@ class TopicSink final : public run::Sink, private run::Transactional {
 };
 
 }  // namespace
+
+// The brokers are no part of it, since their addresses may change while the cluster stays the same.
+std::string destination_of(const Options& options, const plan::Sink& sink) {
+  return fmt::format(R"(the topic "{}" of the sink "{}")", options.topics[0], sink.name);
+}
+
+std::string transactional_id(const std::string& job, const std::string& destination) {
+  return fmt::format("{}-{:016x}", job, hash_bytes(destination, 0));
+}
 
 std::unique_ptr<run::Sink> open_topic_sink(const Options& options, const plan::Sink& sink,
                                            const Schema& schema, const connect::Surroundings& surroundings) {

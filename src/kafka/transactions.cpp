@@ -2,10 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
 #include <future>
 #include <thread>
-
-#include "base/hash.h"
 
 namespace tenon::kafka {
 namespace {
@@ -79,9 +78,9 @@ void check_call(const Client& client, rd_kafka_error_t* returned) {
 
 }  // namespace
 
-Transactions::Transactions(Options options, const std::string& id, connect::Outage& outage,
+Transactions::Transactions(Options options, const std::string& id, std::uint64_t run, connect::Outage& outage,
                            std::stop_token stop)
-    : options_(std::move(options)), outage_(outage), stop_(std::move(stop)), run_id_(random_seed()) {
+    : options_(std::move(options)), outage_(outage), stop_(std::move(stop)), run_id_(run) {
   options_.group = id;
   options_.properties["transactional.id"] = id;
   // With this, a group's offset is not given while a transaction that sets it is still being completed.
@@ -93,6 +92,14 @@ std::uint64_t Transactions::last_delivered() {
   return static_cast<std::uint64_t>(std::max<std::int64_t>(committed_.offset, 0));
 }
 
+std::uint64_t Transactions::last_run() const {
+  const std::string_view digits =
+      std::string_view(committed_.metadata).substr(committed_.metadata.rfind(' ') + 1);
+  std::uint64_t run = 0;
+  std::from_chars(digits.begin(), digits.end(), run, 16);
+  return run;
+}
+
 void Transactions::deliver(std::uint64_t checkpoint, Results results) {
   const GroupOffsets::Entry marker{static_cast<std::int64_t>(checkpoint),
                                    fmt::format("checkpoint {} run {:016x}", checkpoint, run_id_)};
@@ -102,7 +109,7 @@ void Transactions::deliver(std::uint64_t checkpoint, Results results) {
       if (found == marker) return;
       // Kafka forgets the offsets of a group that has been idle for long.
       if (found.offset >= 0 && found != committed_) {
-        throw Error(fmt::format(
+        throw run::Overtaken(fmt::format(
             "the topic \"{}\" has checkpoint {} from another process that runs this job, so this one stops",
             options_.topics[0], found.offset));
       }

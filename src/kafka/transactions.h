@@ -20,12 +20,16 @@ class Transactions {
  public:
   using Results = run::Transactional::Results;
 
-  /// The outage outlives it. The token ends any wait.
-  Transactions(Options options, const std::string& id, connect::Outage& outage, std::stop_token stop);
+  /// `run` tells its markers from those of another process that has the same job. The outage outlives it. The
+  /// token ends any wait.
+  Transactions(Options options, const std::string& id, std::uint64_t run, connect::Outage& outage,
+               std::stop_token stop);
 
   /// As run::Transactional has them.
   std::uint64_t last_delivered();
   void deliver(std::uint64_t checkpoint, Results results);
+  /// The run that committed the last.
+  std::uint64_t last_run() const;
 
  private:
   void persist(bool waits_out_outage, FunctionRef<void()> attempt);
@@ -40,7 +44,6 @@ class Transactions {
   Options options_;
   connect::Outage& outage_;
   const std::stop_token stop_;
-  /// Tells this run's markers from those of another process that has the same job.
   const std::uint64_t run_id_;
   GroupOffsets::Entry committed_;
   std::shared_ptr<Producer> producer_;

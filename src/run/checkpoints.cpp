@@ -108,6 +108,9 @@ void Checkpoints::choose(Graph& graph, Problems& problems) {
   keepers_ = graph.keepers();
   for (KeptOutput* output : outputs_) output->last_delivered();
   settle_prepared();
+  if (!folder_.current() && commit_point_ != nullptr && commit_point_->last_delivered() > 0)
+    throw Overtaken(fmt::format("another process has begun to write to {}",
+                                printable(commit_point_->destination(), 4096)));
   if (!folder_.current()) return;
   resumed_from_ = folder_.current()->number;
   saved_body_ = folder_.current()->body;
@@ -266,6 +269,7 @@ void Checkpoints::commit(const state::Draft& draft, const SavedInputs& inputs) {
   folder_.prepare(draft);
   if (commit_point_ != nullptr) commit_point_->deliver(number);
   folder_.commit();
+  if (options_.on_commit) options_.on_commit();
   has_spent_results_ = false;
   for (KeptOutput* output : outputs_) {
     if (output != commit_point_) has_spent_results_ |= output->deliver(number);

@@ -61,6 +61,8 @@ struct Checkpointing {
   std::vector<Rewindable*> side_outputs;
   /// Called once the run has been accepted. A job that is complete reads nothing more.
   std::function<void(std::uint64_t checkpoint, bool is_complete)> on_resume;
+  /// Called on any thread, once the folder has switched to a new checkpoint.
+  std::function<void()> on_commit;
   /// If not, the run waits for each commit.
   bool commits_beside_run = true;
 };

@@ -112,7 +112,7 @@ void KeptOutput::take_over(const SavedOutput& saved, std::uint64_t checkpoint, b
     }
     waiting_ = folder_.tape(waiting);
   } else if (transactional_ != nullptr && last_delivered() > checkpoint) {
-    throw Error(fmt::format(
+    throw Overtaken(fmt::format(
         "{} has the results of checkpoint {}, and {} has only checkpoint {}. It is an old copy, and "
         "to go on from it would repeat rows",
         printable(destination_, 4096), last_delivered(), quoted_path(folder_.path()), checkpoint));

@@ -39,6 +39,12 @@ class Rewindable {
   virtual void sync() = 0;
 };
 
+/// Another process that runs the same job has committed first.
+class Overtaken : public Error {
+ public:
+  using Error::Error;
+};
+
 /// An output that takes the results of one checkpoint all at once or not at all, and keeps the checkpoint's
 /// number in the same transaction. The results wait with the checkpoint, so a transaction is short, and can
 /// be tried again. Once `last_delivered` has been called, its sink gets only `encode` and `interrupt`.

@@ -25,6 +25,8 @@ std::optional<std::uint64_t> tape_number(std::string_view name) {
 
 }  // namespace
 
+std::string job_name(std::uint64_t job) { return fmt::format("tenon-{:016x}", job); }
+
 void Draft::tape(const TapePtr& tape) {
   put(tape ? tape->number() : 0);
   if (!tape) return;
@@ -41,8 +43,9 @@ void Draft::section(FunctionRef<void()> write) {
   std::memcpy(buffer().data() + start - sizeof(length), &length, sizeof(length));
 }
 
-CheckpointFolder::CheckpointFolder(std::string folder, Author author, FileSystem& files)
-    : folder_(std::move(folder)), author_(author), files_(files), job_(random_seed()) {
+CheckpointFolder::CheckpointFolder(std::string folder, Author author, FileSystem& files,
+                                   std::uint64_t new_job)
+    : folder_(std::move(folder)), author_(author), files_(files), job_(new_job) {
   files_.make_folder(folder_);
   lock_ = files_.try_lock(folder_);
   if (!lock_) {
@@ -56,13 +59,13 @@ CheckpointFolder::CheckpointFolder(std::string folder, Author author, FileSystem
   last_tape_ = stored_.empty() ? 0 : *stored_.rbegin();
   named_ = stored_;
   try {
-    prepared_ = read_manifest(prepared_name);
+    prepared_ = read_manifest(path_of(prepared_name));
   } catch (const Damaged&) {
     prepared_.reset();  // A crash has torn it, and so nothing was committed on its word.
   }
   try {
     const std::uint64_t prepared_job = job_;
-    current_ = read_manifest(current_name);
+    current_ = read_manifest(path_of(current_name));
     if (current_ && job_ != prepared_job) prepared_.reset();
     if (!current_ && !prepared_ && !stored_.empty())
       throw Damaged(fmt::format("it has state, and no file {}", current_name));
@@ -79,8 +82,6 @@ std::string CheckpointFolder::tape_path(std::uint64_t number) const {
   return path_of(fmt::format("{}{}", tape_prefix, number));
 }
 
-std::string CheckpointFolder::job_name() const { return fmt::format("tenon-{:016x}", job_); }
-
 Error CheckpointFolder::refusal(const Damaged& cause) const {
   return Error(
       fmt::format("the checkpoint in {} is damaged: {}. Put a copy of the folder in its place, or remove "
@@ -88,15 +89,15 @@ Error CheckpointFolder::refusal(const Damaged& cause) const {
                   quoted_path(folder_), cause.what()));
 }
 
-std::optional<Checkpoint> CheckpointFolder::read_manifest(std::string_view name) {
-  std::unique_ptr<File> file = files_.open(path_of(name));
+std::optional<Checkpoint> CheckpointFolder::read_manifest(const std::string& path) {
+  std::unique_ptr<File> file = files_.open(path);
   if (!file) return std::nullopt;
   const std::uint64_t size = file->size();
-  Tape manifest(std::move(file), {.path = path_of(name)}, size);
+  Tape manifest(std::move(file), {.path = path}, size);
   Tape::Reader frames = manifest.read();
   const auto next = [&] {
     const std::optional<std::string_view> frame = frames.next();
-    if (!frame) throw Damaged(fmt::format("{} is cut short", quoted_path(path_of(name))));
+    if (!frame) throw Damaged(fmt::format("{} is cut short", quoted_path(path)));
     return ByteReader(*frame);
   };
   // The first frame is the same in every version.
@@ -130,6 +131,48 @@ void CheckpointFolder::adopt_prepared() {
 void CheckpointFolder::start_over() {
   current_ = prepared_ = std::nullopt;
   job_ = random_seed();
+}
+
+std::uint64_t CheckpointFolder::number_in(const std::string& other) {
+  const std::uint64_t own_job = job_;
+  const std::optional<Checkpoint> found = read_manifest(fmt::format("{}/{}", other, current_name));
+  if (std::exchange(job_, own_job) != own_job)
+    throw Error(fmt::format("the checkpoint in {} is that of another job", quoted_path(other)));
+  return found ? found->number : 0;
+}
+
+// A prepared manifest may become the current one between the two looks, and never the other way round.
+bool CheckpointFolder::copy_from(const std::string& other, std::uint64_t number) {
+  for (const std::string_view name : {prepared_name, current_name}) {
+    try {
+      const std::optional<Checkpoint> found = read_manifest(fmt::format("{}/{}", other, name));
+      if (!found || found->number != number) continue;
+      for (const auto& [tape, size] : found->tapes) copy_tape(other, tape, size);
+      files_.sync_folder(folder_);
+      write_manifest(*found);
+      commit();
+      return true;
+    } catch (const Damaged&) {
+      continue;
+    }
+  }
+  return false;
+}
+
+void CheckpointFolder::copy_tape(const std::string& other, std::uint64_t number, std::uint64_t size) {
+  constexpr std::uint64_t piece_bytes = std::uint64_t{1} << 20;
+  const std::unique_ptr<File> from = files_.open(fmt::format("{}/{}{}", other, tape_prefix, number));
+  ByteReader::require(from != nullptr);
+  const std::unique_ptr<File> to = files_.create(tape_path(number), FileSystem::Readers::owner);
+  Buffer<char> piece;
+  for (std::uint64_t offset = 0; offset < size; offset += piece.size()) {
+    piece.resize(std::min(piece_bytes, size - offset));
+    from->read(offset, piece);
+    to->write(offset, piece);
+  }
+  to->sync();
+  stored_.insert(number);
+  last_tape_ = std::max(last_tape_, number);
 }
 
 void CheckpointFolder::verify() {
@@ -213,6 +256,10 @@ void CheckpointFolder::prepare(const Draft& draft) {
   // A manifest must never outlast a crash that its tapes' names do not.
   if (!draft.held_.empty()) files_.sync_folder(folder_);
 
+  write_manifest({next_number(), draft.string(), draft.sizes_});
+}
+
+void CheckpointFolder::write_manifest(const Checkpoint& checkpoint) {
   const std::string path = path_of(prepared_name);
   Tape manifest(files_.create(path, FileSystem::Readers::owner), {.path = path});
   ByteWriter first;
@@ -220,15 +267,15 @@ void CheckpointFolder::prepare(const Draft& draft) {
   first.put(format_version);
   manifest.append(first.view());
   ByteWriter rest;
-  rest.put(static_cast<std::uint8_t>(author_), job_, next_number());
-  rest.count(draft.sizes_.size());
-  for (const auto& [number, size] : draft.sizes_) rest.put(number, size);
-  rest.text(draft.view());
+  rest.put(static_cast<std::uint8_t>(author_), job_, checkpoint.number);
+  rest.count(checkpoint.tapes.size());
+  for (const auto& [number, size] : checkpoint.tapes) rest.put(number, size);
+  rest.text(checkpoint.body);
   manifest.append(rest.view());
   manifest.flush();
   manifest.sync();
   files_.sync_folder(folder_);
-  prepared_ = Checkpoint{next_number(), draft.string(), draft.sizes_};
+  prepared_ = checkpoint;
 }
 
 void CheckpointFolder::commit() {

@@ -11,6 +11,7 @@
 
 #include "base/bytes.h"
 #include "base/function_ref.h"
+#include "base/hash.h"
 #include "state/tape.h"
 
 namespace tenon::state {
@@ -20,6 +21,8 @@ inline constexpr std::uint32_t format_version = 1;
 
 /// Whose manifest it is. Each refuses the other's.
 enum class Author : std::uint8_t { sql, typed_library };
+
+std::string job_name(std::uint64_t job);
 
 struct Checkpoint {
   /// From 1.
@@ -53,12 +56,13 @@ class CheckpointFolder final : public Shelf {
  public:
   /// Makes the folder if there is none. Throws an Error if it is in use, damaged, another author's, or from a
   /// later version.
-  CheckpointFolder(std::string folder, Author author, FileSystem& files = real_file_system());
+  CheckpointFolder(std::string folder, Author author, FileSystem& files = real_file_system(),
+                   std::uint64_t new_job = random_seed());
 
   const std::string& path() const { return folder_; }
   FileSystem& files() const { return files_; }
-  /// Random, and the same for as long as the folder has checkpoints.
-  std::string job_name() const;
+  /// The same for as long as the folder has checkpoints.
+  std::string job_name() const { return state::job_name(job_); }
 
   const std::optional<Checkpoint>& current() const { return current_; }
   /// One that the last run had prepared and not switched to. It is dropped, unless the caller finds that a
@@ -67,6 +71,12 @@ class CheckpointFolder final : public Shelf {
   void adopt_prepared();
   /// Makes this a new job, with no checkpoint. The old one stays on disk until the first commit.
   void start_over();
+
+  /// For a new folder: makes a copy of another's checkpoint, current or prepared, its own current one. That
+  /// folder may be in use. Returns false if it does not have the checkpoint, or has lost it meanwhile.
+  bool copy_from(const std::string& other, std::uint64_t number);
+  /// Of another folder's current checkpoint; 0 if it has none.
+  std::uint64_t number_in(const std::string& other);
 
   /// Reads all the tapes of the current checkpoint. Throws Damaged.
   void verify();
@@ -88,7 +98,9 @@ class CheckpointFolder final : public Shelf {
  private:
   std::string path_of(std::string_view name) const;
   std::string tape_path(std::uint64_t number) const;
-  std::optional<Checkpoint> read_manifest(std::string_view name);
+  std::optional<Checkpoint> read_manifest(const std::string& path);
+  void write_manifest(const Checkpoint& checkpoint);
+  void copy_tape(const std::string& other, std::uint64_t number, std::uint64_t size);
   /// These three need the lock.
   TapePtr make_tape(std::unique_ptr<File> file, std::uint64_t number, std::uint64_t size);
   bool is_used(std::uint64_t number) const;

@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "base/names.h"
+#include "run/sink.h"
 
 namespace tenon::stores {
 
@@ -44,7 +45,7 @@ void CheckpointTable::commit_once(Database& database, std::uint64_t checkpoint, 
                       committed_.checkpoint, found.checkpoint));
     }
     if (found != committed_) {
-      throw Error(
+      throw run::Overtaken(
           fmt::format("it has checkpoint {} from another process that runs this job, so this one stops",
                       found.checkpoint));
     }

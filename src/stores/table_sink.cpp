@@ -135,6 +135,8 @@ class TableSink final : public run::Sink, private run::Transactional {
   void ask(FunctionRef<void(Database&)> request) {
     try {
       link_.run(request);
+    } catch (const run::Overtaken&) {
+      throw;
     } catch (const Error& error) {
       throw Error(cannot_write(error.what()));
     }

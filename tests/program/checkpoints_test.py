@@ -67,7 +67,10 @@ class Followed(CheckpointTest):
 
     def start(self, query, *more, **options):
         self.process = subprocess.Popen(
-            [TENON, "run", *self.command(query, *more, **options)], cwd=self.folder, stderr=subprocess.PIPE, text=True
+            [TENON, "run", *self.command(query, *more, **options)],
+            cwd=self.folder,
+            stderr=subprocess.PIPE,
+            text=True,
         )
         self.addCleanup(self.process.communicate)
         self.addCleanup(self.process.kill)
@@ -257,7 +260,9 @@ class Stored(CheckpointTest):
         self.assertRegex(said, r"resuming from checkpoint (?!1 )")
         arranged = list if order_matters else sorted
         read = gzip.decompress if output.endswith(".gz") else bytes
-        own, expected = (read((self.folder / name).read_bytes()).splitlines() for name in (output, f"whole-{output}"))
+        own, expected = (
+            read((self.folder / name).read_bytes()).splitlines() for name in (output, f"whole-{output}")
+        )
         self.assertTrue(arranged(own) == arranged(expected))
         self.assertEqual(self.ledger(), whole)
         self.assertEqual(os.listdir(self.folder / "ck"), ["tenon.checkpoint"])
@@ -284,7 +289,18 @@ class Stored(CheckpointTest):
     def test_a_file_that_cannot_be_added_to_is_written_at_the_end(self):
         self.fail_halfway(STREAMS + "SELECT id FROM o", "out.txt", "--format", "table")
         self.assertFalse((self.folder / "out.txt").exists())
-        self.tenon("run", "-c", STREAMS + "SELECT id FROM o", "-o", "out.txt", "--format", "table", *KEEP, "--on-error", "skip")
+        self.tenon(
+            "run",
+            "-c",
+            STREAMS + "SELECT id FROM o",
+            "-o",
+            "out.txt",
+            "--format",
+            "table",
+            *KEEP,
+            "--on-error",
+            "skip",
+        )
         numbers = [word for line in self.lines("out.txt") if (word := line.strip("│| ")).isdigit()]
         self.assertEqual(numbers, [str(number) for number in range(self.ROWS)])
 
@@ -305,7 +321,9 @@ class Stored(CheckpointTest):
         self.write("o.csv", "id,n", *(f"{number},{number}" for number in range(200_000)), "0,0.5")
         self.tenon("run", "-c", "SELECT * FROM 'o.csv'", "-o", "out.csv", *KEEP)
         self.assertEqual((len(self.lines("out.csv")), self.lines("out.csv")[-1]), (200_002, "0,0.5"))
-        self.assertIn("is complete", self.tenon("run", "-c", "SELECT * FROM 'o.csv'", "-o", "out.csv", *KEEP).stderr)
+        self.assertIn(
+            "is complete", self.tenon("run", "-c", "SELECT * FROM 'o.csv'", "-o", "out.csv", *KEEP).stderr
+        )
 
     def test_a_full_disk_stops_the_run_and_the_next_goes_on(self):
         def little_room():
@@ -314,7 +332,9 @@ class Stored(CheckpointTest):
         command = ("run", "-c", STREAMS + PAID, "-o", "out.csv", "--on-error", "skip", *KEEP)
         self.assertIn("cannot write", self.tenon(*command, status=1, preexec_fn=little_room).stderr)
         self.assertIn("resuming", self.tenon(*command).stderr)
-        self.assertEqual(sorted(int(line.split(",")[0]) for line in self.lines("out.csv")[1:]), [*range(self.ROWS)])
+        self.assertEqual(
+            sorted(int(line.split(",")[0]) for line in self.lines("out.csv")[1:]), [*range(self.ROWS)]
+        )
 
 
 class Formats(CheckpointTest):
@@ -332,4 +352,6 @@ class Formats(CheckpointTest):
     def test_options_that_need_a_folder(self):
         for option in (["--rebuild"], ["--checkpoint-every", "1s"]):
             self.refused("needs --checkpoint DIR", "-c", "SELECT 1", *option, status=2)
-        self.refused("takes a time", "-c", "SELECT 1", "--checkpoint", "ck", "--checkpoint-every", "0s", status=2)
+        self.refused(
+            "takes a time", "-c", "SELECT 1", "--checkpoint", "ck", "--checkpoint-every", "0s", status=2
+        )

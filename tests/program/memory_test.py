@@ -45,7 +45,10 @@ class Memory(ProgramTest):
             (f"{PAIRS} a ALL JOIN b ON a.k = b.k", list),
             (f"{PAIRS} a JOIN keyed b ON a.k = b.k", list),
             (f"{PAIRS} a LOOKUP JOIN keyed b ON a.id = b.id AND a.k <> b.k", list),
-            ("SELECT key, event_time, sum(a.id), max(b.id) FROM a FULL AGGREGATE JOIN b ON a.k = b.k WITHIN 5m", sorted),
+            (
+                "SELECT key, event_time, sum(a.id), max(b.id) FROM a FULL AGGREGATE JOIN b ON a.k = b.k WITHIN 5m",
+                sorted,
+            ),
             ("SELECT k, count(*), median(id) FROM a GROUP BY k", sorted),
             ("SELECT id, k FROM a ORDER BY ts DESC", list),
         ]:
@@ -61,7 +64,10 @@ class Memory(ProgramTest):
         for query, reason in [
             (f"{PAIRS} a JOIN b ON a.k = b.k WITH (max_capacity = 1000000)", "A cap counts over all keys"),
             (f"{PAIRS} a JOIN b ON a.id + b.id < 0", "no equality"),
-            (f"{PAIRS} a LEFT ANTI JOIN b ON a.id // 1000000 = 1 + b.id // 1000000", "the rows of one key must fit"),
+            (
+                f"{PAIRS} a LEFT ANTI JOIN b ON a.id // 1000000 = 1 + b.id // 1000000",
+                "the rows of one key must fit",
+            ),
         ]:
             with self.subTest(reason):
                 said = self.run_query(query, "--memory", "4MB", status=1).stderr
