@@ -133,7 +133,8 @@ class GroupTest(KafkaTest):
 
     def test_steps_on_one_key_follow_each_other(self):
         rows = keyed({**row, "id": row["id"] % 17} for row in numbered(100))
-        query = """SELECT l.id, count(*) AS pairs, sum(again.n) AS total FROM l JOIN r ON l.n > 5 AND r.id = l.id
+        query = """SELECT l.id, count(*) AS pairs, sum(again.n) AS total
+                   FROM l JOIN r ON l.n > 5 AND r.id = l.id
                    JOIN l again ON again.id = r.id GROUP BY l.id"""
         script = self.script(self.topic(*rows, partitions=3), self.topic(*rows, partitions=3), query)
         self.in_group(script)

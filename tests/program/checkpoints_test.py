@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import os
 import resource
 import shutil
 import signal
@@ -179,7 +178,8 @@ class Followed(CheckpointTest):
         self.append("p.csv", payment(2, 4))
         named = f"""CREATE STREAM names WITH (path = 'names.csv', follow = false);
         CREATE SINK everything WITH (path = 'all.csv');
-        CREATE VIEW named AS SELECT r.id, name AS n, paid FROM ({PAID}) r LATEST JOIN names ON r.id = names.id;
+        CREATE VIEW named AS SELECT r.id, name AS n, paid
+            FROM ({PAID}) r LATEST JOIN names ON r.id = names.id;
         INSERT INTO everything SELECT * FROM named; SELECT * FROM named"""
         self.run_until("2,two,2", named, "--rebuild")
         self.assertEqual(self.lines("out.csv"), ["id,n,paid", "1,10,1", "2,two,2"])
@@ -265,7 +265,7 @@ class Stored(CheckpointTest):
         )
         self.assertTrue(arranged(own) == arranged(expected))
         self.assertEqual(self.ledger(), whole)
-        self.assertEqual(os.listdir(self.folder / "ck"), ["tenon.checkpoint"])
+        self.assertEqual([path.name for path in (self.folder / "ck").iterdir()], ["tenon.checkpoint"])
 
     def test_a_run_that_failed_goes_on_and_then_is_complete(self):
         self.assert_resumes(STREAMS + PAID)

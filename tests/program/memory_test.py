@@ -28,7 +28,7 @@ class Memory(ProgramTest):
     def run_query(self, query, *more, status=0):
         command = ("run", "-c", STREAMS + query, "--report", "report.json", *more)
         done = self.tenon(*command, status=status, env=self.environment)
-        self.assertEqual(os.listdir(self.folder / "spills"), [])
+        self.assertEqual(list((self.folder / "spills").iterdir()), [])
         return done
 
     def report(self):
@@ -46,7 +46,8 @@ class Memory(ProgramTest):
             (f"{PAIRS} a JOIN keyed b ON a.k = b.k", list),
             (f"{PAIRS} a LOOKUP JOIN keyed b ON a.id = b.id AND a.k <> b.k", list),
             (
-                "SELECT key, event_time, sum(a.id), max(b.id) FROM a FULL AGGREGATE JOIN b ON a.k = b.k WITHIN 5m",
+                "SELECT key, event_time, sum(a.id), max(b.id) "
+                "FROM a FULL AGGREGATE JOIN b ON a.k = b.k WITHIN 5m",
                 sorted,
             ),
             ("SELECT k, count(*), median(id) FROM a GROUP BY k", sorted),
