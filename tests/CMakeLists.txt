@@ -78,15 +78,15 @@ set_tests_properties(demo.table_and_ledger PROPERTIES PASS_REGULAR_EXPRESSION "A
 add_test(NAME wrong_types
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/wrong_types/run ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
 
-# A user's project, built in each of the three ways. With this build's flags, ccache has most of Tenon already.
-foreach(way find_package add_subdirectory FetchContent)
-  add_test(NAME package.${way}
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run ${way} ${PROJECT_BINARY_DIR}
-      -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}
-      -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=${CMAKE_CXX_FLAGS_RELEASE}
-      -DTENON_WARNINGS_AS_ERRORS=${TENON_WARNINGS_AS_ERRORS})
-  set_tests_properties(package.${way} PROPERTIES LABELS package)
-endforeach()
+# A user's project, built in each of the three ways. With this build's flags, ccache has the second already.
+set(package ${CMAKE_CURRENT_SOURCE_DIR}/package)
+set(like_this_build -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}
+  -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=${CMAKE_CXX_FLAGS_RELEASE}
+  -DTENON_WARNINGS_AS_ERRORS=${TENON_WARNINGS_AS_ERRORS})
+add_test(NAME package.installed COMMAND ${package}/unpack ${PROJECT_BINARY_DIR} ${like_this_build})
+add_test(NAME package.add_subdirectory COMMAND ${package}/run add_subdirectory core ${like_this_build})
+add_test(NAME package.FetchContent COMMAND ${package}/run FetchContent core)
+set_tests_properties(package.installed package.add_subdirectory package.FetchContent PROPERTIES LABELS package)
 
 # These run the program as a user does: in a terminal, and with files from DuckDB.
 tenon_python_tests(program why warnings terminal shell spreadsheets live memory checkpoints)

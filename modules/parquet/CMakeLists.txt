@@ -18,5 +18,5 @@ else()
 endif()
 
 if(TENON_INSTALL)
-  install(TARGETS tenon_parquet DESTINATION lib/tenon)
+  install(TARGETS tenon_parquet DESTINATION lib/tenon COMPONENT parquet)
 endif()

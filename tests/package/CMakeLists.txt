@@ -1,25 +1,24 @@
-# A project of a user's, which builds two of the examples. WAY says how it gets Tenon.
+# A project of a user's, which builds two of the examples. WAY says how it gets Tenon, and WHAT whether it uses sql.
 cmake_minimum_required(VERSION 3.25)
 project(user LANGUAGES CXX)
 
 cmake_path(SET checkout NORMALIZE ${CMAKE_CURRENT_SOURCE_DIR}/../..)
 string(REGEX REPLACE "/$" "" checkout ${checkout})
 
-if(WAY STREQUAL find_package)
+if(WAY STREQUAL installed)
   find_package(tenon 0.1 REQUIRED COMPONENTS sql)
 elseif(WAY STREQUAL add_subdirectory)
-  # This user wants tenon::core alone.
-  set(TENON_BUILD_SQL OFF)
+  string(COMPARE EQUAL ${WHAT} sql TENON_BUILD_SQL)
   add_subdirectory(${checkout} tenon)
 else()
   include(FetchContent)
-  FetchContent_Declare(tenon SOURCE_DIR ${checkout})
+  FetchContent_Declare(tenon GIT_REPOSITORY ${URL} GIT_TAG main)
   FetchContent_MakeAvailable(tenon)
 endif()
 
 add_executable(typed ${checkout}/examples/keyed_join.cpp)
 target_link_libraries(typed PRIVATE tenon::core)
-if(NOT WAY STREQUAL add_subdirectory)
+if(WHAT STREQUAL sql)
   add_executable(sql ${checkout}/examples/sql_script.cpp)
   target_link_libraries(sql PRIVATE tenon::sql)
 endif()
