@@ -26,6 +26,7 @@ Usage:
   tenon explain FILE.sql            show its plan, and what each join keeps
   tenon why FILE.sql [--row COND]   say why these rows matched or did not;
                                     without --row, count the reasons
+  tenon export --flink FILE.sql     write it as Flink SQL
   tenon shell                       type queries, with completion and history
   tenon serve                       build and watch flows in a browser
   tenon --help | --version
@@ -70,7 +71,7 @@ Example:
 Exit status: 0 done, 1 the run failed, 2 the command or the script is wrong.
 )";
 
-constexpr std::array<std::string_view, 5> command_names = {"run", "explain", "why", "shell", "serve"};
+constexpr std::array<std::string_view, 6> command_names = {"run", "explain", "why", "shell", "serve", "export"};
 constexpr std::string_view see_help = " See tenon --help.";
 
 [[noreturn]] void refuse(std::string_view option, std::string_view wanted, std::string_view value) {
@@ -224,14 +225,16 @@ std::variant<Arguments, Answer> parse_command(Command command, int count, const 
     add("-c,--command", run.script_text);
     app.get_option("--command")->multi_option_policy(CLI::MultiOptionPolicy::Throw);
   }
+  const bool runs = command != Command::explain && command != Command::export_;
+  if (command == Command::export_) app.add_flag("--flink");
   if (command == Command::serve) {
     add("--port", texts.port);
     add("--workspace", run.workspace);
-  } else if (command != Command::explain) {
+  } else if (runs) {
     add("--format", run.format);
     add("--on-error", texts.on_error);
   }
-  if (command != Command::explain) {
+  if (runs) {
     add("--threads", texts.threads);
     add("--memory", texts.memory);
   }
@@ -248,7 +251,8 @@ std::variant<Arguments, Answer> parse_command(Command command, int count, const 
     app.add_flag("--rebuild", run.rebuilds);
     app.add_flag("--ledger", run.ledger);
   }
-  if (command != Command::why && command != Command::serve) app.add_flag("--follow", run.follow);
+  if (command != Command::why && command != Command::serve && command != Command::export_)
+    app.add_flag("--follow", run.follow);
   app.add_option("--set",
                  [&](const CLI::results_t& given) {
                    texts.assignments = given;
@@ -266,6 +270,8 @@ std::variant<Arguments, Answer> parse_command(Command command, int count, const 
     throw UsageError(fmt::format("{}.{}", printable(error.what(), 200), see_help));
   }
   take_script_path(app, run);
+  if (command == Command::export_ && app.count("--flink") == 0)
+    throw UsageError("export needs to know what to write, as in: tenon export --flink FILE.sql");
   apply(texts, run);
   return run;
 }
@@ -284,7 +290,7 @@ std::variant<Arguments, Answer> parse_arguments(int count, const char* const* wo
                                  command == "-c" ? "-c SQL" : printable(command)));
   }
   refuse_unknown(command.starts_with('-') ? "option" : "command", command,
-                 {"run", "explain", "why", "shell", "serve", "--help", "--version"});
+                 {"run", "explain", "why", "shell", "serve", "export", "--help", "--version"});
 }
 
 }  // namespace tenon::cli

@@ -8,7 +8,7 @@
 
 namespace tenon::cli {
 
-enum class Command : std::uint8_t { run, explain, why, shell, serve };
+enum class Command : std::uint8_t { run, explain, why, shell, serve, export_ };
 
 /// What a command was given. But for the shell and the server, it has either a script's path or its text.
 struct Arguments {

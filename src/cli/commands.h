@@ -7,6 +7,7 @@ namespace tenon::cli {
 
 void run_command(const Arguments& arguments);
 void explain_command(const Arguments& arguments);
+void export_command(const Arguments& arguments);
 void why_command(const Arguments& arguments);
 /// Returns after Ctrl-C or SIGTERM.
 void serve_command(const Arguments& arguments);

@@ -34,6 +34,7 @@ int obey(int count, const char* const* words) {
   switch (arguments.command) {
     case Command::run: run_command(arguments); break;
     case Command::explain: explain_command(arguments); break;
+    case Command::export_: export_command(arguments); break;
     case Command::why: why_command(arguments); break;
     case Command::serve: serve_command(arguments); break;
     case Command::shell: return shell_command(arguments) ? done : run_failed;

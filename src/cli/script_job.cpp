@@ -17,13 +17,6 @@
 namespace tenon::cli {
 namespace {
 
-struct Script {
-  std::string name;
-  std::string text;
-  /// Empty unless it is a stored file.
-  std::string path;
-};
-
 std::string read_all(const connect::InputFile& file) {
   const auto opened = file.path == connect::standard_stream ? Descriptor::duplicate(STDIN_FILENO)
                                                             : Descriptor::open(file.path, O_RDONLY);
@@ -40,6 +33,19 @@ std::string read_all(const connect::InputFile& file) {
   throw UsageError(
       fmt::format("the script {} is longer than {} MiB", quoted_path(file.name), limits::record_bytes >> 20));
 }
+
+plan::Options result_options(const Arguments& arguments) {
+  const std::string path = arguments.output.value_or(std::string(connect::standard_stream));
+  plan::Options options = {{"path", {path}}};
+  if (arguments.format) {
+    options.push_back({"format", {*arguments.format}});
+  } else if (path == connect::standard_stream && isatty(STDOUT_FILENO) != 0) {
+    options.push_back({"format", {"table"}});
+  }
+  return options;
+}
+
+}  // namespace
 
 Script load_script(const Arguments& arguments) {
   if (arguments.script_text) return {.name = "<command>", .text = *arguments.script_text};
@@ -60,9 +66,10 @@ Script load_script(const Arguments& arguments) {
   return script;
 }
 
-std::string sql_of_flow(const Script& script, job::Job& job) {
+std::string sql_of(const Script& script, plan::Catalog& catalog, const sql::Environment& environment) {
+  if (!flow::is_flow(script.text)) return script.text;
   try {
-    const flow::CheckedFlow checked(flow::read_flow(script.text), job.connectors(), job.environment());
+    const flow::CheckedFlow checked(flow::read_flow(script.text), catalog, environment);
     checked.require_sound();
     if (!checked.has_output()) throw UsageError("the flow has several ends and no destination, so add one");
     return checked.script();
@@ -70,19 +77,6 @@ std::string sql_of_flow(const Script& script, job::Job& job) {
     throw UsageError(fmt::format("{}: {}", printable(script.name, 4096), error.what()));
   }
 }
-
-plan::Options result_options(const Arguments& arguments) {
-  const std::string path = arguments.output.value_or(std::string(connect::standard_stream));
-  plan::Options options = {{"path", {path}}};
-  if (arguments.format) {
-    options.push_back({"format", {*arguments.format}});
-  } else if (path == connect::standard_stream && isatty(STDOUT_FILENO) != 0) {
-    options.push_back({"format", {"table"}});
-  }
-  return options;
-}
-
-}  // namespace
 
 sql::Variables variables_of(const Arguments& arguments) {
   return [&arguments](const std::string& name) -> std::optional<std::string> {
@@ -93,12 +87,11 @@ sql::Variables variables_of(const Arguments& arguments) {
   };
 }
 
-std::unique_ptr<job::Job> open_job(const Arguments& arguments) {
-  Script script = load_script(arguments);
+std::unique_ptr<job::Job> job_for(const Arguments& arguments, const Script& script) {
   // Only a run writes dead letters, so the other commands take a script that needs them as it is.
   const bool has_letters =
       arguments.dead_letter || arguments.command == Command::why || arguments.command == Command::explain;
-  auto job = std::make_unique<job::Job>(
+  return std::make_unique<job::Job>(
       sql::Environment{script.name, variables_of(arguments), has_letters},
       connect::FileConnectors::Settings{.script_path = script.path,
                                         .results = result_options(arguments),
@@ -106,7 +99,12 @@ std::unique_ptr<job::Job> open_job(const Arguments& arguments) {
                                         .is_prompt = arguments.command == Command::shell,
                                         .before_terminal_output = [] { allow_status(false); }},
       tell);
-  job->compile(flow::is_flow(script.text) ? sql_of_flow(script, *job) : std::move(script.text));
+}
+
+std::unique_ptr<job::Job> open_job(const Arguments& arguments) {
+  const Script script = load_script(arguments);
+  std::unique_ptr<job::Job> job = job_for(arguments, script);
+  job->compile(sql_of(script, job->connectors(), job->environment()));
   return job;
 }
 

@@ -227,6 +227,8 @@ struct Node {
       step;
   std::vector<NodeId> inputs;
   Schema schema;
+  /// The first view whose rows these are, if any. It is only for people.
+  std::string view;
 };
 
 /// None if the node is no join. A lookup has one more than it has inputs.

@@ -95,6 +95,8 @@ Response Api::answer(const Request& request) {
   if (area == "examples") return json_response(examples(call));
   if (area == "runs") return json_response(runs(call));
   if (area == "download" && call.is("GET")) return download(request.parameter("path"));
+  if (area == "flink" && call.is("POST"))
+    return json_response(if_usable([&] { return Json{{"sql", flink_sql(bench_, flow_of(call.body()))}}; }));
   if ((area == "check" || area == "sample" || area == "timeline") && call.is("POST"))
     return json_response(preview(call));
   no_such_route();

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "connect/retry.h"
+#include "flink/export.h"
 #include "run/own_sinks.h"
 
 namespace tenon::serve {
@@ -20,14 +21,17 @@ std::jthread stop_after(std::chrono::milliseconds span, std::stop_source stop) {
   });
 }
 
+job::Job confined_job(const Bench& bench, job::Job::Tell tell) {
+  return {{"the flow", bench.variables},
+          {.script_path = bench.folder, .results = std::nullopt, .is_confined = true},
+          tell ? std::move(tell) : [](std::string_view /*label*/, const std::string& /*message*/) {}};
+}
+
 }  // namespace
 
 FlowJob::FlowJob(const Bench& bench, flow::Flow flow, job::Job::Tell tell)
     : bench_(bench),
-      job_(
-          {"the flow", bench.variables},
-          {.script_path = bench.folder, .results = std::nullopt, .is_confined = true},
-          tell ? std::move(tell) : [](std::string_view /*label*/, const std::string& /*message*/) {}),
+      job_(confined_job(bench, std::move(tell))),
       checked_(std::move(flow), job_.connectors(), job_.environment()) {}
 
 Taps FlowJob::sample(const std::string& statements, const std::vector<std::string>& names, std::size_t rows) {
@@ -66,6 +70,16 @@ run::Report run_with_taps(const plan::Plan& plan, run::Connectors& connectors, c
     return sink.is_tap ? taps.at(sink.name)->open() : nullptr;
   });
   return run::execute(plan, tapped, settings);
+}
+
+std::string flink_sql(const Bench& bench, flow::Flow flow) {
+  job::Job job = confined_job(bench, {});
+  const std::string& name = job.environment().script_name;
+  flink::Outside outside(job.connectors(), bench.variables, bench.folder, /*is_confined=*/true);
+  const flow::CheckedFlow checked(std::move(flow), outside, flink::export_environment(name));
+  checked.require_sound();
+  if (!checked.has_output()) throw UsageError("the flow has several ends and no destination, so add one");
+  return flink::export_script(checked.script(), name, outside);
 }
 
 bool is_endless(const plan::Plan& plan) { return std::ranges::any_of(plan.sources, &plan::Source::endless); }

@@ -41,6 +41,9 @@ run::Report run_with_taps(const plan::Plan& plan, run::Connectors& connectors, c
                           const run::Settings& settings);
 Taps make_taps(const plan::Plan& plan, const Tap::Settings& settings);
 
+/// Throws a UsageError if the flow has a problem, or Flink would give it another meaning.
+std::string flink_sql(const Bench& bench, flow::Flow flow);
+
 bool is_endless(const plan::Plan& plan);
 
 }  // namespace tenon::serve

@@ -128,6 +128,7 @@ Relation bind_view(Context& context, Definition& view, Settings* settings) {
   auto known = bound.find(settings);
   if (known == bound.end()) {
     const Relation result = bind_query(context, {view.previous, settings}, *text->query);
+    context.graph.name_view(result.node, view.name);
     known = bound.emplace(settings, renamed(result, view.name, text->column_names)).first;
   }
   return known->second;

@@ -78,6 +78,9 @@ class Graph {
   /// Works out the node's facts. A node that makes or joins windows has none until `carry_window`.
   NodeId add(plan::Node node, Span span);
   void carry_window(NodeId id, std::optional<CarriedWindow> window) { facts_[id].window = std::move(window); }
+  void name_view(NodeId id, const std::string& name) {
+    if (nodes_[id].view.empty()) nodes_[id].view = name;
+  }
   /// Gives the input itself if there is no condition.
   NodeId add_filter(NodeId input, ExprPtr condition, Span span);
   NodeId add_project(NodeId input, std::vector<ExprPtr> columns, std::span<const std::string> names,

@@ -1,0 +1,43 @@
+CREATE STREAM v (id BIGINT, i INT, j INT, x DOUBLE, d DECIMAL(6, 2), s STRING, t STRING, ok BOOLEAN, day DATE, ts TIMESTAMP,
+  tags ARRAY<STRING>, items ARRAY<ROW<sku STRING, n INT>>, who ROW<name STRING, age INT>, attrs MAP<STRING, STRING>)
+  WITH (path = 'data/values.jsonl');
+
+CREATE SINK results WITH (path = 'times-results-${ENGINE}.jsonl');
+INSERT INTO results
+SELECT id,
+  year(ts) AS c1,
+  quarter(ts) AS c2,
+  month(day) AS c3,
+  week(ts) AS c4,
+  day(ts) AS c5,
+  hour(ts) AS c6,
+  minute(ts) AS c7,
+  second(ts) AS c8,
+  dayofweek(ts) AS c9,
+  isodow(ts) AS c10,
+  EXTRACT(doy FROM day) AS c11,
+  ts + 90m AS c12,
+  ts - 1500ms AS c13,
+  ts + 400d AS c14,
+  day + 1 AS c15,
+  day - j AS c16,
+  day - DATE '2024-01-01' AS c17,
+  day + 1h AS c18,
+  day + INTERVAL '1' MONTH AS c19,
+  date_trunc('hour', ts) AS c20,
+  date_trunc('month', ts) AS c21,
+  date_diff('day', ts, day) AS c22,
+  date_diff('month', ts, day) AS c23,
+  date_diff('minute', ts, day) AS c24,
+  epoch(ts) AS c25,
+  epoch_ms(ts) AS c26,
+  epoch_us(ts) AS c27,
+  epoch_ms(ts - CAST(day AS TIMESTAMP)) AS c28,
+  ts - TIMESTAMP '2024-12-29 00:00:00' > 5m AS c29,
+  epoch_ms(id * 1500) AS c30,
+  to_timestamp(id) AS c31,
+  CAST(ts AS DATE) AS c32,
+  CAST(ts AS TIMESTAMP(3)) AS c33,
+  ts >= '2000-01-01' AS c34,
+  strftime(ts, '%d.%m.%Y at %T.%g') AS c35
+FROM v;
