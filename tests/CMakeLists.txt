@@ -50,6 +50,7 @@ add_subdirectory(kafka)
 # These start PostgreSQL and Redis themselves, and fail if they are not installed.
 tenon_python_tests(stores postgres sqlite redis web)
 tenon_python_tests(canvas flows wizards runs workspace)
+tenon_python_tests(flink export)
 
 # The page, in Chromium. It fails if the program was built without the page.
 add_test(NAME canvas.page COMMAND npm test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)

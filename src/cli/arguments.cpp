@@ -71,7 +71,8 @@ Example:
 Exit status: 0 done, 1 the run failed, 2 the command or the script is wrong.
 )";
 
-constexpr std::array<std::string_view, 6> command_names = {"run", "explain", "why", "shell", "serve", "export"};
+constexpr std::array<std::string_view, 6> command_names = {"run",   "explain", "why",
+                                                           "shell", "serve",   "export"};
 constexpr std::string_view see_help = " See tenon --help.";
 
 [[noreturn]] void refuse(std::string_view option, std::string_view wanted, std::string_view value) {

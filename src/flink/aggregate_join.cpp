@@ -21,7 +21,8 @@ class AggregateJoinWriter {
         first_aggregate_(time_column_ + 2) {}
 
   Select run(std::vector<Select> branches) {
-    if (join_.slice) refuse(step_, "It has a slice, and Flink's ranges are always exact. Leave the slice out.");
+    if (join_.slice)
+      refuse(step_, "It has a slice, and Flink's ranges are always exact. Leave the slice out.");
     check_on_late(join_.on_late, step_);
     if (!script_.is_batch()) script_.note(Difference::result_timing);
     if (time_type().precision() > 3) script_.note(Difference::milliseconds);
@@ -37,7 +38,8 @@ class AggregateJoinWriter {
     rows.label = label + "_totals";
     for (const Time length : lengths) rows = make_view(with_totals(std::move(rows), length), script_);
     if (join_.single_sided) {
-      rows.where.push_back(fmt::format("{} = {}", rows.columns[time_column_ + 1].sql, text_sql(join_.branches[0].name)));
+      rows.where.push_back(
+          fmt::format("{} = {}", rows.columns[time_column_ + 1].sql, text_sql(join_.branches[0].name)));
       rows.stage = Select::Stage::from;
     }
     rows.columns.resize(schema_.size());
@@ -48,7 +50,8 @@ class AggregateJoinWriter {
   const Type& time_type() const { return join_.branches[0].time->type; }
   bool is_used(std::size_t column) const { return uses_[column] != Use::none; }
 
-  /// The join's own columns, with each aggregate's argument in its place; then whether the row sees only itself.
+  /// The join's own columns, with each aggregate's argument in its place; then whether the row sees only
+  /// itself.
   Select branch_rows(std::size_t index, Select input) {
     const plan::JoinSide& branch = join_.branches[index];
     Select rows = at_most(Select::Stage::from, std::move(input), script_);
@@ -75,7 +78,9 @@ class AggregateJoinWriter {
       const Type type = argument ? argument->type : Type::boolean();
       Value given;
       if (is_used(rows.columns.size()))
-        given = part.branch != index ? null_value(type) : argument ? exact(value(argument), type) : Value{"TRUE"};
+        given = part.branch != index ? null_value(type)
+                : argument           ? exact(value(argument), type)
+                                     : Value{"TRUE"};
       rows.add(fmt::format("{}_value", join_.branches[part.branch].name), given);
     }
     for (std::size_t from = 0; rows.columns.size() < schema_.size(); ++from) {
@@ -96,16 +101,18 @@ class AggregateJoinWriter {
     std::vector<std::string> partition;
     for (std::size_t i = 0; i < time_column_; ++i) partition.push_back(rows.columns[i].sql);
     partition.push_back(is_alone);
-    rows.grouping = fmt::format("\nWINDOW `recent` AS (\n  PARTITION BY {} ORDER BY {}\n  RANGE BETWEEN {} PRECEDING AND CURRENT ROW)",
-                                joined(partition), rows.columns[time_column_].clock,
-                                interval_sql(span_in_ns(length, time_type())));
+    rows.grouping = fmt::format(
+        "\nWINDOW `recent` AS (\n  PARTITION BY {} ORDER BY {}\n  RANGE BETWEEN {} PRECEDING AND CURRENT "
+        "ROW)",
+        joined(partition), rows.columns[time_column_].clock, interval_sql(span_in_ns(length, time_type())));
     for (std::size_t i = 0; i < join_.aggregates.size(); ++i) {
       const std::size_t column = first_aggregate_ + i;
       if (join_.aggregates[i].length != length || !is_used(column)) continue;
       expr::Aggregate aggregate = join_.aggregates[i].aggregate;
       if (!aggregate.argument) aggregate.argument = expr::boolean_constant(true);
       Value& value = rows.columns[column];
-      value = {.sql = fmt::format("CASE WHEN {} THEN {} ELSE {} END", is_alone, aggregate_of_one(aggregate, value).sql,
+      value = {.sql = fmt::format("CASE WHEN {} THEN {} ELSE {} END", is_alone,
+                                  aggregate_of_one(aggregate, value).sql,
                                   aggregate_value(aggregate, value, " OVER `recent`", script_).sql)};
       rows.names[column] = schema_[column].name;
     }

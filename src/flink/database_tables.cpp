@@ -15,12 +15,14 @@ namespace tenon::flink {
 namespace {
 
 bool is_plain_identifier(std::string_view name) {
-  return std::ranges::all_of(name, [](char c) { return c == '_' || std::isalnum(static_cast<unsigned char>(c)) != 0; });
+  return std::ranges::all_of(
+      name, [](char c) { return c == '_' || std::isalnum(static_cast<unsigned char>(c)) != 0; });
 }
 
 /// JDBC takes no login within its URL's address.
 void set_address(Table& table, const Endpoint& database, Script& script) {
-  std::string url = connect::only_value(stores::required(database.options, {"url"}, "url = 'postgresql://localhost/shop'"));
+  std::string url =
+      connect::only_value(stores::required(database.options, {"url"}, "url = 'postgresql://localhost/shop'"));
   std::string user = stores::text_of(database.options, {"user", "username"});
   std::string password = stores::text_of(database.options, {"password"});
   if (url.starts_with("postgres://") || url.starts_with("postgresql://")) {
@@ -50,7 +52,8 @@ void set_address(Table& table, const Endpoint& database, Script& script) {
 std::string table_name_sql(const Endpoint& database) {
   if (stores::find_any(database.options, {"query"}) != nullptr)
     refuse(database.subject, "It has a query. Make that a view in the database, and name it as the table.");
-  const std::string name = connect::only_value(stores::required(database.options, {"table", "table-name"}, "table = 'orders'"));
+  const std::string name =
+      connect::only_value(stores::required(database.options, {"table", "table-name"}, "table = 'orders'"));
   if (has_placeholder(name)) return name;
   std::vector<std::string> parts(1);
   bool is_quoted = false;
@@ -74,7 +77,8 @@ void set_asking(Table& table, const plan::Asking& asking) {
   table.set("lookup.cache", "PARTIAL");
   table.set("lookup.partial-cache.max-rows", std::to_string(asking.cached_keys()));
   if (asking.cache_ttl_ns)
-    table.set("lookup.partial-cache.expire-after-write", fmt::format("{} ms", std::max<std::int64_t>(*asking.cache_ttl_ns / ns_per_ms, 1)));
+    table.set("lookup.partial-cache.expire-after-write",
+              fmt::format("{} ms", std::max<std::int64_t>(*asking.cache_ttl_ns / ns_per_ms, 1)));
   if (!asking.caches_misses) table.set("lookup.partial-cache.cache-missing-key", "false");
 }
 
@@ -82,7 +86,8 @@ void set_batching(Table& table, const plan::Options& options) {
   if (const plan::Option* size = stores::find_any(options, {"batch_size", "sink.buffer-flush.max-rows"}))
     table.set("sink.buffer-flush.max-rows", connect::only_value(*size));
   if (const plan::Option* wait = stores::find_any(options, {"max_wait", "sink.buffer-flush.interval"}))
-    table.set("sink.buffer-flush.interval", fmt::format("{} ms", connect::span_value(*wait).count() / ns_per_ms));
+    table.set("sink.buffer-flush.interval",
+              fmt::format("{} ms", connect::span_value(*wait).count() / ns_per_ms));
   if (const plan::Option* retries = stores::find_any(options, {"retries", "sink.max-retries"}))
     table.set("sink.max-retries", connect::only_value(*retries));
 }
@@ -95,10 +100,15 @@ Table database_table(const Endpoint& database, const plan::Asking* asking, Scrip
     refuse(database.subject, "Flink has no equal of its option time_unit.");
   for (const auto& [name, type] : database.columns) {
     if (!is_plain_identifier(name))
-      refuse(database.subject, fmt::format("Flink does not quote names for PostgreSQL, so it can't use the column {}.", shown(name)));
+      refuse(database.subject,
+             fmt::format("Flink does not quote names for PostgreSQL, so it can't use the column {}.",
+                         shown(name)));
     if (type.kind() == Kind::row || type.kind() == Kind::map)
-      refuse(database.subject, fmt::format("Its column {} is a ROW or a MAP, which Flink's JDBC connector lacks.", shown(name)));
-    if (type.kind() == Kind::timestamptz) script.note("Flink's JVM must run in UTC, to read and write timestamptz.");
+      refuse(
+          database.subject,
+          fmt::format("Its column {} is a ROW or a MAP, which Flink's JDBC connector lacks.", shown(name)));
+    if (type.kind() == Kind::timestamptz)
+      script.note("Flink's JVM must run in UTC, to read and write timestamptz.");
   }
   script.need("flink-connector-jdbc-postgres with PostgreSQL's driver");
   script.note(Difference::database_tables);

@@ -34,7 +34,8 @@ std::string partition_sql(const std::vector<plan::ExprPtr>& key, const Select& s
 }
 
 /// A view with one more column, which may be an OVER aggregate.
-Select with_column(Select select, const std::string& label, std::string name, std::string sql, Script& script) {
+Select with_column(Select select, const std::string& label, std::string name, std::string sql,
+                   Script& script) {
   select.add(std::move(name), {std::move(sql)});
   select.label = label;
   return make_view(select, script);
@@ -48,8 +49,8 @@ void filter_by_last(Select& view, std::string_view test) {
   view.stage = Stage::from;
 }
 
-Select last_of_each_key(Select rows, const std::string& partition, const std::string& order, const std::string& label,
-                        Script& script) {
+Select last_of_each_key(Select rows, const std::string& partition, const std::string& order,
+                        const std::string& label, Script& script) {
   rows = with_column(std::move(rows), label + "_ranked", "place",
                      fmt::format("ROW_NUMBER() OVER ({}ORDER BY {} DESC)", partition, order), script);
   filter_by_last(rows, "= 1");
@@ -59,7 +60,8 @@ Select last_of_each_key(Select rows, const std::string& partition, const std::st
 
 void refuse_filtered_changes(const Pairing& pairing) {
   refuse(pairing.step,
-         "Its right side filters a stream that has updates. In Flink an update that fails the filter removes the "
+         "Its right side filters a stream that has updates. In Flink an update that fails the filter removes "
+         "the "
          "row, and here it replaces nothing. Test the condition after the join.");
 }
 
@@ -69,19 +71,22 @@ void keep_current_rows(const plan::Join& join, Pairing& pairing, Script& script)
   const plan::Source* source = right.traits.source;
   const bool by_primary_key = join.rules.family == Family::current || covers_primary_key(planned);
   if (!by_primary_key && !planned.primary_key.empty())
-    refuse(pairing.step, "It takes the last of several current rows, and Flink does not know which came last.");
+    refuse(pairing.step,
+           "It takes the last of several current rows, and Flink does not know which came last.");
   if (source != nullptr && source->changes && right.traits.is_filtered) refuse_filtered_changes(pairing);
   // These have one row for each primary key already.
   if (by_primary_key && source != nullptr && (source->changes || source->store)) return;
   if (!right.traits.retracted_by.empty() || (script.is_batch() && !by_primary_key)) {
     refuse(pairing.step,
-           "It takes the last row of each key. Flink knows which that is only in a streaming job, straight over an "
+           "It takes the last row of each key. Flink knows which that is only in a streaming job, straight "
+           "over an "
            "input, and then needs a sink with a PRIMARY KEY. An ASOF join goes by a time instead.");
   }
   script.note(script.is_batch() ? Difference::open_duplicates : Difference::arrival_order);
   const std::string label = right.label;
   right = at_most(Stage::from, std::move(right), script);
-  const std::string partition = partition_sql(by_primary_key ? planned.primary_key : key_values(planned), right, script);
+  const std::string partition =
+      partition_sql(by_primary_key ? planned.primary_key : key_values(planned), right, script);
   right = last_of_each_key(std::move(right), partition, "PROCTIME()", label, script);
 }
 
@@ -90,7 +95,8 @@ Select table_select(const plan::Join& join, Pairing& pairing, Script& script) {
   if (join.rules.family != Family::all) {
     keep_current_rows(join, pairing, script);
   } else if (right.is_endless || !right.retracted_by.empty()) {
-    refuse(pairing.step, "Its right side goes on or changes, and Flink would pair a row with later ones too.");
+    refuse(pairing.step,
+           "Its right side goes on or changes, and Flink would pair a row with later ones too.");
   }
   pairing.name_sides();
   for (const join::Side side : join::both_sides) pairing.drop_clocks(side);
@@ -99,7 +105,8 @@ Select table_select(const plan::Join& join, Pairing& pairing, Script& script) {
   Select result = pairing.finish();
   if (script.is_batch()) return result;
   script.note(Difference::state);
-  const bool right_stays = join.rules.family == Family::all || (right.source != nullptr && right.source->store);
+  const bool right_stays =
+      join.rules.family == Family::all || (right.source != nullptr && right.source->store);
   if (!right_stays) script.note(Difference::revised_pairs);
   if (!right_stays || pairing.type.unmatched[join::left]) retract(result.traits, pairing.step, script);
   return result;
@@ -109,18 +116,22 @@ void add_tolerance(const plan::Join& join, Pairing& pairing) {
   const std::optional<Time>& tolerance = join.rules.asof.tolerance;
   if (!tolerance) return;
   const Type& type = join.sides[0].time->type;
-  const auto time = [&](join::Side side) { return without_clock(pairing.value(side, join.sides[side].time)).within(Grip::sum); };
+  const auto time = [&](join::Side side) {
+    return without_clock(pairing.value(side, join.sides[side].time)).within(Grip::sum);
+  };
   if (!type.is_timestamp() && type.kind() != Kind::integer)
     refuse(pairing.step, "With a tolerance, its times must be timestamps, dates or integers.");
   pairing.conditions.push_back(fmt::format("{} >= {}", time(join::right),
-                                           type.is_timestamp() ? shifted_sql(time(join::left), -span_in_ns(*tolerance, type))
-                                                               : fmt::format("{} - {}", time(join::left), *tolerance)));
+                                           type.is_timestamp()
+                                               ? shifted_sql(time(join::left), -span_in_ns(*tolerance, type))
+                                               : fmt::format("{} - {}", time(join::left), *tolerance)));
 }
 
 /// The right rows that may be versions.
 Select candidate_versions(const plan::JoinSide& planned, Select right, Script& script) {
   right = at_most(Stage::from, std::move(right), script);
-  if (planned.condition) right.where.push_back(value_of(*planned.condition, right.columns, script).within(Grip::and_));
+  if (planned.condition)
+    right.where.push_back(value_of(*planned.condition, right.columns, script).within(Grip::and_));
   return right;
 }
 
@@ -132,7 +143,8 @@ Select batch_asof_select(const plan::Join& join, Pairing& pairing, Script& scrip
   right = candidate_versions(planned, std::move(right), script);
   const std::string time = value_of(*planned.time, right.columns, script).within(Grip::sum);
   right.where.push_back(time + " IS NOT NULL");
-  const std::string lead = fmt::format("LEAD({0}) OVER ({1}ORDER BY {0})", time, partition_sql(key_values(planned), right, script));
+  const std::string lead = fmt::format("LEAD({0}) OVER ({1}ORDER BY {0})", time,
+                                       partition_sql(key_values(planned), right, script));
   const std::size_t next_column = right.columns.size();
   right = with_column(std::move(right), label + "_versions", "next_time", lead, script);
   script.note(Difference::tied_versions);
@@ -143,8 +155,8 @@ Select batch_asof_select(const plan::Join& join, Pairing& pairing, Script& scrip
   const std::string left_time = pairing.value(join::left, join.sides[0].time).within(Grip::sum);
   pairing.conditions.push_back(fmt::format("{} {} {}", left_time, is_strict ? ">" : ">=",
                                            pairing.value(join::right, planned.time).within(Grip::sum)));
-  pairing.conditions.push_back(fmt::format("({0} IS NULL OR {1} {2} {0})", right.columns[next_column].sql, left_time,
-                                           is_strict ? "<=" : "<"));
+  pairing.conditions.push_back(fmt::format("({0} IS NULL OR {1} {2} {0})", right.columns[next_column].sql,
+                                           left_time, is_strict ? "<=" : "<"));
   add_tolerance(join, pairing);
   pairing.add_conditions(join.condition);
   return pairing.finish();
@@ -154,11 +166,14 @@ Select batch_asof_select(const plan::Join& join, Pairing& pairing, Script& scrip
 Select versioned(const plan::JoinSide& planned, Select right, const std::string& step, Script& script) {
   const std::string label = right.label;
   const std::vector<plan::ExprPtr> key = key_values(planned);
-  const auto clock = [&] { return clock_of(value_of(*planned.time, right.columns, script), planned.time->type, step, script); };
+  const auto clock = [&] {
+    return clock_of(value_of(*planned.time, right.columns, script), planned.time->type, step, script);
+  };
   right = candidate_versions(planned, std::move(right), script);
   // The ranking passes over a row that is older than its key's newest. An OVER aggregate sorts them first.
-  const std::string count = fmt::format("COUNT(*) OVER ({}ORDER BY {} ROWS BETWEEN 1 PRECEDING AND CURRENT ROW)",
-                                        partition_sql(key, right, script), clock());
+  const std::string count =
+      fmt::format("COUNT(*) OVER ({}ORDER BY {} ROWS BETWEEN 1 PRECEDING AND CURRENT ROW)",
+                  partition_sql(key, right, script), clock());
   right = with_column(std::move(right), label + "_in_time_order", "seen", count, script);
   filter_by_last(right, "> 0");
   return last_of_each_key(right, partition_sql(key, right, script), clock(), label, script);
@@ -167,13 +182,15 @@ Select versioned(const plan::JoinSide& planned, Select right, const std::string&
 Select temporal_select(const plan::Join& join, Pairing& pairing, Script& script) {
   const plan::JoinSide& planned = join.sides[join::right];
   const Type& type = planned.time->type;
-  const bool has_plain_key = !planned.key.empty() && std::ranges::none_of(planned.key, &plan::KeyPart::nulls_match) &&
+  const bool has_plain_key = !planned.key.empty() &&
+                             std::ranges::none_of(planned.key, &plan::KeyPart::nulls_match) &&
                              std::ranges::all_of(planned.key, [](const plan::KeyPart& part) {
                                return part.value->form == expr::Expr::Form::column;
                              });
   if (join.rules.asof.strict || !has_plain_key) {
     refuse(pairing.step,
-           "Over inputs that are endless or have updates, Flink needs >= between the times, and = between the left "
+           "Over inputs that are endless or have updates, Flink needs >= between the times, and = between "
+           "the left "
            "side and a plain column of the right.");
   }
   auto& [left, right] = pairing.sides;
@@ -189,8 +206,10 @@ Select temporal_select(const plan::Join& join, Pairing& pairing, Script& script)
   if (type.precision() > 3) script.note(Difference::milliseconds);
 
   left = at_most(Stage::table, std::move(left), script);
-  const std::string clock = clock_of(value_of(*join.sides[0].time, left.columns, script), type, pairing.step, script);
-  pairing.name_sides(static_cast<std::size_t>(std::ranges::find(left.columns, clock, &Value::clock) - left.columns.begin()));
+  const std::string clock =
+      clock_of(value_of(*join.sides[0].time, left.columns, script), type, pairing.step, script);
+  pairing.name_sides(
+      static_cast<std::size_t>(std::ranges::find(left.columns, clock, &Value::clock) - left.columns.begin()));
   for (Value& column : right.columns) column.clock.clear();
   pairing.compare_keys();
   add_tolerance(join, pairing);
@@ -203,10 +222,13 @@ Select temporal_select(const plan::Join& join, Pairing& pairing, Script& script)
 Select enrichment_select(const plan::Join& join, Pairing pairing, Script& script) {
   const Family family = join.rules.family;
   // With one partner at most, an inner join gives each left row once too.
-  if (family == Family::asof || family == Family::latest) pairing.type.first_pair_only = false;
+  if (family == Family::asof || family == Family::latest || covers_primary_key(join.sides[join::right]))
+    pairing.type.first_pair_only = false;
   if (family == Family::asof && join.rules.asof.direction != join::Direction::back) {
-    refuse(pairing.step, fmt::format("It looks {}, and Flink's temporal join only looks back.",
-                                     join.rules.asof.direction == join::Direction::ahead ? "ahead" : "for the nearest row"));
+    refuse(
+        pairing.step,
+        fmt::format("It looks {}, and Flink's temporal join only looks back.",
+                    join.rules.asof.direction == join::Direction::ahead ? "ahead" : "for the nearest row"));
   }
   Select result = family != Family::asof ? table_select(join, pairing, script)
                   : script.is_batch()    ? batch_asof_select(join, pairing, script)

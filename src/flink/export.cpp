@@ -8,10 +8,11 @@
 namespace tenon::flink {
 namespace {
 
-/// A streaming job if it does all as Tenon does. Else, over inputs that end, a batch job comes closer: it needs
-/// no watermarks, and takes no row back.
+/// A streaming job if it does all as Tenon does. Else, over inputs that end, a batch job comes closer: it
+/// needs no watermarks, and takes no row back.
 Script closest_job(const plan::Plan& plan, const Outside& outside) {
-  if (std::ranges::any_of(plan.sources, [](const plan::Source& source) { return source.endless || source.changes; }))
+  if (std::ranges::any_of(plan.sources,
+                          [](const plan::Source& source) { return source.endless || source.changes; }))
     return translate(plan, outside, Mode::streaming);
   std::optional<Script> streaming;
   try {
@@ -20,7 +21,8 @@ Script closest_job(const plan::Plan& plan, const Outside& outside) {
     return translate(plan, outside, Mode::batch);
   }
   // Only a streaming job knows which row came last.
-  if (!streaming->has_noted(Difference::retractions) || streaming->has_noted(Difference::arrival_order)) return *streaming;
+  if (!streaming->has_noted(Difference::retractions) || streaming->has_noted(Difference::arrival_order))
+    return *streaming;
   return translate(plan, outside, Mode::batch);
 }
 

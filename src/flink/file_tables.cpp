@@ -33,11 +33,13 @@ void set_input_path(Table& table, const Endpoint& file, const std::string& path,
   const std::size_t wildcard = path.find_first_of("*?[");
   if (wildcard == std::string::npos) return set_path(table, path, script);
   const std::string folder = connect::folder_of(path);
-  if (folder.empty() || wildcard < folder.size() || path.find('[') != std::string::npos || path.find("**") != std::string::npos)
+  if (folder.empty() || wildcard < folder.size() || path.find('[') != std::string::npos ||
+      path.find("**") != std::string::npos)
     refuse(file.subject, "Its glob must be a folder and a name with * or ?, as in 'orders/*.csv'.");
   const std::string_view parent = std::string_view(folder).substr(0, folder.size() - 1);
   const std::string last = std::string(parent.substr(parent.rfind('/') + 1));
-  std::string pattern = last.starts_with('.') || last.find("${") != std::string::npos ? ".*/\\Q" : ".*/\\Q" + last + "/";
+  std::string pattern =
+      last.starts_with('.') || last.find("${") != std::string::npos ? ".*/\\Q" : ".*/\\Q" + last + "/";
   for (const char c : path.substr(folder.size()))
     pattern += c == '*' ? "\\E[^/]*\\Q" : c == '?' ? "\\E[^/]\\Q" : std::string(1, c);
   set_path(table, folder, script);
@@ -46,13 +48,16 @@ void set_input_path(Table& table, const Endpoint& file, const std::string& path,
   table.is_in_order = false;
 }
 
-format::CsvLayout csv_layout_of(const connect::InputFile& file, const format::ReadOptions& reading, const Schema& columns) {
-  format::Cutter cutter(format::TextStream(file.name, connect::decompressed(file.name, connect::stream_stored_file(file)), reading));
+format::CsvLayout csv_layout_of(const connect::InputFile& file, const format::ReadOptions& reading,
+                                const Schema& columns) {
+  format::Cutter cutter(format::TextStream(
+      file.name, connect::decompressed(file.name, connect::stream_stored_file(file)), reading));
   return format::read_csv_layout(cutter, reading, columns);
 }
 
 /// Flink takes fields by their order, so the table needs those of the file.
-char take_csv_layout(Table& table, const Endpoint& file, std::span<const connect::InputFile> files, Script& script) {
+char take_csv_layout(Table& table, const Endpoint& file, std::span<const connect::InputFile> files,
+                     Script& script) {
   constexpr std::size_t most_compared = 16;
   std::optional<format::CsvLayout> first;
   for (const connect::InputFile& stored : files.first(std::min(files.size(), most_compared))) {
@@ -60,9 +65,11 @@ char take_csv_layout(Table& table, const Endpoint& file, std::span<const connect
     if (layout.names.empty()) continue;
     if (!first) first = layout;
     if (layout.names != first->names || layout.dialect.separator != first->dialect.separator)
-      refuse(file.subject, "Its files differ in their columns or separators, and Flink reads all in one way.");
+      refuse(file.subject,
+             "Its files differ in their columns or separators, and Flink reads all in one way.");
     if (layout.dialect.spaced || layout.has_extra_separator)
-      refuse(file.subject, "Its file has a space after each separator, or a separator at the end of each row.");
+      refuse(file.subject,
+             "Its file has a space after each separator, or a separator at the end of each row.");
   }
   table.has_header = first ? first->has_header : table.reading.header.value_or(true);
   if (first && table.reading.header != false) {
@@ -71,16 +78,25 @@ char take_csv_layout(Table& table, const Endpoint& file, std::span<const connect
     for (const Field& column : file.columns) table.fields.push_back(column.name);
   }
   if (first) return first->dialect.separator;
-  script.note(fmt::format("{} is taken to have exactly the declared columns, in their order, as its file was not there to see.", file.subject));
+  script.note(fmt::format(
+      "{} is taken to have exactly the declared columns, in their order, as its file was not there to see.",
+      file.subject));
   return table.reading.separator.value_or(',');
 }
 
 }  // namespace
 
 void check_reading(const Endpoint& input, bool is_csv_file) {
-  constexpr auto harmless = std::to_array<std::pair<std::string_view, std::string_view>>(
-      {{"time_zone", "utc"}, {"date_order", ""}, {"decimal_separator", "."}, {"skip_lines", "0"}, {"encoding", "utf-8"},
-       {"time_unit", "ms"}, {"time_unit", "s"}, {"skip_blank_rows", "false"}, {"nulls", ""}});
+  constexpr auto harmless =
+      std::to_array<std::pair<std::string_view, std::string_view>>({{"time_zone", "utc"},
+                                                                    {"date_order", ""},
+                                                                    {"decimal_separator", "."},
+                                                                    {"skip_lines", "0"},
+                                                                    {"encoding", "utf-8"},
+                                                                    {"time_unit", "ms"},
+                                                                    {"time_unit", "s"},
+                                                                    {"skip_blank_rows", "false"},
+                                                                    {"nulls", ""}});
   for (const plan::Option& option : input.options) {
     const auto has_name = [&](const auto& entry) { return entry.first == option.name; };
     const auto is_it = [&](const auto& entry) {
@@ -92,19 +108,21 @@ void check_reading(const Endpoint& input, bool is_csv_file) {
   }
 }
 
-void set_text_format(Table& table, const Endpoint& end, const std::string& prefix, std::optional<char> csv_separator,
-                     Script& script) {
+void set_text_format(Table& table, const Endpoint& end, const std::string& prefix,
+                     std::optional<char> csv_separator, Script& script) {
   table.set(prefix + "format", csv_separator ? "csv" : "json");
   const bool writes_decimals = end.is_sink && std::ranges::any_of(end.columns, [](const Field& column) {
-    return column.type.kind() == Kind::decimal || column.type.is_nested();
-  });
+                                 return column.type.kind() == Kind::decimal || column.type.is_nested();
+                               });
   if (!csv_separator) {
     if (!end.is_sink) script.note(Difference::json_keys);
     if (writes_decimals) table.set(prefix + "json.encode.decimal-as-plain-number", "true");
     return;
   }
-  if (end.is_sink && std::ranges::any_of(end.columns, [](const Field& column) { return column.type.is_nested(); }))
-    refuse(end.subject, "It has a nested column, which Flink does not write as JSON in CSV. Use JSON as the format.");
+  if (end.is_sink &&
+      std::ranges::any_of(end.columns, [](const Field& column) { return column.type.is_nested(); }))
+    refuse(end.subject,
+           "It has a nested column, which Flink does not write as JSON in CSV. Use JSON as the format.");
   script.note(Difference::csv_nulls);
   if (csv_separator != ',')
     table.set(prefix + "csv.field-delimiter", csv_separator == '\t' ? "\\t" : std::string(1, *csv_separator));
@@ -115,10 +133,12 @@ void set_text_format(Table& table, const Endpoint& end, const std::string& prefi
 
 Table file_input_table(const Endpoint& file, const Outside& outside, Script& script) {
   const connect::InputOptions options(file.options);
-  if (options.paths.size() != 1) refuse(file.subject, "It has several paths. Declare a stream for each, and use UNION ALL.");
+  if (options.paths.size() != 1)
+    refuse(file.subject, "It has several paths. Declare a stream for each, and use UNION ALL.");
   const std::vector<connect::InputFile> files = outside.files_of(file.options);
   const std::optional<FileFormat> format =
-      options.format ? options.format : connect::format_of_path(files.empty() ? options.paths[0] : files[0].name);
+      options.format ? options.format
+                     : connect::format_of_path(files.empty() ? options.paths[0] : files[0].name);
   if (!format) refuse(file.subject, "Its path does not show its format. Give it the option format.");
   Table table;
   set_input_path(table, file, options.paths[0], script);
@@ -130,7 +150,8 @@ Table file_input_table(const Endpoint& file, const Outside& outside, Script& scr
   check_reading(file, is_csv);
   table.reading = options.for_reader(*format);
   table.text = is_csv ? Table::Text::all : Table::Text::timestamps;
-  set_text_format(table, file, "", is_csv ? std::optional(take_csv_layout(table, file, files, script)) : std::nullopt, script);
+  set_text_format(table, file, "",
+                  is_csv ? std::optional(take_csv_layout(table, file, files, script)) : std::nullopt, script);
   return table;
 }
 
@@ -142,7 +163,8 @@ Table file_output_table(const Endpoint& file, Script& script) {
     script.note("A sink on standard output prints to that of Flink's task managers, in Flink's own form.");
     return table;
   }
-  if (options.compression != connect::Compression::none) refuse(file.subject, "Flink does not compress CSV or JSON files.");
+  if (options.compression != connect::Compression::none)
+    refuse(file.subject, "Flink does not compress CSV or JSON files.");
   if (options.writer.is_for_spreadsheet || options.writer.format == format::OutputFormat::table)
     refuse(file.subject, "Flink has neither of the formats 'excel' and 'table'.");
   set_path(table, options.path, script);

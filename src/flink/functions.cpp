@@ -28,7 +28,8 @@ constexpr auto function_recipes = std::to_array<Recipe>({
     {"rpad", "s+c", "RPAD($0, $1, $2)"},
     {"repeat", "s+", "REPEAT($0, $1)"},
     {"substring", "s+", "SUBSTRING($0, $1)"},
-    {"substring", "si", "SUBSTRING($0, GREATEST(CASE WHEN #1 < 0 THEN CHAR_LENGTH($0) + @1 + 1 ELSE @1 END, 1))"},
+    {"substring", "si",
+     "SUBSTRING($0, GREATEST(CASE WHEN #1 < 0 THEN CHAR_LENGTH($0) + @1 + 1 ELSE @1 END, 1))"},
     {"substring", "s++", "SUBSTRING($0, $1, $2)"},
     // A negative length counts back from the start.
     {"substring", "s+i", "SUBSTRING($0, GREATEST($1 + LEAST(@2, 0), 1), ABS(GREATEST(@2, 1 - $1)))"},
@@ -101,7 +102,8 @@ Value row_value(const expr::Expr& call, const Values& arguments) {
   // The names that may stand between the values are in the type.
   const std::size_t step = arguments.size() / call.type.children().size();
   Value row;
-  for (std::size_t i = step - 1; i < arguments.size(); i += step) row.fields.push_back(without_clock(arguments[i]));
+  for (std::size_t i = step - 1; i < arguments.size(); i += step)
+    row.fields.push_back(without_clock(arguments[i]));
   row.sql = fmt::format("CAST(ROW({}) AS {})", joined(texts_of(row.fields)), type_sql(call.type));
   return row;
 }
@@ -114,15 +116,18 @@ Value extreme_value(const expr::Expr& call, const Values& arguments) {
     parts.push_back(fmt::format("COALESCE({})", joined(order)));
     std::ranges::rotate(order, order.begin() + 1);
   }
-  return {.sql = fmt::format("{}({})", call.name == "least" ? "LEAST" : "GREATEST", joined(parts)), .is_loose = true};
+  return {.sql = fmt::format("{}({})", call.name == "least" ? "LEAST" : "GREATEST", joined(parts)),
+          .is_loose = true};
 }
 
 Value like_value(const expr::Expr& call, const Values& arguments) {
   const bool has_escape = arguments.size() == 3;
   if (!has_escape && constant_text(*call.arguments[1]).value_or("\\").find('\\') != std::string_view::npos)
-    refuse_call(call, "Flink may take a backslash for an escape. Use a constant pattern with none, or ESCAPE.");
+    refuse_call(call,
+                "Flink may take a backslash for an escape. Use a constant pattern with none, or ESCAPE.");
   const auto side = [&](std::size_t i) {
-    return call.name == "ilike" ? fmt::format("LOWER({})", arguments[i].sql) : arguments[i].within(Grip::atom);
+    return call.name == "ilike" ? fmt::format("LOWER({})", arguments[i].sql)
+                                : arguments[i].within(Grip::atom);
   };
   return {fmt::format("{} LIKE {}{}", side(0), side(1), has_escape ? " ESCAPE " + arguments[2].sql : ""),
           Grip::comparison};
@@ -132,8 +137,9 @@ Value concatenation(const expr::Expr& call, const Values& arguments, Script& scr
   std::vector<std::string> parts;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Type& type = call.arguments[i]->type;
-    parts.push_back(type.kind() == Kind::string ? arguments[i].sql
-                                                : cast_value(arguments[i], type, Type::string(), false, script).sql);
+    parts.push_back(type.kind() == Kind::string
+                        ? arguments[i].sql
+                        : cast_value(arguments[i], type, Type::string(), false, script).sql);
   }
   // Flink's CONCAT is NULL if a part is, and its CONCAT_WS skips those.
   if (call.name == "concat") parts.insert(parts.begin(), "''");

@@ -10,7 +10,8 @@ namespace {
 
 bool answers_by_arrival(const plan::Node& node) {
   const auto* join = std::get_if<plan::Join>(&node.step);
-  return (join != nullptr && join->rules.enriches()) || std::holds_alternative<plan::AggregateJoin>(node.step);
+  return (join != nullptr && join->rules.enriches()) ||
+         std::holds_alternative<plan::AggregateJoin>(node.step);
 }
 
 }  // namespace
@@ -27,7 +28,8 @@ Select inserted_rows(const plan::Plan& plan, std::size_t source, const Uses& use
     rows.add(field.name, {});
     if (uses[i] == Use::none) continue;
     kept.push_back(i);
-    rows.columns[i] = {fmt::format("CAST({} AS {})", names.emplace_back(name_sql(taken.take(field.name))), type_sql(field.type))};
+    rows.columns[i] = {fmt::format("CAST({} AS {})", names.emplace_back(name_sql(taken.take(field.name))),
+                                   type_sql(field.type))};
   }
   std::vector<std::string> tuples;
   const auto add_tuple = [&](const auto& value_at) {
@@ -39,7 +41,8 @@ Select inserted_rows(const plan::Plan& plan, std::size_t source, const Uses& use
     if (change.source != source) continue;
     if (change.deletes) refuse(subject, "The script has a DELETE on it, and Flink's VALUES only add rows.");
     if (change.live && std::ranges::any_of(plan.nodes, answers_by_arrival))
-      refuse(subject, "It gets rows after the query, and Flink has no such order of arrival. Insert them before it.");
+      refuse(subject,
+             "It gets rows after the query, and Flink has no such order of arrival. Insert them before it.");
     for (std::size_t row = 0; row < change.rows.rows; ++row)
       add_tuple([&](std::size_t column) { return constant_value(*change.rows.columns[column], row); });
   }
@@ -47,7 +50,8 @@ Select inserted_rows(const plan::Plan& plan, std::size_t source, const Uses& use
     add_tuple([&](std::size_t column) { return null_value(stream.columns[column].field.type); });
     rows.where.emplace_back("FALSE");
   }
-  rows.from = fmt::format("(VALUES\n  {}\n) AS `inserted` ({})", joined(tuples, ",\n  "), kept.empty() ? "`is_there`" : joined(names));
+  rows.from = fmt::format("(VALUES\n  {}\n) AS `inserted` ({})", joined(tuples, ",\n  "),
+                          kept.empty() ? "`is_there`" : joined(names));
   return make_view(rows, script);
 }
 

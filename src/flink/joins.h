@@ -18,8 +18,8 @@ Select aggregate_join_select(const plan::AggregateJoin& join, std::vector<Select
 class Pairing {
  public:
   /// `kind` is such as "keyed".
-  Pairing(std::string_view kind, const std::array<plan::JoinSide, 2>& planned, join::JoinType type, Sides inputs,
-          Script& script);
+  Pairing(std::string_view kind, const std::array<plan::JoinSide, 2>& planned, join::JoinType type,
+          Sides inputs, Script& script);
 
   /// Makes each side a table or a view, and gives it its alias. `as_of` is a column of the left side.
   void name_sides(std::optional<std::size_t> as_of = std::nullopt);

@@ -19,12 +19,14 @@ bool asks_by_primary_key(const plan::Lookup& lookup) {
 }  // namespace
 
 Select lookup_select(const plan::Lookup& lookup, Select left, Script& script) {
-  Pairing pairing("lookup", lookup.sides, lookup.type, {std::move(left), lookup_table(lookup, script)}, script);
+  Pairing pairing("lookup", lookup.sides, lookup.type, {std::move(left), lookup_table(lookup, script)},
+                  script);
   if (lookup.asking.retry_on_miss > 0 || lookup.grace_ns > 0)
     refuse(pairing.step, "It has retry_on_miss or a grace, and the export asks only once for a row.");
   if (std::exchange(pairing.type.first_pair_only, false) && !asks_by_primary_key(lookup)) {
     refuse(pairing.step,
-           "It is a SEMI join, and Flink's lookup gives a row for each partner. Declare the PRIMARY KEY of the table, "
+           "It is a SEMI join, and Flink's lookup gives a row for each partner. Declare the PRIMARY KEY of "
+           "the table, "
            "and ask by that.");
   }
   script.note(Difference::lookup_failures);
@@ -36,8 +38,9 @@ Select lookup_select(const plan::Lookup& lookup, Select left, Script& script) {
   for (const plan::Lookup::Question& question : lookup.questions) {
     const expr::Expr& value = *question.value;
     const bool is_ready = value.form == expr::Expr::Form::column && !asking.columns[value.column].is_loose;
-    questions.push_back(is_ready ? value.column
-                                 : asking.add("lookup_key", exact(value_of(value, asking.columns, script), value.type)));
+    questions.push_back(
+        is_ready ? value.column
+                 : asking.add("lookup_key", exact(value_of(value, asking.columns, script), value.type)));
   }
   const std::size_t now = asking.add("lookup_time", {"PROCTIME()"});
   asking = make_view(asking, script);
@@ -56,7 +59,8 @@ Select lookup_select(const plan::Lookup& lookup, Select left, Script& script) {
     Value value = value_of(*column, stored, script);
     // A computed column of a row that was not found is NULL, whatever it computes.
     if (column->form != expr::Expr::Form::column && lookup.type.unmatched[join::left])
-      value = {.sql = fmt::format("CASE WHEN {} IS NOT NULL THEN {} END", marker.sql, value.sql), .is_loose = true};
+      value = {.sql = fmt::format("CASE WHEN {} IS NOT NULL THEN {} END", marker.sql, value.sql),
+               .is_loose = true};
     right.push_back(std::move(value));
   }
   pairing.markers[join::right] = pairing.widths[join::right] = right.size();

@@ -20,17 +20,20 @@ plan::InputDescription declared_topic(const plan::Options& options, const Schema
   kafka::MessageLayout layout;
   kafka::read_row_options(options, layout);
   const auto word = [&](std::string_view name) {
-    const auto found = std::ranges::find(options, name, [](const plan::Option& o) { return kafka::own_name(o.name); });
+    const auto found =
+        std::ranges::find(options, name, [](const plan::Option& o) { return kafka::own_name(o.name); });
     return found == options.end() ? "" : lower_case(connect::only_value(*found));
   };
   layout.is_debezium = word("format").starts_with("debezium-");
   const std::string bounded = word("bounded");
-  if (layout.appends_changes) refuse("This stream", "It has changes = 'append', and Flink can't take a change as a row.");
+  const bool needs_key = layout.is_debezium || word("connector") == "upsert-kafka";
   using Changes = plan::InputDescription::Changes;
   return {.columns = declared,
           .endless = bounded.empty() || bounded == "false" || bounded == "unbounded",
           .metadata = kafka::metadata_columns(layout, declared),
-          .changes = layout.is_debezium || word("connector") == "upsert-kafka" ? Changes::always : Changes::with_primary_key};
+          .changes = layout.appends_changes ? Changes::never
+                     : needs_key            ? Changes::always
+                                            : Changes::with_primary_key};
 }
 
 }  // namespace
@@ -53,7 +56,8 @@ plan::InputDescription Outside::describe_input(const plan::Options& options, con
     const connect::InputOptions file(options);
     const bool is_pipe = std::ranges::count(file.paths, connect::standard_stream) > 0 ||
                          std::ranges::any_of(files_of(options), &connect::InputFile::is_pipe);
-    if (is_pipe || file.follow == true) refuse("This stream", "Flink reads no pipe, and no file as it grows.");
+    if (is_pipe || file.follow == true)
+      refuse("This stream", "Flink reads no pipe, and no file as it grows.");
     if (!declared.empty() && files_of(options).empty())
       return {.columns = declared, .metadata = {{{"filename", Type::string()}}}};
   }
@@ -62,16 +66,19 @@ plan::InputDescription Outside::describe_input(const plan::Options& options, con
   return {.columns = declared, .store = plan::Store{.asking = stores::asking_in(options, {})}};
 }
 
-void Outside::check_sink(const plan::Options& /*options*/, bool /*has_primary_key*/) {}
+void Outside::check_sink(const plan::Options& options, bool has_primary_key) {
+  if (connect::names_files(options) && !has_placeholder(options)) real_.check_sink(options, has_primary_key);
+}
 
 plan::InputDescription Outside::ask(const plan::Options& options, const Schema& declared) {
   std::map<std::string, std::string> used;
   const plan::Options filled = filled_in(options, [&](const std::string& name) {
     const std::optional<std::string> value = variables_(name);
     if (value) return used[name] = *value;
-    throw UsageError(fmt::format("Declare the columns, or give ${{{}}} a value so that they can be inferred. The value "
-                                 "stays out of the export.",
-                                 printable(name)));
+    throw UsageError(
+        fmt::format("Declare the columns, or give ${{{}}} a value so that they can be inferred. The value "
+                    "stays out of the export.",
+                    printable(name)));
   });
   const auto hidden = [&](std::string message) {
     for (const auto& [name, value] : used) hide(message, value, "${" + name + "}");
@@ -94,15 +101,16 @@ plan::InputDescription Outside::ask(const plan::Options& options, const Schema& 
 }
 
 std::vector<connect::InputFile> Outside::files_of(const plan::Options& options) const {
-  const plan::Options filled =
-      filled_in(options, [&](const std::string& name) { return variables_(name).value_or("${" + name + "}"); });
+  const plan::Options filled = filled_in(
+      options, [&](const std::string& name) { return variables_(name).value_or("${" + name + "}"); });
   if (is_confined_) connect::check_confined(filled, folder_);
   const std::string path = connect::InputOptions(filled).paths.at(0);
   // A URL is for Flink's file systems.
   if (path.find("://") != std::string::npos) return {};
   try {
     std::vector<connect::InputFile> files = connect::find_files(folder_, path);
-    if (is_confined_) std::erase_if(files, [&](const auto& file) { return !connect::is_inside(folder_, file.name); });
+    if (is_confined_)
+      std::erase_if(files, [&](const auto& file) { return !connect::is_inside(folder_, file.name); });
     return files;
   } catch (const connect::NoSuchFile&) {
     return {};

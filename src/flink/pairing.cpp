@@ -30,8 +30,8 @@ std::string alias_of(const plan::JoinSide& side) {
 
 }  // namespace
 
-Pairing::Pairing(std::string_view kind, const std::array<plan::JoinSide, 2>& planned, join::JoinType join_type,
-                 Sides inputs, Script& script)
+Pairing::Pairing(std::string_view kind, const std::array<plan::JoinSide, 2>& planned,
+                 join::JoinType join_type, Sides inputs, Script& script)
     : step(fmt::format("The {} join of {} and {}", kind, shown(planned[0].name), shown(planned[1].name))),
       type(join_type),
       sides(std::move(inputs)),
@@ -48,8 +48,7 @@ void Pairing::name_sides(std::optional<std::size_t> as_of) {
       markers[side] = select.add("is_there", {"TRUE"});
       select.stage = std::max(select.stage, Select::Stage::computed);
     }
-    if (!select.from.starts_with("TABLE(") || !select.where.empty() || select.stage != Select::Stage::from)
-      select = at_most(Select::Stage::table, std::move(select), script_);
+    select = at_most(Select::Stage::table, std::move(select), script_);
     if (side == join::right && as_of) {
       const Value& time = sides[join::left].columns[*as_of];
       select.from += " FOR SYSTEM_TIME AS OF " + (time.clock.empty() ? time.sql : time.clock);
@@ -70,14 +69,15 @@ void Pairing::compare_keys() {
     const plan::KeyPart& part = planned_[0].key[i];
     if (part.value->type.is_nested() && part.value->name != "comparable")
       refuse(step, "Its key is a nested value, which Flink compares by other rules. Compare the parts.");
-    conditions.push_back(fmt::format("{} {} {}", operand(join::left), part.nulls_match ? "IS NOT DISTINCT FROM" : "=",
-                                     operand(join::right)));
+    conditions.push_back(fmt::format("{} {} {}", operand(join::left),
+                                     part.nulls_match ? "IS NOT DISTINCT FROM" : "=", operand(join::right)));
   }
 }
 
 void Pairing::add_conditions(const plan::ExprPtr& on_pair) {
   for (const join::Side side : join::both_sides) {
-    if (planned_[side].condition) conditions.push_back(value(side, planned_[side].condition).within(Grip::and_));
+    if (planned_[side].condition)
+      conditions.push_back(value(side, planned_[side].condition).within(Grip::and_));
   }
   add_pair_condition(on_pair);
 }
@@ -103,10 +103,11 @@ Values Pairing::pair_columns() const {
 
 Select Pairing::finish() {
   const auto& [left, right] = sides;
-  Select result = {.stage = Select::Stage::from,
-                   .label = alias_of(planned_[0]) + "_" + alias_of(planned_[1]),
-                   .traits = {.retracted_by = (left.traits.retracted_by.empty() ? right : left).traits.retracted_by,
-                              .is_endless = left.traits.is_endless || right.traits.is_endless}};
+  Select result = {
+      .stage = Select::Stage::from,
+      .label = alias_of(planned_[0]) + "_" + alias_of(planned_[1]),
+      .traits = {.retracted_by = (left.traits.retracted_by.empty() ? right : left).traits.retracted_by,
+                 .is_endless = left.traits.is_endless || right.traits.is_endless}};
   if (conditions.empty()) conditions.emplace_back("TRUE");
   std::vector<std::string> absences;
   for (const join::Side side : join::both_sides) {
@@ -117,10 +118,13 @@ Select Pairing::finish() {
   }
   if (type.first_pair_only) {
     result.from = left.from;
-    result.where = {fmt::format("EXISTS (\n  SELECT 1 FROM {}\n  WHERE {})", right.from, joined(conditions, "\n    AND "))};
+    result.where = {fmt::format("EXISTS (\n  SELECT 1 FROM {}\n  WHERE {})", right.from,
+                                joined(conditions, "\n    AND "))};
   } else {
-    const std::string_view word = type.unmatched[0] ? (type.unmatched[1] ? "FULL " : "LEFT ") : (type.unmatched[1] ? "RIGHT " : "");
-    result.from = fmt::format("{}\n{}JOIN {}\n  ON {}", left.from, word, right.from, joined(conditions, "\n  AND "));
+    const std::string_view word =
+        type.unmatched[0] ? (type.unmatched[1] ? "FULL " : "LEFT ") : (type.unmatched[1] ? "RIGHT " : "");
+    result.from =
+        fmt::format("{}\n{}JOIN {}\n  ON {}", left.from, word, right.from, joined(conditions, "\n  AND "));
   }
   if (absences.size() == 2) absences = {fmt::format("({})", joined(absences, " OR "))};
   std::ranges::move(absences, std::back_inserter(result.where));

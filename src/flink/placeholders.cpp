@@ -10,7 +10,9 @@
 namespace tenon::flink {
 namespace {
 
-bool is_one_placeholder(std::string_view text) { return text.starts_with("${") && text.find('}') == text.size() - 1; }
+bool is_one_placeholder(std::string_view text) {
+  return text.starts_with("${") && text.find('}') == text.size() - 1;
+}
 
 std::string variable_name(std::string words) {
   for (char& c : words) {
@@ -32,8 +34,9 @@ std::string value_without_secrets(const std::string& value, std::string_view opt
     const auto begin = static_cast<std::size_t>(secret.data() - value.data());
     if (begin >= done) {
       text += value.substr(done, begin - done);
-      const std::string words = fmt::format("{}_{}{}", owner, secret.size() == value.size() ? name : "password",
-                                            ++count > 1 ? std::to_string(count) : "");
+      const std::string words =
+          fmt::format("{}_{}{}", owner, secret.size() == value.size() ? name : "password",
+                      ++count > 1 ? std::to_string(count) : "");
       text += is_one_placeholder(secret) ? std::string(secret) : "${" + variable_name(words) + "}";
     }
     done = std::max(done, begin + secret.size());
@@ -47,7 +50,8 @@ bool has_placeholder(std::string_view value) { return value.find("${") != std::s
 
 bool has_placeholder(const plan::Options& options) {
   return std::ranges::any_of(options, [](const plan::Option& option) {
-    return std::ranges::any_of(option.values, [](const std::string& value) { return has_placeholder(value); });
+    return std::ranges::any_of(option.values,
+                               [](const std::string& value) { return has_placeholder(value); });
   });
 }
 

@@ -48,7 +48,8 @@ std::string filled_recipe(std::string_view sql, const expr::Expr& call, const Va
 Value follow_recipe(std::span<const Recipe> recipes, std::string_view function, const expr::Expr& call,
                     const Values& arguments) {
   for (const Recipe& recipe : recipes) {
-    if (recipe.function != function || !std::ranges::equal(recipe.takes, call.arguments, fits_letter)) continue;
+    if (recipe.function != function || !std::ranges::equal(recipe.takes, call.arguments, fits_letter))
+      continue;
     const Kind kind = call.type.kind();
     const bool is_loose = kind == Kind::integer || kind == Kind::decimal || call.type.is_timestamp();
     return {filled_recipe(recipe.sql, call, arguments), recipe.grip, is_loose};

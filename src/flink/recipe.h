@@ -10,9 +10,9 @@ namespace tenon::flink {
 /// How Flink says one signature of a function.
 struct Recipe {
   std::string_view function;
-  /// A letter for each argument: `s` text, `i` an integer, `n` a number, `t` a timestamp or a date, `d` a date,
-  /// `v` an interval, `a` an array, `m` a map, `.` anything; `+` a constant above zero, `c` a constant text that
-  /// is not empty.
+  /// A letter for each argument: `s` text, `i` an integer, `n` a number, `t` a timestamp or a date, `d` a
+  /// date, `v` an interval, `a` an array, `m` a map, `.` anything; `+` a constant above zero, `c` a constant
+  /// text that is not empty.
   std::string_view takes;
   /// `$0` is the first argument, `#0` the same as an operand, and `@0` the same as an INT.
   std::string_view sql;

@@ -13,7 +13,8 @@ void Script::note(const std::string& sentence) {
 std::string Script::text() const {
   std::string text = comment_sql("Flink SQL for Flink 2.x, exported by Tenon.");
   if (!libraries_.empty())
-    text += comment_sql(fmt::format("It needs {}.", joined(std::vector(libraries_.begin(), libraries_.end()))));
+    text +=
+        comment_sql(fmt::format("It needs {}.", joined(std::vector(libraries_.begin(), libraries_.end()))));
   if (!differences_.empty() || !sentences_.empty()) text += "--\n" + comment_sql("What differs from Tenon:");
   for (const Difference difference : differences_)
     text += comment_sql(fmt::format("- {}", difference_text(difference)));
@@ -21,6 +22,8 @@ std::string Script::text() const {
 
   text += fmt::format("\nSET 'execution.runtime-mode' = '{}';\n", is_batch() ? "batch" : "streaming");
   text += "SET 'table.local-time-zone' = 'UTC';\n";
+  // The clause ON CONFLICT would not parse before Flink 2.3.
+  if (allows_upserts_) text += "SET 'table.exec.sink.require-on-conflict' = 'false';\n";
   for (const std::string& declaration : declarations_) text += fmt::format("\n{};\n", declaration);
   // In one set they are one job, which reads each input once.
   if (inserts_.size() > 1) text += "\nEXECUTE STATEMENT SET\nBEGIN\n";

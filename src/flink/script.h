@@ -32,10 +32,14 @@ class Script {
   /// A library that Flink does not come with.
   void need(const std::string& library) { libraries_.insert(library); }
 
+  /// In a sink, a row replaces the last that had its key, whichever rows the two came from.
+  void allow_upserts() { allows_upserts_ = true; }
+
   std::string text() const;
 
  private:
   Mode mode_;
+  bool allows_upserts_ = false;
   Names names_;
   std::vector<std::string> declarations_;
   std::vector<std::string> inserts_;

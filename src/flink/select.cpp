@@ -28,7 +28,8 @@ std::vector<std::string> view_items(const Select& select, Select& view, Names na
     Value& column = view.columns[i] = {
         .sql = add(value.sql, select.names[i]), .is_loose = value.is_loose, .bound = value.bound};
     if (!value.clock.empty())
-      column.clock = has_own_clock_column(value) ? add(value.clock, select.names[i] + "_rowtime") : column.sql;
+      column.clock =
+          has_own_clock_column(value) ? add(value.clock, select.names[i] + "_rowtime") : column.sql;
   }
   if (items.empty()) items.emplace_back("TRUE AS `is_there`");
   return items;
@@ -48,7 +49,8 @@ Select view_without_names(const Select& select, const Names& taken, Script& scri
 /// Gives one column of a union a clock in all the parts, or in none.
 void align_clocks(std::vector<Select>& parts, std::size_t column) {
   const auto value_in = [&](const Select& part) -> const Value& { return part.columns[column]; };
-  const bool all_have = std::ranges::none_of(parts, [](const Value& value) { return value.clock.empty(); }, value_in);
+  const bool all_have =
+      std::ranges::none_of(parts, [](const Value& value) { return value.clock.empty(); }, value_in);
   const bool needs_column = std::ranges::any_of(parts, has_own_clock_column, value_in);
   for (Select& part : parts) {
     Value& value = part.columns[column];
@@ -80,7 +82,8 @@ std::string Select::text(const std::vector<std::string>& items) const {
 
 std::string item_sql(const std::string& value, const std::string& name) {
   const std::string quoted = name_sql(name);
-  const bool is_qualified = value.starts_with('`') && std::ranges::count(value, '`') == 4 && value.ends_with("`." + quoted);
+  const bool is_qualified =
+      value.starts_with('`') && std::ranges::count(value, '`') == 4 && value.ends_with("`." + quoted);
   return value == quoted || is_qualified ? value : fmt::format("{} AS {}", value, quoted);
 }
 
@@ -120,10 +123,12 @@ Select aliased(Select table, const std::string& alias) {
 
 std::string clock_of(const Value& time, const Type& type, std::string_view step, Script& script) {
   if (script.is_batch())
-    return type.precision() == 3 && !time.is_loose ? time.sql : fmt::format("CAST({} AS TIMESTAMP(3))", time.sql);
+    return type.precision() == 3 && !time.is_loose ? time.sql
+                                                   : fmt::format("CAST({} AS TIMESTAMP(3))", time.sql);
   if (time.clock.empty()) {
     refuse(step,
-           "Over inputs that are endless or have updates, Flink needs each of its times to be a column that has a "
+           "Over inputs that are endless or have updates, Flink needs each of its times to be a column that "
+           "has a "
            "WATERMARK. Flink keeps none for a glob, for inserted rows, for a window's bound, or through an "
            "expression, a keyed, window or SEMI join, or the side of an outer join that may be missing.");
   }
@@ -157,11 +162,10 @@ Select in_windows(Select input, const expr::Expr& time, const join::Windows& win
 
   const auto interval = [&](Time ticks) { return ", " + interval_sql(span_in_ns(ticks, time.type)); };
   const bool slides = windows.slide != windows.size;
-  input.from = fmt::format("TABLE({}(TABLE {}, DESCRIPTOR({}){}{}{}))", slides ? "HOP" : "TUMBLE", input.from, clock,
-                           slides ? interval(windows.slide) : "", interval(windows.size),
+  input.from = fmt::format("TABLE({}(TABLE {}, DESCRIPTOR({}){}{}{}))", slides ? "HOP" : "TUMBLE", input.from,
+                           clock, slides ? interval(windows.slide) : "", interval(windows.size),
                            windows.offset != 0 ? interval(windows.offset) : "");
-  // Past the function the time is an ordinary column.
-  for (Value& column : input.columns) column = {.sql = column.sql, .is_loose = column.is_loose};
+  for (Value& column : input.columns) column.bound = Bound::none;
   input.add("window_start", {.sql = "`window_start`", .bound = Bound::window_start});
   input.add("window_end", {.sql = "`window_end`", .bound = Bound::window_end});
   input.stage = Select::Stage::from;
@@ -176,7 +180,8 @@ void retract(Traits& traits, std::string_view step, Script& script) {
 }
 
 void check_on_late(join::OnLate on_late, std::string_view step) {
-  if (on_late == join::OnLate::fail) refuse(step, "It has on_late = 'fail', and Flink never stops for a late row.");
+  if (on_late == join::OnLate::fail)
+    refuse(step, "It has on_late = 'fail', and Flink never stops for a late row.");
 }
 
 std::int64_t span_in_ns(Time ticks, const Type& type) {

@@ -59,7 +59,8 @@ Select aliased(Select table, const std::string& alias);
 /// What Flink can go by as the time of `step`. A streaming job needs a watermark on it.
 std::string clock_of(const Value& time, const Type& type, std::string_view step, Script& script);
 
-/// The rows once for each of their windows, with `window_start` and `window_end` as two more columns.
+/// The rows once for each of their windows, with `window_start` and `window_end` as two more columns. Flink
+/// holds no watermark back for the rows of a window, so their clocks are of no further use.
 Select in_windows(Select input, const expr::Expr& time, const join::Windows& windows, std::string_view step,
                   Script& script);
 

@@ -35,10 +35,12 @@ std::string spell_type(const Type& type, bool is_stored) {
     case Kind::timestamptz: return fmt::format("TIMESTAMP{}({})", is_stored ? "_LTZ" : "", type.precision());
     case Kind::interval:
       if (!is_stored) return "BIGINT";
-      refuse("A column of the type INTERVAL", "Flink reads and writes none. Use a number, as epoch_ms gives.");
+      refuse("A column of the type INTERVAL",
+             "Flink reads and writes none. Use a number, as epoch_ms gives.");
     case Kind::array: return fmt::format("ARRAY<{}>", child(type.children()[0]));
     case Kind::map:
-      return fmt::format("MAP<{}, {}>", child(type.element().children()[0]), child(type.element().children()[1]));
+      return fmt::format("MAP<{}, {}>", child(type.element().children()[0]),
+                         child(type.element().children()[1]));
     case Kind::row: break;
   }
   std::vector<std::string> fields;
@@ -69,8 +71,10 @@ std::string comment_sql(std::string_view text) {
   const std::string safe = std::ranges::any_of(text, is_control) ? printable(text, 4096) : std::string(text);
   std::string lines;
   for (std::string_view rest = safe; !rest.empty();) {
-    const std::size_t end = rest.size() <= width ? rest.size() : std::min(rest.rfind(' ', width), rest.size());
-    lines += fmt::format("-- {}{}\n", !lines.empty() && text.starts_with("- ") ? "  " : "", rest.substr(0, end));
+    const std::size_t end =
+        rest.size() <= width ? rest.size() : std::min(rest.rfind(' ', width), rest.size());
+    lines +=
+        fmt::format("-- {}{}\n", !lines.empty() && text.starts_with("- ") ? "  " : "", rest.substr(0, end));
     rest.remove_prefix(std::min(end + 1, rest.size()));
   }
   return lines;

@@ -19,8 +19,8 @@ std::string shown(std::string_view name);
 /// Lines that start with `--`, wrapped. Later ones are indented under a leading dash.
 std::string comment_sql(std::string_view text);
 
-/// Both timestamp types hold UTC, so within a query both are Flink's TIMESTAMP, and an interval is a BIGINT of
-/// nanoseconds.
+/// Both timestamp types hold UTC, so within a query both are Flink's TIMESTAMP, and an interval is a BIGINT
+/// of nanoseconds.
 std::string type_sql(const Type& type);
 /// The type of a table's column, where a zone shows in the text, and an interval has no equal.
 std::string stored_type_sql(const Type& type);

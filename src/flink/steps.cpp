@@ -21,7 +21,9 @@ struct StepWriter {
   const std::vector<Select>& done;
   Script& script;
 
-  Select input(Stage at_furthest = Stage::limited) const { return at_most(at_furthest, done[node.inputs[0]], script); }
+  Select input(Stage at_furthest = Stage::limited) const {
+    return at_most(at_furthest, done[node.inputs[0]], script);
+  }
   std::vector<Select> inputs() const {
     std::vector<Select> all;
     for (const plan::NodeId id : node.inputs) all.push_back(done[id]);
@@ -30,7 +32,8 @@ struct StepWriter {
 
   Select operator()(const plan::Scan& scan) const {
     const plan::Source& source = plan.sources[scan.source];
-    Select rows = source.options ? source_table(source, uses, outside, script) : inserted_rows(plan, scan.source, uses, script);
+    Select rows = source.options ? source_table(source, uses, outside, script)
+                                 : inserted_rows(plan, scan.source, uses, script);
     rows.traits.source = &source;
     rows.traits.is_endless = source.endless;
     if (source.changes) retract(rows.traits, "The stream " + shown(source.name), script);
@@ -83,8 +86,8 @@ struct StepWriter {
     }
     if (!parts.empty()) element.sql = fmt::format("CAST(ROW({}) AS {})", joined(parts), type_sql(type));
     rows.from += fmt::format("\n{} JOIN UNNEST({}) AS `element` ({}){}", unnest.keep_empty ? "LEFT" : "CROSS",
-                             value_of(*unnest.array, rows.columns, script).sql, names.empty() ? "`value`" : joined(names),
-                             unnest.keep_empty ? " ON TRUE" : "");
+                             value_of(*unnest.array, rows.columns, script).sql,
+                             names.empty() ? "`value`" : joined(names), unnest.keep_empty ? " ON TRUE" : "");
     for (Value& column : rows.columns) column.bound = Bound::none;
     rows.add("element", std::move(element));
     rows.traits.source = nullptr;
@@ -92,11 +95,15 @@ struct StepWriter {
   }
 
   Select operator()(const plan::AssignWindows& assign) const {
-    return in_windows(input(), *assign.time, assign.windows, "The window over " + shown(input().label), script);
+    Select rows =
+        in_windows(input(), *assign.time, assign.windows, "The window over " + shown(input().label), script);
+    for (Value& column : rows.columns) column = without_clock(column);
+    return rows;
   }
 
   Select operator()(const plan::Join& join) const {
-    return with_no_right_side(join.rules.type, done[node.inputs[1]].columns.size() + (assigns_windows(join) ? 2 : 0),
+    return with_no_right_side(join.rules.type,
+                              done[node.inputs[1]].columns.size() + (assigns_windows(join) ? 2 : 0),
                               join_select(join, {done[node.inputs[0]], done[node.inputs[1]]}, script));
   }
   Select operator()(const plan::Lookup& lookup) const {
@@ -119,7 +126,8 @@ struct StepWriter {
     check_on_late(group.on_late, step);
     if (assigns && group.windows.size % group.windows.slide != 0)
       refuse(step, "Flink needs the size of its sliding windows to be a multiple of their slide.");
-    Select rows = assigns ? in_windows(input(), *group.time, group.windows, step, script) : input(Stage::from);
+    Select rows =
+        assigns ? in_windows(input(), *group.time, group.windows, step, script) : input(Stage::from);
     const Values columns = std::exchange(rows.columns, {});
     if (assigns) rows.columns.assign(columns.end() - 2, columns.end());
     for (const plan::ExprPtr& key : group.keys)
@@ -136,7 +144,8 @@ struct StepWriter {
     }
     for (const expr::Aggregate& aggregate : group.aggregates) {
       const bool is_used = uses[rows.columns.size()] != Use::none;
-      const Value argument = is_used && aggregate.argument ? value_of(*aggregate.argument, columns, script) : Value();
+      const Value argument =
+          is_used && aggregate.argument ? value_of(*aggregate.argument, columns, script) : Value();
       rows.columns.push_back(is_used ? aggregate_value(aggregate, argument, "", script) : Value());
     }
     rows.stage = Stage::grouped;
@@ -146,17 +155,20 @@ struct StepWriter {
   }
 
   Select operator()(const plan::Sort& sort) const {
-    if (!script.is_batch()) refuse("ORDER BY", "Flink sorts only in a batch job, over inputs that end and have no updates.");
+    if (!script.is_batch())
+      refuse("ORDER BY", "Flink sorts only in a batch job, over inputs that end and have no updates.");
     // Under an alias, no key can be taken for a result of the same name.
     Select rows = input(Stage::table);
     const std::string alias = rows.label;
     rows = aliased(std::move(rows), alias);
     std::vector<std::string> keys;
     for (const plan::SortKey& key : sort.keys) {
-      keys.push_back(fmt::format("{}{} NULLS {}", exact(value_of(*key.value, rows.columns, script), key.value->type).sql,
+      keys.push_back(fmt::format("{}{} NULLS {}",
+                                 exact(value_of(*key.value, rows.columns, script), key.value->type).sql,
                                  key.descending ? " DESC" : "", key.nulls_first ? "FIRST" : "LAST"));
     }
-    script.note("Rows that ORDER BY finds equal come in any order, and only a bare SELECT is sure to stay sorted.");
+    script.note(
+        "Rows that ORDER BY finds equal come in any order, and only a bare SELECT is sure to stay sorted.");
     rows.ordering = "\nORDER BY " + joined(keys);
     rows.stage = Stage::sorted;
     return rows;
@@ -166,7 +178,8 @@ struct StepWriter {
     Select rows = input();
     if (rows.stage != Stage::sorted || !limit.count || std::max(*limit.count, limit.offset) > INT32_MAX / 2) {
       refuse("LIMIT or OFFSET",
-             "Flink has no order of reading, so it needs an ORDER BY and a LIMIT, of up to a billion, in one query.");
+             "Flink has no order of reading, so it needs an ORDER BY and a LIMIT, of up to a billion, in one "
+             "query.");
     }
     rows.ordering += fmt::format("\nLIMIT {}", *limit.count);
     if (limit.offset > 0) rows.ordering += fmt::format(" OFFSET {}", limit.offset);
@@ -208,9 +221,11 @@ Script translate(const plan::Plan& plan, const Outside& outside, Mode mode) {
     // A view would lose its order.
     const bool is_named = !node.view.empty() && rows.stage != Stage::sorted;
     if (is_named && rows.stage != Stage::table) rows.label = node.view;
-    done.push_back(is_named || readers[id] > 1 ? at_most(Stage::table, std::move(rows), script) : std::move(rows));
+    done.push_back(is_named || readers[id] > 1 ? at_most(Stage::table, std::move(rows), script)
+                                               : std::move(rows));
   }
-  for (const plan::Sink& sink : plan.sinks) write_sink(sink, plan.nodes[sink.input].schema, done[sink.input], script);
+  for (const plan::Sink& sink : plan.sinks)
+    write_sink(sink, plan.nodes[sink.input].schema, done[sink.input], script);
   return script;
 }
 

@@ -14,7 +14,8 @@ namespace {
 using From = plan::SourceColumn::From;
 
 Endpoint endpoint_of(const std::string& name, const plan::Options& options, bool is_sink, Script& script) {
-  Endpoint end = {fmt::format("The {} {}", is_sink ? "sink" : "stream", shown(name)), without_secrets(options, name)};
+  Endpoint end = {fmt::format("The {} {}", is_sink ? "sink" : "stream", shown(name)),
+                  without_secrets(options, name)};
   end.is_sink = is_sink;
   if (has_placeholder(end.options)) script.note(Difference::placeholders);
   return end;
@@ -46,8 +47,8 @@ std::string declare_table(const std::string& wanted, std::vector<std::string> li
   for (const auto& [name, value] : table.options)
     options.push_back(fmt::format("{} = {}", text_sql(name), text_sql(value)));
   std::string name = name_sql(script.take_name(wanted));
-  script.declare(fmt::format("CREATE TEMPORARY TABLE {} (\n  {}\n) WITH (\n  {}\n)", name, joined(lines, ",\n  "),
-                             joined(options, ",\n  ")));
+  script.declare(fmt::format("CREATE TEMPORARY TABLE {} (\n  {}\n) WITH (\n  {}\n)", name,
+                             joined(lines, ",\n  "), joined(options, ",\n  ")));
   return name;
 }
 
@@ -55,7 +56,11 @@ std::string declare_table(const std::string& wanted, std::vector<std::string> li
 class SourceWriter {
  public:
   SourceWriter(const plan::Source& source, Endpoint end, Table table, Uses uses, Script& script)
-      : source_(source), end_(std::move(end)), table_(std::move(table)), uses_(std::move(uses)), script_(script) {}
+      : source_(source),
+        end_(std::move(end)),
+        table_(std::move(table)),
+        uses_(std::move(uses)),
+        script_(script) {}
 
   Select run() {
     const Uses wanted = uses_;
@@ -71,7 +76,8 @@ class SourceWriter {
         rows_.columns[i] = value_of(*source_.columns[i].expression, rows_.columns, script_);
     }
     if (table_.has_header) rows_.where.push_back(fmt::format("NOT ({})", header_test()));
-    if (source_.watermark && uses_[source_.watermark->column] == Use::event_time) add_watermark(*source_.watermark);
+    if (source_.watermark && uses_[source_.watermark->column] == Use::event_time)
+      add_watermark(*source_.watermark);
 
     bool is_plain = !table_.has_header;
     for (std::size_t i = 0; i < uses_.size(); ++i) {
@@ -91,7 +97,8 @@ class SourceWriter {
   }
 
   const std::string* csv_field(const std::string& name) const {
-    const auto found = std::ranges::find_if(table_.fields, [&](const std::string& field) { return same_name(field, name); });
+    const auto found =
+        std::ranges::find_if(table_.fields, [&](const std::string& field) { return same_name(field, name); });
     return found == table_.fields.end() ? nullptr : &*found;
   }
 
@@ -101,10 +108,18 @@ class SourceWriter {
     if (source_.columns[index].from == From::expression) return {};
     if (source_.columns[index].from == From::metadata) return is_used ? metadata_value(name, type) : Value();
     if (table_.text == Table::Text::all) {
-      if (is_used && csv_field(name) == nullptr) refuse(end_.subject, fmt::format("Its file has no column {}.", shown(name)));
-      return is_used ? parsed(name_sql(*csv_field(name)), type) : Value();
+      if (is_used && csv_field(name) == nullptr)
+        refuse(end_.subject, fmt::format("Its file has no column {}.", shown(name)));
+      if (!is_used) return {};
+      const std::string& field = *csv_field(name);
+      // Flink may convert a field before it has dropped the header.
+      const bool may_be_name = table_.has_header && type.kind() != Kind::string;
+      return parsed(
+          may_be_name ? fmt::format("NULLIF({}, {})", name_sql(field), text_sql(field)) : name_sql(field),
+          type);
     }
-    if (table_.text == Table::Text::timestamps && type.is_timestamp()) return parsed(declare(name, "STRING"), type);
+    if (table_.text == Table::Text::timestamps && type.is_timestamp())
+      return parsed(declare(name, "STRING"), type);
     return typed(name, type, "");
   }
 
@@ -116,16 +131,20 @@ class SourceWriter {
 
   Value metadata_value(const std::string& name, const Type& type) {
     if (name != kafka::timestamp_column && name != "_topic" && name != "_partition" && name != "_offset")
-      refuse(fmt::format("The hidden column {} of {}", shown(name), shown(source_.name)), "Flink has no equal of it.");
+      refuse(fmt::format("The hidden column {} of {}", shown(name), shown(source_.name)),
+             "Flink has no equal of it.");
     return typed(name, type, fmt::format(" METADATA FROM '{}' VIRTUAL", name.substr(1)));
   }
 
   Value parsed(std::string text, const Type& type) {
-    if (type.is_nested()) refuse(end_.subject, "It has a nested column, which Flink does not read from JSON in CSV.");
-    for (const std::string& word : table_.reading.nulls) text = fmt::format("NULLIF({}, {})", text, text_sql(word));
+    if (type.is_nested())
+      refuse(end_.subject, "It has a nested column, which Flink does not read from JSON in CSV.");
+    for (const std::string& word : table_.reading.nulls)
+      text = fmt::format("NULLIF({}, {})", text, text_sql(word));
     if (type.kind() == Kind::string) return {text};
     const std::optional<format::TimeUnit>& unit = table_.reading.time_unit;
-    if (!unit || !type.is_instant()) return cast_value({text}, Type::string(), type, /*tries=*/false, script_);
+    if (!unit || !type.is_instant())
+      return cast_value({text}, Type::string(), type, /*tries=*/false, script_);
     return {fmt::format("CAST(TO_TIMESTAMP_LTZ(CAST({} AS BIGINT), {}) AS {})", text,
                         unit == format::TimeUnit::seconds ? 0 : 3, type_sql(type))};
   }
@@ -136,7 +155,11 @@ class SourceWriter {
     for (const Field& column : end_.columns) {
       const std::string* field = csv_field(column.name);
       if (field == nullptr) continue;
-      const std::string test = fmt::format("LOWER(TRIM({})) IS NOT DISTINCT FROM LOWER({})", name_sql(*field), text_sql(*field));
+      const bool is_ascii =
+          std::ranges::all_of(*field, [](char c) { return static_cast<unsigned char>(c) < 128; });
+      const std::string name =
+          is_ascii ? text_sql(lower_case(*field)) : fmt::format("LOWER({})", text_sql(*field));
+      std::string test = fmt::format("LOWER(TRIM({})) IS NOT DISTINCT FROM {}", name_sql(*field), name);
       // A field that the header leaves empty has a name of Tenon's making.
       if (field->starts_with("column") && end_.columns.size() > 1) continue;
       if (column.type.kind() != Kind::string) return test;
@@ -157,12 +180,14 @@ class SourceWriter {
                             ? time.sql
                             : fmt::format("CAST({} AS TIMESTAMP(3))", time.sql);
       if (table_.has_header)
-        sql = fmt::format("CASE WHEN {}\n    THEN TIMESTAMP '0001-01-01 00:00:00.000' ELSE {} END", header_test(), sql);
+        sql = fmt::format("CASE WHEN {}\n    THEN TIMESTAMP '0001-01-01 00:00:00.000' ELSE {} END",
+                          header_test(), sql);
       time.clock = declare(names_.take(name + "_rowtime"), "AS " + sql);
       if (is_exact) time = {.sql = time.clock, .clock = time.clock};
     }
     // Flink's watermark promises that no row of its own time follows either.
-    const std::int64_t delay_ms = (watermark.delay_ns / ns_per_ms) + (watermark.delay_ns % ns_per_ms != 0 ? 1 : 0);
+    const std::int64_t delay_ms =
+        (watermark.delay_ns / ns_per_ms) + (watermark.delay_ns % ns_per_ms != 0 ? 1 : 0);
     lines_.push_back(fmt::format("WATERMARK FOR {} AS {}", time.clock,
                                  shifted_sql(shifted_sql(time.clock, -delay_ms * ns_per_ms), -ns_per_ms)));
     script_.note(Difference::null_times);
@@ -214,11 +239,14 @@ void write_sink(const plan::Sink& sink, const Schema& schema, const Select& rows
     table = connector == Connector::file    ? file_output_table(end, script)
             : connector == Connector::topic ? topic_table(end, script)
                                             : database_table(end, nullptr, script);
+    if (table.has_primary_key) script.allow_upserts();
     if (!rows.traits.retracted_by.empty() && !table.has_primary_key) {
-      refuse(end.subject,
-             fmt::format("{} makes Flink take rows back, and this sink can only add rows. Write to a topic or a table "
-                         "with a PRIMARY KEY, or use an interval, window, ASOF or lookup join.",
-                         rows.traits.retracted_by));
+      refuse(
+          end.subject,
+          fmt::format(
+              "{} makes Flink take rows back, and this sink can only add rows. Write to a topic or a table "
+              "with a PRIMARY KEY, or use an interval, window, ASOF or lookup join.",
+              rows.traits.retracted_by));
     }
   }
   std::vector<std::string> lines;
@@ -232,7 +260,8 @@ void write_sink(const plan::Sink& sink, const Schema& schema, const Select& rows
     lines.push_back(fmt::format("{} {}", name_sql(name), stored));
   }
   if (!sink.options) return script.select(rows.text(items));
-  script.insert(fmt::format("INSERT INTO {}\n{}", declare_table(sink.name, lines, table, end, script), rows.text(items)));
+  script.insert(fmt::format("INSERT INTO {}\n{}", declare_table(sink.name, lines, table, end, script),
+                            rows.text(items)));
 }
 
 }  // namespace tenon::flink

@@ -61,7 +61,7 @@ Table database_table(const Endpoint& database, const plan::Asking* asking, Scrip
 /// Refuses the ways of spelling values that Flink does not read.
 void check_reading(const Endpoint& input, bool is_csv_file);
 /// The options of `csv` or `json` for a file or a message. `prefix` is `key.`, `value.` or empty.
-void set_text_format(Table& table, const Endpoint& end, const std::string& prefix, std::optional<char> csv_separator,
-                     Script& script);
+void set_text_format(Table& table, const Endpoint& end, const std::string& prefix,
+                     std::optional<char> csv_separator, Script& script);
 
 }  // namespace tenon::flink

@@ -51,10 +51,14 @@ constexpr auto time_units = std::to_array<Unit>({{"year", "YEAR", 0, 12},
                                                  {"minute", "MINUTE", 60},
                                                  {"second", "SECOND", 1}});
 
-const Unit& unit_of(const expr::Expr& call) {
+std::string unit_name(const expr::Expr& call) {
   std::string name = lower_case(constant_text(*call.arguments[0]).value_or(""));
   if (name.ends_with('s')) name.pop_back();
-  const auto* unit = std::ranges::find(time_units, name, &Unit::name);
+  return name;
+}
+
+const Unit& unit_of(const expr::Expr& call) {
+  const auto* unit = std::ranges::find(time_units, unit_name(call), &Unit::name);
   if (unit == time_units.end())
     refuse_call(call, "The unit must be year, quarter, month, day, hour, minute or second.");
   return *unit;
@@ -67,12 +71,18 @@ std::string floor_sql(const Value& time, const Unit& unit) {
 /// Unix time with so many digits of the fraction. EXTRACT has only whole seconds.
 std::string epoch_sql(const Value& time, std::size_t digits) {
   return fmt::format(
-      "(EXTRACT(EPOCH FROM CAST({0} AS TIMESTAMP(0))) * 1{1} + CAST(DATE_FORMAT(CAST({0} AS TIMESTAMP(9)), '{2}') "
+      "(EXTRACT(EPOCH FROM CAST({0} AS TIMESTAMP(0))) * 1{1} + CAST(DATE_FORMAT(CAST({0} AS TIMESTAMP(9)), "
+      "'{2}') "
       "AS BIGINT))",
       time.sql, std::string(digits, '0'), std::string(digits, 'S'));
 }
 
-Value boundaries_crossed(const Unit& unit, const Value& from, const Value& to) {
+Value boundaries_crossed(const expr::Expr& call, const Value& from, const Value& to) {
+  if (const std::string name = unit_name(call); name == "millisecond" || name == "microsecond") {
+    const std::size_t digits = name == "millisecond" ? 3 : 6;
+    return {fmt::format("{} - {}", epoch_sql(to, digits), epoch_sql(from, digits)), Grip::sum};
+  }
+  const Unit& unit = unit_of(call);
   const auto number = [&](const Value& time) {
     return unit.months > 0 ? fmt::format("(YEAR({0}) * 12 + MONTH({0}) - 1) / {1}", time.sql, unit.months)
                            : fmt::format("EXTRACT(EPOCH FROM {}) / {}", floor_sql(time, unit), unit.seconds);
@@ -87,9 +97,20 @@ std::int64_t constant_span_ns(const expr::Expr& call, std::size_t argument) {
 }
 
 Value formatted_time(const expr::Expr& call, const Values& arguments) {
-  constexpr auto codes = std::to_array<std::pair<char, std::string_view>>(
-      {{'Y', "yyyy"}, {'y', "yy"}, {'m', "MM"}, {'d', "dd"}, {'j', "DDD"}, {'H', "HH"}, {'I', "hh"}, {'M', "mm"},
-       {'S', "ss"}, {'g', "SSS"}, {'f', "SSSSSS"}, {'F', "yyyy-MM-dd"}, {'T', "HH:mm:ss"}, {'%', "%"}});
+  constexpr auto codes = std::to_array<std::pair<char, std::string_view>>({{'Y', "yyyy"},
+                                                                           {'y', "yy"},
+                                                                           {'m', "MM"},
+                                                                           {'d', "dd"},
+                                                                           {'j', "DDD"},
+                                                                           {'H', "HH"},
+                                                                           {'I', "hh"},
+                                                                           {'M', "mm"},
+                                                                           {'S', "ss"},
+                                                                           {'g', "SSS"},
+                                                                           {'f', "SSSSSS"},
+                                                                           {'F', "yyyy-MM-dd"},
+                                                                           {'T', "HH:mm:ss"},
+                                                                           {'%', "%"}});
   const std::size_t time = call.arguments[0]->type.is_instant() ? 0 : 1;
   if (call.arguments.size() != 2) refuse_call(call, "Flink has no equal of it.");
   const std::string_view format = constant_text(*call.arguments[1 - time]).value_or("%");
@@ -109,7 +130,8 @@ Value formatted_time(const expr::Expr& call, const Values& arguments) {
       refuse_call(call, "Of the codes, Flink has %Y %y %m %d %j %H %I %M %S %g %f %F and %T.");
     pattern += code->second;
   }
-  return {fmt::format("DATE_FORMAT({}, {})", arguments[time].sql, text_sql(is_quoted ? pattern + '\'' : pattern))};
+  return {fmt::format("DATE_FORMAT({}, {})", arguments[time].sql,
+                      text_sql(is_quoted ? pattern + '\'' : pattern))};
 }
 
 Value time_arithmetic(const expr::Expr& call, const Values& arguments) {
@@ -118,13 +140,14 @@ Value time_arithmetic(const expr::Expr& call, const Values& arguments) {
   if (other.is_timestamp())
     return {fmt::format("{} - {}", epoch_sql(arguments[0], 9), epoch_sql(arguments[1], 9)), Grip::sum};
   if (call.arguments[time]->type.kind() == Kind::date && other.kind() == Kind::time) {
-    return {fmt::format("CAST(CONCAT(CAST({} AS STRING), ' ', CAST({} AS STRING)) AS {})", arguments[time].sql,
-                        arguments[1 - time].sql, type_sql(call.type))};
+    return {fmt::format("CAST(CONCAT(CAST({} AS STRING), ' ', CAST({} AS STRING)) AS {})",
+                        arguments[time].sql, arguments[1 - time].sql, type_sql(call.type))};
   }
   if (!call.type.is_timestamp()) refuse_call(call, "Flink computes with times of day by other rules.");
   const std::int64_t span_ns = constant_span_ns(call, 1 - time);
-  return {shifted_sql(without_clock(arguments[time]).within(Grip::sum), call.name == "-" ? -span_ns : span_ns),
-          Grip::sum};
+  return {
+      shifted_sql(without_clock(arguments[time]).within(Grip::sum), call.name == "-" ? -span_ns : span_ns),
+      Grip::sum};
 }
 
 }  // namespace
@@ -133,13 +156,14 @@ Value time_value(const expr::Expr& call, const Values& arguments) {
   const std::string& name = call.name;
   if (Value value = follow_recipe(time_recipes, name, call, arguments); !value.sql.empty()) return value;
   const auto has_time = [&](std::size_t i) {
-    return i < arguments.size() && (call.arguments[i]->type.is_instant() || call.arguments[i]->type.kind() == Kind::time);
+    return i < arguments.size() &&
+           (call.arguments[i]->type.is_instant() || call.arguments[i]->type.kind() == Kind::time);
   };
   if ((name == "+" || name == "-") && (has_time(0) || has_time(1))) return time_arithmetic(call, arguments);
   if (name == "strftime") return formatted_time(call, arguments);
   if (arguments.empty() || !call.arguments.back()->type.is_instant()) return {};
   if (name == "date_trunc") return {.sql = floor_sql(arguments[1], unit_of(call)), .is_loose = true};
-  if (name == "date_diff") return boundaries_crossed(unit_of(call), arguments[1], arguments[2]);
+  if (name == "date_diff") return boundaries_crossed(call, arguments[1], arguments[2]);
   if (name == "date_diff_within") {
     const std::int64_t span_ns = constant_span_ns(call, 0);
     const std::string time = without_clock(arguments[1]).within(Grip::sum);

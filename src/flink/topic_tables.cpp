@@ -18,10 +18,23 @@ namespace {
 using kafka::Format;
 
 /// The properties that librdkafka and Java's client share, by name and by meaning.
-constexpr std::array shared_properties = {
-    "acks", "auto.offset.reset", "client.id", "client.rack", "compression.type", "isolation.level", "linger.ms",
-    "sasl.jaas.config", "sasl.mechanism", "security.protocol", "ssl.key.password", "ssl.keystore.location",
-    "ssl.keystore.password", "ssl.keystore.type", "ssl.truststore.location", "ssl.truststore.password", "ssl.truststore.type"};
+constexpr std::array shared_properties = {"acks",
+                                          "auto.offset.reset",
+                                          "client.id",
+                                          "client.rack",
+                                          "compression.type",
+                                          "isolation.level",
+                                          "linger.ms",
+                                          "sasl.jaas.config",
+                                          "sasl.mechanism",
+                                          "security.protocol",
+                                          "ssl.key.password",
+                                          "ssl.keystore.location",
+                                          "ssl.keystore.password",
+                                          "ssl.keystore.type",
+                                          "ssl.truststore.location",
+                                          "ssl.truststore.password",
+                                          "ssl.truststore.type"};
 
 class TopicWriter {
  public:
@@ -43,12 +56,14 @@ class TopicWriter {
   Table run() {
     const kafka::MessageLayout& layout = options_.layout;
     check_reading(topic_, /*is_csv_file=*/false);
-    if (layout.appends_changes) refuse(topic_.subject, "It has changes = 'append', and Flink can't take a change as a row.");
+    if (layout.appends_changes)
+      refuse(topic_.subject, "It has changes = 'append', and Flink can't take a change as a row.");
     if (!layout.reading.nulls.empty() && layout.reading.nulls != std::vector<std::string>{""})
       refuse(topic_.subject, "Flink has no equal of its option nulls.");
     for (const std::string_view name : {kafka::key_column, kafka::headers_column, kafka::timestamp_column}) {
       if (topic_.is_sink && find_field(topic_.columns, name))
-        refuse(topic_.subject, fmt::format("It has the column {}, and the export writes only keys and values.", name));
+        refuse(topic_.subject,
+               fmt::format("It has the column {}, and the export writes only keys and values.", name));
     }
     script_.need("flink-sql-connector-kafka");
     if (topic_.is_sink) script_.note(Difference::topic_formats);
@@ -95,24 +110,33 @@ class TopicWriter {
   }
 
   void set_login(const std::string& user) {
-    if (user.find_first_of("\"\\") != std::string::npos) refuse(topic_.subject, "Its user name has a quote or a backslash.");
-    const bool is_plain = same_name(text("properties.sasl.mechanism") + text("properties.sasl.mechanisms"), "PLAIN");
-    table_.set("properties.sasl.jaas.config",
-               fmt::format(R"(org.apache.flink.kafka.shaded.org.apache.kafka.common.security.{} required username="{}" password="{}";)",
-                           is_plain ? "plain.PlainLoginModule" : "scram.ScramLoginModule", user, needed("properties.sasl.password")));
+    if (user.find_first_of("\"\\") != std::string::npos)
+      refuse(topic_.subject, "Its user name has a quote or a backslash.");
+    const bool is_plain =
+        same_name(text("properties.sasl.mechanism") + text("properties.sasl.mechanisms"), "PLAIN");
+    table_.set(
+        "properties.sasl.jaas.config",
+        fmt::format(
+            R"(org.apache.flink.kafka.shaded.org.apache.kafka.common.security.{} required username="{}" password="{}";)",
+            is_plain ? "plain.PlainLoginModule" : "scram.ScramLoginModule", user,
+            needed("properties.sasl.password")));
   }
 
   void set_position(const std::string& prefix, const kafka::Position& position) {
-    constexpr std::array modes = {"earliest-offset", "latest-offset", "group-offsets", "timestamp", "specific-offsets"};
+    constexpr std::array modes = {"earliest-offset", "latest-offset", "group-offsets", "timestamp",
+                                  "specific-offsets"};
     table_.set(prefix + "mode", modes[static_cast<std::size_t>(position.is)]);
-    if (position.is == kafka::Position::Is::time) table_.set(prefix + "timestamp-millis", std::to_string(position.time_ms));
-    if (position.is == kafka::Position::Is::offsets) table_.set(prefix + "specific-offsets", text(prefix + "specific-offsets"));
+    if (position.is == kafka::Position::Is::time)
+      table_.set(prefix + "timestamp-millis", std::to_string(position.time_ms));
+    if (position.is == kafka::Position::Is::offsets)
+      table_.set(prefix + "specific-offsets", text(prefix + "specific-offsets"));
   }
 
   void set_range() {
     using Is = kafka::Position::Is;
     if (options_.group) table_.set("properties.group.id", *options_.group);
-    if (text("properties.isolation.level").empty()) table_.set("properties.isolation.level", "read_committed");
+    if (text("properties.isolation.level").empty())
+      table_.set("properties.isolation.level", "read_committed");
     if (options_.start.is == Is::group && text("properties.auto.offset.reset").empty())
       table_.set("properties.auto.offset.reset", "earliest");
     if (!is_upsert_) set_position("scan.startup.", options_.start);
@@ -120,7 +144,8 @@ class TopicWriter {
       refuse(topic_.subject, "It has a PRIMARY KEY, and Flink reads such a topic only from its start.");
     if (options_.stop) set_position("scan.bounded.", *options_.stop);
     if (!is_upsert_ && texts_.contains("discovery_interval"))
-      table_.set("scan.topic-partition-discovery.interval", fmt::format("{} ms", options_.discovery_interval.count() / ns_per_ms));
+      table_.set("scan.topic-partition-discovery.interval",
+                 fmt::format("{} ms", options_.discovery_interval.count() / ns_per_ms));
   }
 
   void set_formats() {
@@ -134,7 +159,8 @@ class TopicWriter {
     if (layout.is_debezium) {
       script_.note(Difference::debezium);
     } else if (!placement.key.empty() && (topic_.is_sink || is_upsert_ || is_key_alone)) {
-      const Format format = layout.key_format.value_or(placement.key.size() == 1 ? Format::text : Format::json);
+      const Format format =
+          layout.key_format.value_or(placement.key.size() == 1 ? Format::text : Format::json);
       if (!layout.key_format && !topic_.is_sink) {
         script_.note(fmt::format("{} has no key_format, so its keys are taken to be {}.", topic_.subject,
                                  format == Format::text ? "plain text" : "JSON"));
@@ -144,33 +170,42 @@ class TopicWriter {
       for (const std::size_t column : placement.key) names.push_back(topic_.columns[column].name);
       if (!is_upsert_) table_.set("key.fields", joined(names, ";"));
       if (!layout.key_prefix.empty() && !is_key_alone)
-        refuse(topic_.subject, "It has a key_prefix, which Flink takes only with value_fields = 'except_key'.");
+        refuse(topic_.subject,
+               "It has a key_prefix, which Flink takes only with value_fields = 'except_key'.");
       if (!layout.key_prefix.empty()) table_.set("key.fields-prefix", layout.key_prefix);
       if (is_key_alone) table_.set("value.fields-include", "EXCEPT_KEY");
     }
     set_format("value.", layout.value_format, placement.value_fields);
-    if (layout.value_format == Format::json || layout.value_format == Format::csv) table_.text = Table::Text::timestamps;
+    if (layout.value_format == Format::json || layout.value_format == Format::csv)
+      table_.text = Table::Text::timestamps;
   }
 
   void set_format(const std::string& prefix, Format format, const Schema& fields) {
     const bool is_debezium = options_.layout.is_debezium;
-    if (format == Format::avro) return set_avro(prefix, is_debezium ? "debezium-avro-confluent" : "avro-confluent", fields);
+    if (format == Format::avro)
+      return set_avro(prefix, is_debezium ? "debezium-avro-confluent" : "avro-confluent", fields);
     if (is_debezium) {
       table_.set(prefix + "format", "debezium-json");
-      if (!text("json.schema-include").empty()) table_.set(prefix + "debezium-json.schema-include", text("json.schema-include"));
+      if (!text("json.schema-include").empty())
+        table_.set(prefix + "debezium-json.schema-include", text("json.schema-include"));
       return script_.note(Difference::json_keys);
     }
     const Kind kind = fields[0].type.kind();
-    if (format == Format::raw || (format == Format::text && kind == Kind::string)) return table_.set(prefix + "format", "raw");
+    if (format == Format::raw || (format == Format::text && kind == Kind::string))
+      return table_.set(prefix + "format", "raw");
     if (format == Format::text) {
-      if (kind != Kind::integer) refuse(topic_.subject, "As plain text, Flink spells only strings and integers as Tenon does. Use JSON.");
+      if (kind != Kind::integer)
+        refuse(topic_.subject,
+               "As plain text, Flink spells only strings and integers as Tenon does. Use JSON.");
       // One integer as CSV is its digits.
       return table_.set(prefix + "format", "csv");
     }
     Endpoint part = topic_;
     part.columns = fields;
-    set_text_format(table_, part, prefix,
-                    format == Format::csv ? std::optional(table_.reading.separator.value_or(',')) : std::nullopt, script_);
+    set_text_format(
+        table_, part, prefix,
+        format == Format::csv ? std::optional(table_.reading.separator.value_or(',')) : std::nullopt,
+        script_);
   }
 
   void set_avro(const std::string& prefix, const std::string& format, const Schema& fields) {
@@ -178,7 +213,8 @@ class TopicWriter {
     script_.note(Difference::avro_times);
     for (const Field& field : fields) {
       if (field.type.is_timestamp() && field.type.precision() > 3)
-        refuse(topic_.subject, fmt::format("Flink's Avro has only milliseconds. Declare {} as TIMESTAMP(3).", shown(field.name)));
+        refuse(topic_.subject, fmt::format("Flink's Avro has only milliseconds. Declare {} as TIMESTAMP(3).",
+                                           shown(field.name)));
     }
     table_.has_zones = false;
     table_.set(prefix + "format", format);
@@ -187,8 +223,9 @@ class TopicWriter {
     };
     set("url", needed("registry"));
     set("subject", text(prefix == "key." ? "key_subject" : "subject"));
-    const std::string login = text("registry_user").empty() ? text("avro-confluent.basic-auth.user-info")
-                                                            : text("registry_user") + ":" + text("registry_password");
+    const std::string login = text("registry_user").empty()
+                                  ? text("avro-confluent.basic-auth.user-info")
+                                  : text("registry_user") + ":" + text("registry_password");
     set("basic-auth.credentials-source", login.empty() ? "" : "USER_INFO");
     set("basic-auth.user-info", login);
     set("bearer-auth.credentials-source", text("registry_token").empty() ? "" : "STATIC_TOKEN");

@@ -65,8 +65,10 @@ struct UseFinder {
   }
 
   void operator()(const plan::AggregateJoin& join) const {
-    for (std::size_t i = 0; i < join.branches.size(); ++i) mark_side(input(i), join.branches[i], Use::event_time);
-    for (const plan::BranchAggregate& part : join.aggregates) mark(input(part.branch), part.aggregate.argument);
+    for (std::size_t i = 0; i < join.branches.size(); ++i)
+      mark_side(input(i), join.branches[i], Use::event_time);
+    for (const plan::BranchAggregate& part : join.aggregates)
+      mark(input(part.branch), part.aggregate.argument);
     if (join.single_sided) pass_on(own, own.size() - input().size(), input());
   }
 

@@ -7,8 +7,8 @@
 
 namespace tenon::flink {
 
-/// What later steps need of a column. An export leaves out the rest, so nothing is refused for a column that no
-/// one reads, and a time gets a watermark only where it needs one.
+/// What later steps need of a column. An export leaves out the rest, so nothing is refused for a column that
+/// no one reads, and a time gets a watermark only where it needs one.
 enum class Use : std::uint8_t { none, value, event_time };
 
 using Uses = std::vector<Use>;

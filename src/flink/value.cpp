@@ -43,7 +43,8 @@ Value real_value(double number) {
   if (std::isnan(number)) return {"CAST('NaN' AS DOUBLE)"};
   if (std::isinf(number)) return {fmt::format("CAST('{}Infinity' AS DOUBLE)", number < 0 ? "-" : "")};
   const std::string digits = fmt::format("{}", number);
-  return {digits.find('e') == std::string::npos ? digits + "e0" : digits, number < 0 ? Grip::sum : Grip::atom};
+  return {digits.find('e') == std::string::npos ? digits + "e0" : digits,
+          number < 0 ? Grip::sum : Grip::atom};
 }
 
 Value nested_constant(const Column& column, std::size_t row) {
@@ -69,8 +70,10 @@ void check_arithmetic(const Expr& call) {
   // Past 38 digits Flink gives up those of the fraction, down to six.
   constexpr int safe_scale = 6;
   const Type& type = call.type;
-  if (type.kind() == Kind::decimal && type.precision() == Type::max_decimal_digits && type.scale() > safe_scale)
+  if (type.kind() == Kind::decimal && type.precision() == Type::max_decimal_digits &&
+      type.scale() > safe_scale)
     refuse_call(call, "Flink would round the result. Cast the operands to fewer digits.");
+  if (call.name == "%" && type.kind() == Kind::real) refuse_call(call, "Flink has no remainder of a DOUBLE.");
   if (type.kind() == Kind::interval &&
       (call.name == "/" || std::ranges::any_of(call.arguments, [](const expr::ExprPtr& argument) {
          return argument->type.kind() == Kind::real || argument->type.kind() == Kind::decimal;
@@ -83,7 +86,9 @@ Value infix_value(const Expr& call, const Infix& infix, Values arguments, Script
   if (is_arithmetic) {
     check_arithmetic(call);
     script.note(Difference::arithmetic);
-    const auto is_wide = [&](std::size_t i) { return !arguments[i].is_loose && call.arguments[i]->type == call.type; };
+    const auto is_wide = [&](std::size_t i) {
+      return !arguments[i].is_loose && call.arguments[i]->type == call.type;
+    };
     // Flink computes in the type of the operands, and INT overflows early.
     const bool is_whole = call.type.kind() == Kind::integer || call.type.kind() == Kind::interval;
     if (is_whole && !is_wide(0) && !is_wide(1))
@@ -94,7 +99,8 @@ Value infix_value(const Expr& call, const Infix& infix, Values arguments, Script
   }
   const auto tighter = static_cast<Grip>(static_cast<int>(infix.grip) + 1);
   std::string sql = arguments[0].within(infix.grip == Grip::comparison ? tighter : infix.grip);
-  for (std::size_t i = 1; i < arguments.size(); ++i) sql.append(infix.text).append(arguments[i].within(tighter));
+  for (std::size_t i = 1; i < arguments.size(); ++i)
+    sql.append(infix.text).append(arguments[i].within(tighter));
   return {sql, infix.grip, is_arithmetic && (call.type.kind() == Kind::decimal || call.name == "%")};
 }
 
@@ -113,14 +119,18 @@ Value call_value(const Expr& call, Values arguments, Script& script) {
   }
   if (name == "cast" || name == "try_cast")
     return cast_value(arguments[0], call.arguments[0]->type, call.type, name == "try_cast", script);
-  if (Value time = time_value(call, arguments); !time.sql.empty()) return time;
+  if (Value time = time_value(call, arguments); !time.sql.empty()) {
+    if (!call.type.is_instant() || name == "date_trunc") script.note(Difference::early_times);
+    return time;
+  }
   if (const auto* infix = std::ranges::find(infixes, name, &Infix::function); infix != infixes.end())
     return infix_value(call, *infix, std::move(arguments), script);
   if (name == "case" || name == "if") return case_value(arguments);
   if (name == "not") return {"NOT " + arguments[0].within(Grip::atom), Grip::not_};
   if (name == "negate") return {"-" + arguments[0].within(Grip::atom), Grip::sum, true};
   if (name == "is_null" || name == "is_not_null")
-    return {arguments[0].within(Grip::sum) + (name == "is_null" ? " IS NULL" : " IS NOT NULL"), Grip::comparison};
+    return {arguments[0].within(Grip::sum) + (name == "is_null" ? " IS NULL" : " IS NOT NULL"),
+            Grip::comparison};
   return function_value(call, arguments, script);
 }
 
@@ -136,7 +146,8 @@ Value value_of(const Expr& expression, std::span<const Value> columns, Script& s
   Value value = call_value(expression, std::move(arguments), script);
   // Some functions repeat their arguments, which nesting multiplies.
   constexpr std::size_t most_bytes = std::size_t{1} << 20;
-  if (value.sql.size() > most_bytes) refuse_call(expression, "It grows too long. Compute a part of it in a view.");
+  if (value.sql.size() > most_bytes)
+    refuse_call(expression, "It grows too long. Compute a part of it in a view.");
   return value;
 }
 
@@ -167,7 +178,8 @@ Value exact(const Value& value, const Type& type) {
 }
 
 Value without_clock(const Value& value) {
-  if (!value.clock.empty() && value.clock == value.sql) return {fmt::format("CAST({} AS TIMESTAMP(3))", value.sql)};
+  if (!value.clock.empty() && value.clock == value.sql)
+    return {fmt::format("CAST({} AS TIMESTAMP(3))", value.sql)};
   Value plain = value;
   plain.clock.clear();
   return plain;

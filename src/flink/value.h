@@ -23,7 +23,8 @@ struct Value {
   Grip grip = Grip::atom;
   /// Flink may give it another type than ours, as INT to `1`.
   bool is_loose = false;
-  /// What Flink knows as this value's event time, if anything: the value itself, or a copy cut to milliseconds.
+  /// What Flink knows as this value's event time, if anything: the value itself, or a copy cut to
+  /// milliseconds.
   std::string clock;
   /// Whether Flink knows it as a bound of a window.
   Bound bound = Bound::none;

@@ -18,3 +18,11 @@ SELECT o.window_end, o.customer, o.total - s.total AS open FROM ordered o LEFT J
 CREATE SINK regrouped WITH (path = 'groups-regrouped-${ENGINE}.jsonl');
 INSERT INTO regrouped
 SELECT window_start, max(total) AS most FROM ordered GROUP BY window_start, window_end;
+
+CREATE SINK sets WITH (path = 'groups-sets-${ENGINE}.jsonl');
+INSERT INTO sets
+SELECT window_start, set(customer) AS customers FROM tumble(orders, ts, 1m) GROUP BY window_start;
+
+CREATE SINK each_window WITH (path = 'groups-each_window-${ENGINE}.jsonl');
+INSERT INTO each_window
+SELECT id, ts, window_end FROM hop(orders, ts, 2m, 3m);

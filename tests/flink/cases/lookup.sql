@@ -29,3 +29,7 @@ SELECT o.id, l.sku FROM orders o LOOKUP JOIN lines l ON CAST(o.id AS INT) = l.or
 CREATE SINK computed WITH (path = 'lookup-computed-${ENGINE}.jsonl');
 INSERT INTO computed
 SELECT o.id, g.city FROM orders o LEFT LOOKUP JOIN good g ON o.customer = g.name;
+
+CREATE SINK known WITH (path = 'lookup-known-${ENGINE}.jsonl');
+INSERT INTO known
+SELECT o.id FROM orders o SEMI JOIN lines l ON o.id = l.order_id;

@@ -22,3 +22,7 @@ SELECT o.id FROM orders o LEFT SEMI JOIN cities c ON o.customer = c.name;
 CREATE SINK every WITH (path = 'primary_key-every-${ENGINE}.jsonl');
 INSERT INTO every
 SELECT o.id, c.city FROM orders o LEFT ALL JOIN cities c ON o.customer = c.name;
+
+CREATE SINK any_city WITH (path = 'primary_key-any_city-${ENGINE}.jsonl');
+INSERT INTO any_city
+SELECT o.id FROM orders o SEMI JOIN cities c ON o.customer < c.name AND c.city IS NOT NULL;

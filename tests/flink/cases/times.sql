@@ -39,5 +39,6 @@ SELECT id,
   CAST(ts AS DATE) AS c32,
   CAST(ts AS TIMESTAMP(3)) AS c33,
   ts >= '2000-01-01' AS c34,
-  strftime(ts, '%d.%m.%Y at %T.%g') AS c35
+  strftime(ts, '%d.%m.%Y at %T.%g') AS c35,
+  date_diff('millisecond', ts, day) AS c36
 FROM v;

@@ -85,6 +85,7 @@ export const api = {
   sample: (flow: Flow, node: string, signal: AbortSignal) => request<Table>("POST", "sample", { flow, node }, signal),
   timeline: (flow: Flow, node: string, signal: AbortSignal) =>
     request<Timeline>("POST", "timeline", { flow, node }, signal),
+  flinkSql: (flow: Flow, signal: AbortSignal) => request<{ sql: string }>("POST", "flink", { flow }, signal),
   startRun: (run: RunRequest) => request<{ id: string }>("POST", "runs", run),
   runStatus: (run: string) => request<RunStatus>("GET", `runs/${run}`),
   stopRun: (run: string) => request<unknown>("POST", `runs/${run}/stop`, {}),

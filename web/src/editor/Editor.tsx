@@ -15,6 +15,7 @@ import { Wizard } from "../wizard/Wizard";
 import { Canvas, wholeFlowView } from "./Canvas";
 import { canvasContext } from "./canvasContext";
 import { ConflictDialog } from "./ConflictDialog";
+import { FlinkDialog } from "./FlinkDialog";
 import { Header } from "./Header";
 import { Palette } from "./Palette";
 import { freePlace } from "./placement";
@@ -36,7 +37,7 @@ export function Editor({ name, stored, onUnsaved, onReload }: EditorProps) {
   const runner = useRun(name, flow, stored.run);
   const [configuredId, setConfiguredId] = useState<string>();
   const [inspectedId, setInspectedId] = useState<string>();
-  const [showsSql, setShowsSql] = useState(false);
+  const [shownScript, setShownScript] = useState<"tenon" | "flink">();
   // Closing a wizard checks again, since it may have uploaded a file that the flow already names.
   const checkKey = `${configuredId ?? ""} ${meaningOf(flow)}`;
   const check = useAnswer(checkKey, (signal) => api.check(flow, undefined, signal), { debounceMs: typingPauseMs / 4 });
@@ -72,7 +73,7 @@ export function Editor({ name, stored, onUnsaved, onReload }: EditorProps) {
 
   return (
     <div className="page">
-      <Header name={name} history={history} saving={saving} runner={runner} onShowSql={() => setShowsSql(true)} />
+      <Header name={name} history={history} saving={saving} runner={runner} onShowSql={() => setShownScript("tenon")} onExportToFlink={() => setShownScript("flink")} />
       <div className="editor">
         <Palette onAdd={add} />
         <main>
@@ -107,12 +108,13 @@ export function Editor({ name, stored, onUnsaved, onReload }: EditorProps) {
           onConfigure={(node) => edit((current) => applyNode(current, node))}
         />
       )}
-      {showsSql && (
+      {shownScript === "flink" && <FlinkDialog name={name} flow={flow} onClose={() => setShownScript(undefined)} />}
+      {shownScript === "tenon" && (
         <SqlDialog
           name={name}
           flow={flow}
           check={check.isPending ? undefined : check.value}
-          onClose={() => setShowsSql(false)}
+          onClose={() => setShownScript(undefined)}
         />
       )}
       {saving.state === "conflict" && <ConflictDialog onLoadTheirs={onReload} onKeepCopy={keepAsCopy} />}

@@ -14,9 +14,10 @@ interface HeaderProps {
   saving: Saving;
   runner: Runner;
   onShowSql: () => void;
+  onExportToFlink: () => void;
 }
 
-export function Header({ name, history, saving, runner, onShowSql }: HeaderProps) {
+export function Header({ name, history, saving, runner, onShowSql, onExportToFlink }: HeaderProps) {
   const isEmpty = history.flow.nodes.length === 0;
   return (
     <header className="top-bar">
@@ -33,6 +34,9 @@ export function Header({ name, history, saving, runner, onShowSql }: HeaderProps
       <span className="divider" />
       <Button look="quiet" icon="sql" disabled={isEmpty} onClick={onShowSql}>
         Show SQL
+      </Button>
+      <Button look="quiet" icon="sql" disabled={isEmpty} onClick={onExportToFlink}>
+        Flink SQL
       </Button>
       <Button look="quiet" icon="download" onClick={() => exportFlow(name, history.flow)}>
         Export flow
