@@ -54,6 +54,7 @@ add_test(NAME soak COMMAND ${PROJECT_SOURCE_DIR}/scripts/soak --tenon ${program}
   --rows 60000 --file-kills 24 --kafka-kills 4 --broker-restarts 1)
 set_tests_properties(soak PROPERTIES TIMEOUT 900 PROCESSORS 2)
 tenon_python_tests(canvas flows wizards runs workspace)
+tenon_python_tests(flink export)
 
 # The page, in Chromium. It fails if the program was built without the page.
 add_test(NAME canvas.page COMMAND npm test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)
