@@ -56,6 +56,16 @@ set_tests_properties(soak PROPERTIES TIMEOUT 900 PROCESSORS 2)
 tenon_python_tests(canvas flows wizards runs workspace)
 tenon_python_tests(flink export)
 
+# The manual's examples, links and pictures. Those that need Kafka are in tests/kafka.
+tenon_python_tests(docs cpp examples pages production)
+set_tests_properties(docs.examples docs.production PROPERTIES
+  ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_append:${CMAKE_CURRENT_SOURCE_DIR}/stores)
+set(core_files tenon_pipeline tenon_join tenon_state tenon_base fmt::fmt)
+list(TRANSFORM core_files REPLACE ".+" "'$<TARGET_FILE:\\0>'")
+list(JOIN core_files " " core_files)
+set_property(TEST docs.cpp APPEND PROPERTY ENVIRONMENT "LIBRARIES=${core_files}"
+  "COMPILER=${CMAKE_CXX_COMPILER} ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE}")
+
 # The page, in Chromium. It fails if the program was built without the page.
 add_test(NAME canvas.page COMMAND npm test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)
 set_tests_properties(canvas.page PROPERTIES TIMEOUT 900 PROCESSORS 2 ENVIRONMENT TENON=${program})
