@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/names.h"
+#include "cli/completion.h"
 #include "connect/file_options.h"
 #include "sql/duration.h"
 
@@ -226,11 +227,8 @@ void take_script_path(const CLI::App& app, Arguments& run) {
   }
 }
 
-std::variant<Arguments, Answer> parse_command(Command command, int count, const char* const* words) {
-  Arguments run{command};
-  Texts texts;
-  CLI::App app;
-  app.allow_extras();
+void declare_options(CLI::App& app, Arguments& run, Texts& texts) {
+  const Command command = run.command;
   const auto add = [&](const std::string& names, std::optional<std::string>& value) {
     // The last one holds, so that an alias or a wrapper script can set defaults.
     app.add_option(names,
@@ -279,6 +277,14 @@ std::variant<Arguments, Answer> parse_command(Command command, int count, const 
                    return true;
                  })
       ->take_all();
+}
+
+std::variant<Arguments, Answer> parse_command(Command command, int count, const char* const* words) {
+  Arguments run{command};
+  Texts texts;
+  CLI::App app;
+  app.allow_extras();
+  declare_options(app, run, texts);
   try {
     app.parse(count, words);
   } catch (const CLI::CallForHelp&) {
@@ -296,6 +302,25 @@ std::variant<Arguments, Answer> parse_command(Command command, int count, const 
   return run;
 }
 
+Grammar grammar() {
+  Grammar commands;
+  for (std::size_t i = 0; i < command_names.size(); ++i) {
+    Arguments run{static_cast<Command>(i)};
+    Texts texts;
+    CLI::App app;
+    declare_options(app, run, texts);
+    CommandWords& words = commands[std::string(command_names[i])];
+    words.takes_script = run.takes_script();
+    for (const CLI::Option* option : app.get_options()) {
+      for (const std::string& name : option->get_lnames())
+        words.options["--" + name] = option->get_items_expected_max() > 0;
+      for (const std::string& name : option->get_snames())
+        words.options["-" + name] = option->get_items_expected_max() > 0;
+    }
+  }
+  return commands;
+}
+
 }  // namespace
 
 std::variant<Arguments, Answer> parse_arguments(int count, const char* const* words) {
@@ -305,6 +330,7 @@ std::variant<Arguments, Answer> parse_arguments(int count, const char* const* wo
     return parse_command(static_cast<Command>(known - command_names.begin()), count - 1, words + 1);
   if (command == "--help" || command == "-h" || command == "help") return Answer{std::string(help)};
   if (command == "--version") return Answer{"tenon " TENON_VERSION "\n"};
+  if (command == "__complete") return Answer{complete(grammar(), {words + 2, words + count})};
   if (command == "-c" || command.ends_with(".sql")) {
     throw UsageError(fmt::format("a command is needed, as in: tenon run {}",
                                  command == "-c" ? "-c SQL" : printable(command)));
