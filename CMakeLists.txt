@@ -8,6 +8,7 @@ option(TENON_BUILD_PAGE "Build the canvas's page into the program, if npm is the
 option(TENON_BUILD_TESTS "Build the tests and the examples" OFF)
 option(TENON_BUILD_BENCHMARKS "Build the benchmarks of kernels, decoders and typed joins" OFF)
 option(TENON_UNITY "Compile several files at a time, which halves a first build and slows the next" ON)
+option(TENON_PRECOMPILE "Precompile common headers, for a build that is not optimised" OFF)
 option(TENON_WARNINGS_AS_ERRORS "Fail the build on a warning" ${PROJECT_IS_TOP_LEVEL})
 option(TENON_INSTALL "Have cmake --install install Tenon" ${PROJECT_IS_TOP_LEVEL})
 
@@ -17,6 +18,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ${PROJECT_IS_TOP_LEVEL})
 
 include(GNUInstallDirs)
+include(cmake/Precompiled.cmake)
 include(cmake/Layers.cmake)
 
 find_program(TENON_CCACHE ccache)
@@ -71,7 +73,7 @@ if(TENON_BUILD_SQL)
   tenon_layer(connect USES tenon_run tenon_format PRIVATE ZLIB::ZLIB PkgConfig::tenon_zstd ${CMAKE_DL_LIBS})
   tenon_layer(sql USES tenon_plan)
   # It handles no rows, and builds sooner so.
-  target_compile_options(tenon_sql PRIVATE -O1)
+  target_compile_options(tenon_sql PRIVATE $<$<CONFIG:Release>:-O1>)
   # These need only the headers of their client libraries, which are loaded on use.
   tenon_layer(kafka USES tenon_connect)
   tenon_layer(stores USES tenon_connect PRIVATE simdjson::simdjson)

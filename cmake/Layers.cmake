@@ -29,6 +29,7 @@ function(tenon_layer name)
     set_target_properties(tenon_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
   tenon_warnings(tenon_${name})
+  tenon_precompile(tenon_${name} layers)
 endfunction()
 
 # Makes tenon::NAME, which gives its users the public headers and no others.

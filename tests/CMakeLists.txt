@@ -10,6 +10,7 @@ function(tenon_tests name)
   # Tests take longer to optimise than to run.
   target_compile_options(${name}_test PRIVATE -O0)
   tenon_warnings(${name}_test)
+  tenon_precompile(${name}_test tests gmock/gmock.h)
   gtest_discover_tests(${name}_test TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endfunction()
 
@@ -32,7 +33,7 @@ tenon_tests(property tenon_sql tenon_run tenon_pipeline rapidcheck)
 # The reference takes a row at a time, and gets tens of thousands.
 file(GLOB property_support CONFIGURE_DEPENDS property/*.cpp)
 list(FILTER property_support EXCLUDE REGEX "(_test|/typed)\\.cpp$")
-set_source_files_properties(${property_support} PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(${property_support} PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 
 # These run the program itself.
 set(program ${PROJECT_BINARY_DIR}/tenon)
