@@ -70,9 +70,7 @@ std::string sql_of(const Script& script, plan::Catalog& catalog, const sql::Envi
   if (!flow::is_flow(script.text)) return script.text;
   try {
     const flow::CheckedFlow checked(flow::read_flow(script.text), catalog, environment);
-    checked.require_sound();
-    if (!checked.has_output()) throw UsageError("the flow has several ends and no destination, so add one");
-    return checked.script();
+    return checked.sound_script();
   } catch (const UsageError& error) {
     throw UsageError(fmt::format("{}: {}", printable(script.name, 4096), error.what()));
   }

@@ -42,6 +42,7 @@ class AggregateJoinWriter {
           fmt::format("{} = {}", rows.columns[time_column_ + 1].sql, text_sql(join_.branches[0].name)));
       rows.stage = Select::Stage::from;
     }
+    if (script_.is_batch()) rows.columns[time_column_].clock.clear();
     rows.columns.resize(schema_.size());
     return rows;
   }
@@ -68,7 +69,9 @@ class AggregateJoinWriter {
       if (!part.nulls_match) reasons.push_back(value(part.value).within(Grip::sum) + " IS NULL");
     }
     Value time = value_of(*branch.time, columns, script_);
-    time.clock = clock_of(time, time_type(), step_, script_);
+    // A batch job takes a range only of numbers.
+    time.clock = script_.is_batch() ? value(expr::call("epoch_ms", {branch.time})).sql
+                                    : clock_of(time, time_type(), step_, script_);
     if (script_.is_batch()) reasons.push_back(time.within(Grip::sum) + " IS NULL");
     rows.add("event_time", time);
     rows.add("branch", {.sql = text_sql(branch.name), .is_loose = true});
@@ -96,6 +99,12 @@ class AggregateJoinWriter {
     return rows;
   }
 
+  std::string range_sql(Time length) const {
+    const std::int64_t length_ns = span_in_ns(length, time_type());
+    const std::string interval = interval_sql(length_ns);
+    return script_.is_batch() ? std::to_string(length_ns / ns_per_ms) : interval;
+  }
+
   Select with_totals(Select rows, Time length) {
     const std::string is_alone = rows.columns.back().sql;
     std::vector<std::string> partition;
@@ -104,7 +113,7 @@ class AggregateJoinWriter {
     rows.grouping = fmt::format(
         "\nWINDOW `recent` AS (\n  PARTITION BY {} ORDER BY {}\n  RANGE BETWEEN {} PRECEDING AND CURRENT "
         "ROW)",
-        joined(partition), rows.columns[time_column_].clock, interval_sql(span_in_ns(length, time_type())));
+        joined(partition), rows.columns[time_column_].clock, range_sql(length));
     for (std::size_t i = 0; i < join_.aggregates.size(); ++i) {
       const std::size_t column = first_aggregate_ + i;
       if (join_.aggregates[i].length != length || !is_used(column)) continue;

@@ -51,7 +51,7 @@ constexpr auto function_recipes = std::to_array<Recipe>({
     {"regexp_extract", "sci", "CASE WHEN #0 IS NOT NULL THEN COALESCE(REGEXP_EXTRACT($0, $1, @2), '') END"},
     {"abs", "n", "ABS($0)"},
     {"abs", "v", "ABS($0)"},
-    {"sign", "n", "SIGN($0)"},
+    {"sign", "n", "CAST(SIGN($0) AS INT)"},
     {"round", "n", "ROUND($0, 0)"},
     {"round", "ni", "ROUND($0, @1)"},
     {"trunc", "n", "TRUNCATE($0, 0)"},

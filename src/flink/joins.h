@@ -44,9 +44,12 @@ class Pairing {
 
  private:
   Values pair_columns() const;
+  std::string partner_test() const;
 
   const std::array<plan::JoinSide, 2>& planned_;
   Script& script_;
+  /// Each side's parts of the key that `=` compares.
+  std::array<std::vector<std::string>, 2> equal_keys_;
 };
 
 /// ASOF, LATEST and ALL joins, and those on a primary key.

@@ -1,6 +1,7 @@
 #include "flink/outside.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/names.h"
 #include "base/secrets.h"
@@ -70,15 +71,12 @@ void Outside::check_sink(const plan::Options& options, bool has_primary_key) {
   if (connect::names_files(options) && !has_placeholder(options)) real_.check_sink(options, has_primary_key);
 }
 
-plan::InputDescription Outside::ask(const plan::Options& options, const Schema& declared) {
+void Outside::with_filled(const plan::Options& options,
+                          FunctionRef<void(const plan::Options&)> action) const {
   std::map<std::string, std::string> used;
   const plan::Options filled = filled_in(options, [&](const std::string& name) {
     const std::optional<std::string> value = variables_(name);
-    if (value) return used[name] = *value;
-    throw UsageError(
-        fmt::format("Declare the columns, or give ${{{}}} a value so that they can be inferred. The value "
-                    "stays out of the export.",
-                    printable(name)));
+    return value ? used[name] = *value : "${" + name + "}";
   });
   const auto hidden = [&](std::string message) {
     for (const auto& [name, value] : used) hide(message, value, "${" + name + "}");
@@ -90,7 +88,7 @@ plan::InputDescription Outside::ask(const plan::Options& options, const Schema& 
     return message;
   };
   try {
-    return real_.describe_input(filled, declared);
+    action(filled);
   } catch (const plan::OptionError& error) {
     throw plan::OptionError(error.option, hidden(error.what()));
   } catch (const UsageError& error) {
@@ -100,21 +98,34 @@ plan::InputDescription Outside::ask(const plan::Options& options, const Schema& 
   }
 }
 
+plan::InputDescription Outside::ask(const plan::Options& options, const Schema& declared) {
+  filled_in(options, [&](const std::string& name) {
+    if (variables_(name)) return name;
+    throw UsageError(
+        fmt::format("Declare the columns, or give ${{{}}} a value so that they can be inferred. "
+                    "The value stays out of the export.",
+                    printable(name)));
+  });
+  plan::InputDescription input;
+  with_filled(options, [&](const plan::Options& filled) { input = real_.describe_input(filled, declared); });
+  return input;
+}
+
 std::vector<connect::InputFile> Outside::files_of(const plan::Options& options) const {
-  const plan::Options filled = filled_in(
-      options, [&](const std::string& name) { return variables_(name).value_or("${" + name + "}"); });
-  if (is_confined_) connect::check_confined(filled, folder_);
-  const std::string path = connect::InputOptions(filled).paths.at(0);
-  // A URL is for Flink's file systems.
-  if (path.find("://") != std::string::npos) return {};
-  try {
-    std::vector<connect::InputFile> files = connect::find_files(folder_, path);
-    if (is_confined_)
-      std::erase_if(files, [&](const auto& file) { return !connect::is_inside(folder_, file.name); });
-    return files;
-  } catch (const connect::NoSuchFile&) {
-    return {};
-  }
+  std::vector<connect::InputFile> files;
+  with_filled(options, [&](const plan::Options& filled) {
+    if (is_confined_) connect::check_confined(filled, folder_);
+    const std::string path = connect::InputOptions(filled).paths.at(0);
+    try {
+      // A URL is for Flink's file systems.
+      if (path.find("://") == std::string::npos) files = connect::find_files(folder_, path);
+    } catch (const connect::NoSuchFile&) {
+      return;
+    }
+  });
+  if (is_confined_)
+    std::erase_if(files, [&](const auto& file) { return !connect::is_inside(folder_, file.name); });
+  return files;
 }
 
 }  // namespace tenon::flink

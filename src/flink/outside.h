@@ -1,9 +1,8 @@
 #pragma once
 
-#include <map>
-#include <optional>
 #include <string>
 
+#include "base/function_ref.h"
 #include "connect/paths.h"
 #include "plan/catalog.h"
 #include "sql/compile.h"
@@ -35,6 +34,8 @@ class Outside final : public plan::Catalog {
   std::vector<connect::InputFile> files_of(const plan::Options& options) const;
 
  private:
+  /// Fills the placeholders that have a value. No error that it throws shows one.
+  void with_filled(const plan::Options& options, FunctionRef<void(const plan::Options&)> action) const;
   plan::InputDescription ask(const plan::Options& options, const Schema& declared);
 
   plan::Catalog& real_;

@@ -69,6 +69,9 @@ void Pairing::compare_keys() {
     const plan::KeyPart& part = planned_[0].key[i];
     if (part.value->type.is_nested() && part.value->name != "comparable")
       refuse(step, "Its key is a nested value, which Flink compares by other rules. Compare the parts.");
+    for (const join::Side side : join::both_sides) {
+      if (!part.nulls_match) equal_keys_[side].push_back(operand(side));
+    }
     conditions.push_back(fmt::format("{} {} {}", operand(join::left),
                                      part.nulls_match ? "IS NOT DISTINCT FROM" : "=", operand(join::right)));
   }
@@ -101,13 +104,29 @@ Values Pairing::pair_columns() const {
   return columns;
 }
 
+std::string Pairing::partner_test() const {
+  const Select& right = sides[join::right];
+  if (conditions.size() == equal_keys_[0].size()) {
+    const std::string key = joined(equal_keys_[join::left]);
+    return fmt::format("{} IN (SELECT {} FROM {})", conditions.size() > 1 ? "(" + key + ")" : key,
+                       joined(equal_keys_[join::right]), right.from);
+  }
+  if (right.traits.has_inserted_rows)
+    refuse(
+        step,
+        "It is a SEMI join with more than = in its condition, and Flink can't plan that over inserted rows.");
+  return fmt::format("EXISTS (\n  SELECT 1 FROM {}\n  WHERE {})", right.from,
+                     joined(conditions, "\n    AND "));
+}
+
 Select Pairing::finish() {
   const auto& [left, right] = sides;
   Select result = {
       .stage = Select::Stage::from,
       .label = alias_of(planned_[0]) + "_" + alias_of(planned_[1]),
       .traits = {.retracted_by = (left.traits.retracted_by.empty() ? right : left).traits.retracted_by,
-                 .is_endless = left.traits.is_endless || right.traits.is_endless}};
+                 .is_endless = left.traits.is_endless || right.traits.is_endless,
+                 .has_inserted_rows = left.traits.has_inserted_rows || right.traits.has_inserted_rows}};
   if (conditions.empty()) conditions.emplace_back("TRUE");
   std::vector<std::string> absences;
   for (const join::Side side : join::both_sides) {
@@ -118,8 +137,7 @@ Select Pairing::finish() {
   }
   if (type.first_pair_only) {
     result.from = left.from;
-    result.where = {fmt::format("EXISTS (\n  SELECT 1 FROM {}\n  WHERE {})", right.from,
-                                joined(conditions, "\n    AND "))};
+    result.where = {partner_test()};
   } else {
     const std::string_view word =
         type.unmatched[0] ? (type.unmatched[1] ? "FULL " : "LEFT ") : (type.unmatched[1] ? "RIGHT " : "");

@@ -101,6 +101,7 @@ Select make_union(std::vector<Select> parts, const std::string& label, Script& s
   for (Select& part : parts) {
     part.names = view.names;
     queries.push_back(part.text(view_items(part, view, {})));
+    view.traits.has_inserted_rows |= part.traits.has_inserted_rows;
     view.traits.is_endless |= part.traits.is_endless;
     if (view.traits.retracted_by.empty()) view.traits.retracted_by = part.traits.retracted_by;
   }

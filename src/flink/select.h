@@ -16,6 +16,8 @@ struct Traits {
   const plan::Source* source = nullptr;
   bool is_filtered = false;
   bool is_endless = false;
+  /// Whether some of them come from VALUES.
+  bool has_inserted_rows = false;
 };
 
 /// One SELECT while it grows. It takes step after step, and becomes a view when the next one does not fit.

@@ -36,6 +36,7 @@ struct StepWriter {
                                  : inserted_rows(plan, scan.source, uses, script);
     rows.traits.source = &source;
     rows.traits.is_endless = source.endless;
+    rows.traits.has_inserted_rows = !source.options;
     if (source.changes) retract(rows.traits, "The stream " + shown(source.name), script);
     return rows;
   }

@@ -196,4 +196,10 @@ std::string CheckedFlow::script() const {
   return fmt::format("{}\nSELECT * FROM {};\n", statements(), sql::spell_name(flow_.nodes.back().name));
 }
 
+std::string CheckedFlow::sound_script() const {
+  require_sound();
+  if (!has_output()) throw UsageError("the flow has several ends and no destination, so add one");
+  return script();
+}
+
 }  // namespace tenon::flow

@@ -40,6 +40,8 @@ class CheckedFlow {
   bool has_output() const;
   /// The statements; and with no destination, a SELECT of that node's rows.
   std::string script() const;
+  /// The same, but throws a UsageError unless the flow is sound and has an output.
+  std::string sound_script() const;
 
  private:
   class Checker;

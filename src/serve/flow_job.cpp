@@ -77,9 +77,7 @@ std::string flink_sql(const Bench& bench, flow::Flow flow) {
   const std::string& name = job.environment().script_name;
   flink::Outside outside(job.connectors(), bench.variables, bench.folder, /*is_confined=*/true);
   const flow::CheckedFlow checked(std::move(flow), outside, flink::export_environment(name));
-  checked.require_sound();
-  if (!checked.has_output()) throw UsageError("the flow has several ends and no destination, so add one");
-  return flink::export_script(checked.script(), name, outside);
+  return flink::export_script(checked.sound_script(), name, outside);
 }
 
 bool is_endless(const plan::Plan& plan) { return std::ranges::any_of(plan.sources, &plan::Source::endless); }

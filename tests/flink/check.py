@@ -19,12 +19,11 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from pyflink.common import Configuration, RowKind
-from pyflink.table import EnvironmentSettings, TableEnvironment
-
 import local_kafka
 import servers
 from kafka_support import Message, Registry
+from pyflink.common import Configuration, RowKind
+from pyflink.table import EnvironmentSettings, TableEnvironment
 
 CASES = Path(__file__).resolve().parent / "cases"
 TENON = os.environ["TENON"]
@@ -92,7 +91,9 @@ class World:
     def topic_rows(self, topic: str, has_primary_key: bool) -> Rows:
         messages = [(m["key"], m["value"]) for m in self.kafka.call("consume", topic=topic)]
         if any(value and value.startswith("\0") for _, value in messages):
-            options = f"brokers = '${{BROKERS}}', topic = '{topic}', format = 'avro', registry = '${{REGISTRY}}'"
+            options = (
+                f"brokers = '${{BROKERS}}', topic = '{topic}', format = 'avro', registry = '${{REGISTRY}}'"
+            )
             script = f"CREATE STREAM s WITH (connector = 'kafka', {options}, bounded = true); SELECT * FROM s"
             return json_rows(tenon("run", "-c", script, "--format=jsonl", *self.settings("")))
         if has_primary_key:
@@ -120,12 +121,16 @@ def run_on_flink(script: str) -> Rows:
         config.set_string(name, "127.0.0.1")
     config.set_string("parallelism.default", "1")
     # The one setting that the export has no say in: a topic ends where it does now.
-    script = re.sub(r"('connector' = '(upsert-)?kafka',)", r"\1 'scan.bounded.mode' = 'latest-offset',", script)
+    script = re.sub(
+        r"('connector' = '(upsert-)?kafka',)", r"\1 'scan.bounded.mode' = 'latest-offset',", script
+    )
     for name, value in re.findall(r"(?m)^SET '(.*)' = '(.*)';$", script):
         config.set_string(name, value)
     flink = TableEnvironment.create(EnvironmentSettings.new_instance().with_configuration(config).build())
     rows: Rows = Counter()
-    for statement in re.findall(r"(?ms)^(EXECUTE STATEMENT SET.*?^END|(?:CREATE|INSERT|SELECT).*?);$", script):
+    for statement in re.findall(
+        r"(?ms)^(EXECUTE STATEMENT SET.*?^END|(?:CREATE|INSERT|SELECT).*?);$", script
+    ):
         result = flink.execute_sql(statement)
         if not statement.startswith("SELECT"):
             result.wait(1000 * local_kafka.PATIENCE_S)

@@ -12,14 +12,12 @@ test("a flow is exported as Flink SQL, or refused with the reason", async ({ can
   const dialog = page.getByRole("dialog");
   await expect(dialog.getByRole("alert")).toContainText(/"paid" and "payments" can't be exported.* ONE TO ONE/);
   await expect(canvas.button("Export Flink SQL")).toBeDisabled();
-  if (process.env.SHOT) await page.screenshot({ path: "/tmp/export-1.png" });
   await canvas.button("Close").click();
 
   await page.locator('.react-flow__node[data-id="once"]').press("Space");
   await page.keyboard.press("Delete");
   await canvas.button("Flink SQL").click();
   await expect(dialog).toContainText("What differs from Tenon");
-  if (process.env.SHOT) await page.screenshot({ path: "/tmp/export-2.png" });
   const { name, text } = await canvas.download("Export Flink SQL");
   expect(name).toBe("test.flink.sql");
   expect(text).toContain("BETWEEN `orders`.`ts` AND `orders`.`ts` + INTERVAL '30' MINUTE");

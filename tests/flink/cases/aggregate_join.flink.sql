@@ -7,6 +7,7 @@
 -- - A row whose event time is NULL fails the job.
 -- - ASOF and aggregate joins answer a row only once all watermarks have passed it, as with wait =
 --   'watermark'. A quiet input holds their results back, and their order is not kept.
+-- - first, last and list may take the values of one time in any order.
 -- - An integer that overflows wraps around, where Tenon has a bad row. NaN equals nothing, and an integer
 --   meets a DOUBLE as a DOUBLE.
 -- - The last digits of floating-point aggregates may differ.
@@ -28,8 +29,8 @@ CREATE TEMPORARY TABLE `orders_raw` (
   `note` STRING,
   `currency` STRING,
   `amount` STRING,
-  `ts_rowtime` AS CASE WHEN LOWER(TRIM(`id`)) IS NOT DISTINCT FROM LOWER('id')
-    THEN TIMESTAMP '0001-01-01 00:00:00.000' ELSE CAST(REPLACE(REPLACE(`ts`, 'T', ' '), 'Z', '') AS TIMESTAMP(3)) END,
+  `ts_rowtime` AS CASE WHEN LOWER(TRIM(`id`)) IS NOT DISTINCT FROM 'id'
+    THEN TIMESTAMP '0001-01-01 00:00:00.000' ELSE CAST(REPLACE(REPLACE(NULLIF(`ts`, 'ts'), 'T', ' '), 'Z', '') AS TIMESTAMP(3)) END,
   WATERMARK FOR `ts_rowtime` AS `ts_rowtime` - INTERVAL '1' MINUTE - INTERVAL '0.001' SECOND
 ) WITH (
   'connector' = 'filesystem',
@@ -40,13 +41,13 @@ CREATE TEMPORARY TABLE `orders_raw` (
 
 CREATE TEMPORARY VIEW `orders` AS
 SELECT
-  CAST(`id` AS BIGINT) AS `id`,
+  CAST(NULLIF(`id`, 'id') AS BIGINT) AS `id`,
   `customer`,
   `currency`,
-  CAST(`amount` AS DOUBLE) AS `amount`,
+  CAST(NULLIF(`amount`, 'amount') AS DOUBLE) AS `amount`,
   `ts_rowtime` AS `ts`
 FROM `orders_raw`
-WHERE NOT (LOWER(TRIM(`id`)) IS NOT DISTINCT FROM LOWER('id'));
+WHERE NOT (LOWER(TRIM(`id`)) IS NOT DISTINCT FROM 'id');
 
 CREATE TEMPORARY TABLE `payments_raw` (
   `order_id` BIGINT,
@@ -162,6 +163,50 @@ WINDOW `recent` AS (
   PARTITION BY `key`, `is_alone` ORDER BY `event_time`
   RANGE BETWEEN INTERVAL '2' MINUTE PRECEDING AND CURRENT ROW);
 
+CREATE TEMPORARY VIEW `orders_events_3` AS
+SELECT
+  `customer` AS `key`,
+  `ts` AS `event_time`,
+  'o' AS `branch`,
+  CAST(NULL AS INT) AS `p_value`,
+  CAST(NULL AS INT) AS `p_value_2`,
+  CAST(NULL AS INT) AS `p_value_3`,
+  `currency` AS `o_value`,
+  CAST(ROW(`id`, `amount`) AS ROW<`id` BIGINT, `amount` DOUBLE>) AS `o_value_2`,
+  CAST(NULL AS DOUBLE) AS `p_value_4`,
+  `customer` IS NULL AS `is_alone`
+FROM `orders`
+UNION ALL
+SELECT
+  `payer` AS `key`,
+  `ts` AS `event_time`,
+  'p' AS `branch`,
+  `paid` AS `p_value`,
+  `paid` AS `p_value_2`,
+  `paid` AS `p_value_3`,
+  CAST(NULL AS STRING) AS `o_value`,
+  CAST(NULL AS ROW<`id` BIGINT, `amount` DOUBLE>) AS `o_value_2`,
+  CAST(`paid` AS DOUBLE) AS `p_value_4`,
+  `payer` IS NULL AS `is_alone`
+FROM `payments`;
+
+CREATE TEMPORARY VIEW `orders_totals_4` AS
+SELECT
+  `key`,
+  `event_time`,
+  `branch`,
+  CASE WHEN `is_alone` THEN ARRAY_REMOVE(ARRAY[`p_value`], CAST(NULL AS INT)) ELSE ARRAY_REMOVE(ARRAY_AGG(`p_value`) OVER `recent`, CAST(NULL AS INT)) END AS `list`,
+  CASE WHEN `is_alone` THEN ARRAY_REMOVE(ARRAY[`p_value_2`], CAST(NULL AS INT))[1] ELSE ARRAY_REMOVE(ARRAY_AGG(`p_value_2`) OVER `recent`, CAST(NULL AS INT))[1] END AS `first`,
+  CASE WHEN `is_alone` THEN ARRAY_REVERSE(ARRAY_REMOVE(ARRAY[`p_value_3`], CAST(NULL AS INT)))[1] ELSE ARRAY_REVERSE(ARRAY_REMOVE(ARRAY_AGG(`p_value_3`) OVER `recent`, CAST(NULL AS INT)))[1] END AS `last`,
+  CASE WHEN `is_alone` THEN ARRAY_SORT(ARRAY_DISTINCT(ARRAY_REMOVE(ARRAY[`o_value`], CAST(NULL AS STRING)))) ELSE ARRAY_SORT(ARRAY_DISTINCT(ARRAY_REMOVE(ARRAY_AGG(`o_value`) OVER `recent`, CAST(NULL AS STRING)))) END AS `set`,
+  CASE WHEN `is_alone` THEN ARRAY_REMOVE(ARRAY[`o_value_2`], CAST(NULL AS ROW<`id` BIGINT, `amount` DOUBLE>)) ELSE ARRAY_REMOVE(ARRAY_AGG(`o_value_2`) OVER `recent`, CAST(NULL AS ROW<`id` BIGINT, `amount` DOUBLE>)) END AS `list_2`,
+  CASE WHEN `is_alone` THEN CAST(NULL AS DOUBLE) ELSE STDDEV_SAMP(`p_value_4`) OVER `recent` END AS `stddev`,
+  `is_alone`
+FROM `orders_events_3`
+WINDOW `recent` AS (
+  PARTITION BY `key`, `is_alone` ORDER BY `event_time`
+  RANGE BETWEEN INTERVAL '0 00:01:40.000' DAY TO SECOND PRECEDING AND CURRENT ROW);
+
 CREATE TEMPORARY TABLE `totals` (
   `key` STRING,
   `event_time` TIMESTAMP(3),
@@ -187,6 +232,22 @@ CREATE TEMPORARY TABLE `per_order` (
   'format' = 'json'
 );
 
+CREATE TEMPORARY TABLE `lists` (
+  `key` STRING,
+  `event_time` TIMESTAMP(3),
+  `paid` ARRAY<INT>,
+  `earliest` INT,
+  `latest` INT,
+  `currencies` ARRAY<STRING>,
+  `orders` ARRAY<ROW<`id` BIGINT, `amount` DOUBLE>>,
+  `spread` DOUBLE
+) WITH (
+  'connector' = 'filesystem',
+  'path' = 'aggregate_join-lists-${ENGINE}.jsonl',
+  'format' = 'json',
+  'json.encode.decimal-as-plain-number' = 'true'
+);
+
 EXECUTE STATEMENT SET
 BEGIN
 
@@ -207,5 +268,17 @@ INSERT INTO `per_order`
 SELECT `id`, `sum` AS `paid`
 FROM `orders_totals_3`
 WHERE `branch` = 'o';
+
+INSERT INTO `lists`
+SELECT
+  `key`,
+  CAST(`event_time` AS TIMESTAMP(3)) AS `event_time`,
+  `list` AS `paid`,
+  `first` AS `earliest`,
+  `last` AS `latest`,
+  `set` AS `currencies`,
+  `list_2` AS `orders`,
+  `stddev` AS `spread`
+FROM `orders_totals_4`;
 
 END;

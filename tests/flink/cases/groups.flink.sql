@@ -48,8 +48,8 @@ CREATE TEMPORARY TABLE `orders_raw` (
   `note` STRING,
   `currency` STRING,
   `amount` STRING,
-  `ts_rowtime` AS CASE WHEN LOWER(TRIM(`id`)) IS NOT DISTINCT FROM LOWER('id')
-    THEN TIMESTAMP '0001-01-01 00:00:00.000' ELSE CAST(REPLACE(REPLACE(`ts`, 'T', ' '), 'Z', '') AS TIMESTAMP(3)) END,
+  `ts_rowtime` AS CASE WHEN LOWER(TRIM(`id`)) IS NOT DISTINCT FROM 'id'
+    THEN TIMESTAMP '0001-01-01 00:00:00.000' ELSE CAST(REPLACE(REPLACE(NULLIF(`ts`, 'ts'), 'T', ' '), 'Z', '') AS TIMESTAMP(3)) END,
   WATERMARK FOR `ts_rowtime` AS `ts_rowtime` - INTERVAL '1' MINUTE - INTERVAL '0.001' SECOND
 ) WITH (
   'connector' = 'filesystem',
@@ -59,9 +59,13 @@ CREATE TEMPORARY TABLE `orders_raw` (
 );
 
 CREATE TEMPORARY VIEW `orders` AS
-SELECT `customer`, CAST(`amount` AS DOUBLE) AS `amount`, `ts_rowtime` AS `ts`
+SELECT
+  CAST(NULLIF(`id`, 'id') AS BIGINT) AS `id`,
+  `customer`,
+  CAST(NULLIF(`amount`, 'amount') AS DOUBLE) AS `amount`,
+  `ts_rowtime` AS `ts`
 FROM `orders_raw`
-WHERE NOT (LOWER(TRIM(`id`)) IS NOT DISTINCT FROM LOWER('id'));
+WHERE NOT (LOWER(TRIM(`id`)) IS NOT DISTINCT FROM 'id');
 
 CREATE TEMPORARY VIEW `ordered` AS
 SELECT `window_start`, `window_end`, `customer`, SUM(`amount`) AS `total`
@@ -109,6 +113,26 @@ CREATE TEMPORARY TABLE `regrouped` (
   'format' = 'json'
 );
 
+CREATE TEMPORARY TABLE `sets` (
+  `window_start` TIMESTAMP(3),
+  `customers` ARRAY<STRING>
+) WITH (
+  'connector' = 'filesystem',
+  'path' = 'groups-sets-${ENGINE}.jsonl',
+  'format' = 'json',
+  'json.encode.decimal-as-plain-number' = 'true'
+);
+
+CREATE TEMPORARY TABLE `each_window` (
+  `id` BIGINT,
+  `ts` TIMESTAMP(3),
+  `window_end` TIMESTAMP(3)
+) WITH (
+  'connector' = 'filesystem',
+  'path' = 'groups-each_window-${ENGINE}.jsonl',
+  'format' = 'json'
+);
+
 EXECUTE STATEMENT SET
 BEGIN
 
@@ -118,7 +142,7 @@ SELECT
   `payer`,
   COUNT(*) AS `n`,
   AVG(CAST(`paid` AS DOUBLE)) AS `mean`,
-  MIN(`ts`) AS `earliest`,
+  MIN(CAST(`ts` AS TIMESTAMP(3))) AS `earliest`,
   COUNT(DISTINCT `order_id`) AS `orders`,
   COUNT(CASE WHEN `paid` > 5 THEN 1 END) AS `large`,
   SUM(CAST(CASE WHEN `paid` < 10 THEN `paid` ELSE CAST(NULL AS INT) END AS BIGINT)) AS `small`,
@@ -143,5 +167,16 @@ INSERT INTO `regrouped`
 SELECT `window_start`, MAX(`total`) AS `most`
 FROM `ordered`
 GROUP BY `window_start`, `window_end`;
+
+INSERT INTO `sets`
+SELECT
+  `window_start`,
+  ARRAY_SORT(ARRAY_DISTINCT(ARRAY_REMOVE(COALESCE(ARRAY_AGG(`customer`), ARRAY[CAST(NULL AS STRING)]), CAST(NULL AS STRING)))) AS `customers`
+FROM TABLE(TUMBLE(TABLE `orders`, DESCRIPTOR(`ts`), INTERVAL '1' MINUTE))
+GROUP BY `window_start`, `window_end`;
+
+INSERT INTO `each_window`
+SELECT `id`, CAST(`ts` AS TIMESTAMP(3)) AS `ts`, `window_end`
+FROM TABLE(HOP(TABLE `orders`, DESCRIPTOR(`ts`), INTERVAL '2' MINUTE, INTERVAL '3' MINUTE));
 
 END;

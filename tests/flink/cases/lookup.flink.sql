@@ -3,6 +3,8 @@
 --
 -- What differs from Tenon:
 -- - Flink does not fill placeholders. Replace each one before you submit the script.
+-- - State: a join or group with no time bound, or a SEMI interval join, keeps its rows for ever.
+--   table.exec.state.ttl would bound that, and lose matches.
 -- - Lookups go one key at a time, with no time-out, and fail the job once their retries are used up.
 -- - An integer that overflows wraps around, where Tenon has a bad row. NaN equals nothing, and an integer
 --   meets a DOUBLE as a DOUBLE.
@@ -32,9 +34,12 @@ CREATE TEMPORARY TABLE `orders_raw` (
 );
 
 CREATE TEMPORARY VIEW `orders` AS
-SELECT CAST(`id` AS BIGINT) AS `id`, `customer`, CAST(`amount` AS DOUBLE) AS `amount`
+SELECT
+  CAST(NULLIF(`id`, 'id') AS BIGINT) AS `id`,
+  `customer`,
+  CAST(NULLIF(`amount`, 'amount') AS DOUBLE) AS `amount`
 FROM `orders_raw`
-WHERE NOT (LOWER(TRIM(`id`)) IS NOT DISTINCT FROM LOWER('id'));
+WHERE NOT (LOWER(TRIM(`id`)) IS NOT DISTINCT FROM 'id');
 
 CREATE TEMPORARY TABLE `customers` (
   `name` STRING,
@@ -150,6 +155,17 @@ CREATE TEMPORARY VIEW `orders_7` AS
 SELECT `id`, `customer`, `amount`, PROCTIME() AS `lookup_time`
 FROM `orders`;
 
+CREATE TEMPORARY TABLE `lines_2` (
+  `order_id` BIGINT,
+  `sku` STRING
+) WITH (
+  'connector' = 'jdbc',
+  'url' = 'jdbc:postgresql://${DATABASE}/postgres',
+  'username' = 'tenon',
+  'password' = '${PASSWORD}',
+  'table-name' = '"Order Lines"'
+);
+
 CREATE TEMPORARY TABLE `inner_rows` (
   `id` BIGINT,
   `city` STRING
@@ -202,6 +218,14 @@ CREATE TEMPORARY TABLE `computed` (
   'format' = 'json'
 );
 
+CREATE TEMPORARY TABLE `known` (
+  `id` BIGINT
+) WITH (
+  'connector' = 'filesystem',
+  'path' = 'lookup-known-${ENGINE}.jsonl',
+  'format' = 'json'
+);
+
 EXECUTE STATEMENT SET
 BEGIN
 
@@ -248,5 +272,12 @@ FROM `orders_7` AS `o`
 LEFT JOIN `customers_5` FOR SYSTEM_TIME AS OF `o`.`lookup_time` AS `g`
   ON `o`.`customer` = `g`.`name`
   AND `g`.`credit` > 1;
+
+INSERT INTO `known`
+SELECT `o`.`id`
+FROM `orders` AS `o`
+WHERE EXISTS (
+  SELECT 1 FROM `lines_2` AS `l`
+  WHERE `o`.`id` = `l`.`order_id`);
 
 END;

@@ -25,4 +25,4 @@ SELECT o.id, c.city FROM orders o LEFT ALL JOIN cities c ON o.customer = c.name;
 
 CREATE SINK any_city WITH (path = 'primary_key-any_city-${ENGINE}.jsonl');
 INSERT INTO any_city
-SELECT o.id FROM orders o SEMI JOIN cities c ON o.customer < c.name AND c.city IS NOT NULL;
+SELECT o.id FROM orders o SEMI JOIN cities c ON upper(o.customer) = upper(c.name) AND length(o.currency) = length(c.name);

@@ -73,7 +73,14 @@ export function Editor({ name, stored, onUnsaved, onReload }: EditorProps) {
 
   return (
     <div className="page">
-      <Header name={name} history={history} saving={saving} runner={runner} onShowSql={() => setShownScript("tenon")} onExportToFlink={() => setShownScript("flink")} />
+      <Header
+        name={name}
+        history={history}
+        saving={saving}
+        runner={runner}
+        onShowSql={() => setShownScript("tenon")}
+        onExportToFlink={() => setShownScript("flink")}
+      />
       <div className="editor">
         <Palette onAdd={add} />
         <main>
