@@ -19,7 +19,8 @@ bool answers_by_arrival(const plan::Node& node) {
 Select inserted_rows(const plan::Plan& plan, std::size_t source, const Uses& uses, Script& script) {
   const plan::Source& stream = plan.sources[source];
   const std::string subject = "The stream " + shown(stream.name);
-  Select rows = {.stage = Select::Stage::from, .label = stream.name.empty() ? "constants" : stream.name};
+  Select rows = {.stage = Select::Stage::from,
+                 .label = stream.name == "(values)" ? "constants" : stream.name};
   Names taken;
   std::vector<std::string> names;
   std::vector<std::size_t> kept;

@@ -68,7 +68,10 @@ plan::InputDescription Outside::describe_input(const plan::Options& options, con
 }
 
 void Outside::check_sink(const plan::Options& options, bool has_primary_key) {
-  if (connect::names_files(options) && !has_placeholder(options)) real_.check_sink(options, has_primary_key);
+  if (has_primary_key && connect::names_files(options))
+    throw UsageError("a file can't replace its rows, so its sink takes no PRIMARY KEY");
+  if (!has_primary_key && same_name(stores::text_of(options, {"connector"}), "upsert-kafka"))
+    throw plan::OptionError("connector", "an 'upsert-kafka' sink needs a PRIMARY KEY");
 }
 
 void Outside::with_filled(const plan::Options& options,

@@ -27,7 +27,7 @@ class Outside final : public plan::Catalog {
 
   plan::InputDescription describe_input(const plan::Options& options, const Schema& declared) override;
   bool look_further() override { return real_.look_further(); }
-  /// The options of a server's sink are checked as its table is written.
+  /// It looks at no folder and no server. The rest is checked as the sink's table is written.
   void check_sink(const plan::Options& options, bool has_primary_key) override;
 
   /// None if they are not on this machine, or their path has a placeholder with no value.

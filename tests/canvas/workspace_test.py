@@ -141,6 +141,15 @@ class Guards(ServerTest):
             [(path.name, path.read_text()) for path in outside.iterdir()], [("secret.csv", "a\n1\n")]
         )
 
+    def test_an_export_reads_no_header_outside_the_workspace(self):
+        outside = Path(self.enterContext(tempfile.TemporaryDirectory())) / "secret.csv"
+        outside.write_text("a,hidden\n1,2\n")
+        (self.folder / "file.csv").symlink_to(outside)
+        for path in [str(outside), "file.csv"]:
+            source = node("source", "t", options={"path": path}, columns=[{"name": "a", "type": "INT"}])
+            answer = self.call("POST", "flink", {"flow": flow(source)}, 422)
+            self.assertIn("outside the workspace", str(answer))
+
     def test_a_followed_glob_passes_over_a_link_that_leads_out(self):
         outside = Path(self.enterContext(tempfile.TemporaryDirectory())) / "secret.csv"
         outside.write_text("a\n2\n")

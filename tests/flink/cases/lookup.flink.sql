@@ -276,8 +276,6 @@ LEFT JOIN `customers_5` FOR SYSTEM_TIME AS OF `o`.`lookup_time` AS `g`
 INSERT INTO `known`
 SELECT `o`.`id`
 FROM `orders` AS `o`
-WHERE EXISTS (
-  SELECT 1 FROM `lines_2` AS `l`
-  WHERE `o`.`id` = `l`.`order_id`);
+WHERE `o`.`id` IN (SELECT `l`.`order_id` FROM `lines_2` AS `l`);
 
 END;

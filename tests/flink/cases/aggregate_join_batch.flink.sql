@@ -1,0 +1,284 @@
+-- Flink SQL for Flink 2.x, exported by Tenon.
+--
+-- What differs from Tenon:
+-- - This is a batch job, since all inputs end and a streaming job would lack a watermark or take rows
+--   back. Results appear at the end, and no row is late.
+-- - Flink does not fill placeholders. Replace each one before you submit the script.
+-- - first, last and list may take the values of one time in any order.
+-- - Flink's date functions can be wrong for times before 1970.
+-- - An integer that overflows wraps around, where Tenon has a bad row. NaN equals nothing, and an integer
+--   meets a DOUBLE as a DOUBLE.
+-- - The last digits of floating-point aggregates may differ.
+-- - Flink reads text by its own rules. It fails on spellings such as NA, 31.01.2025 or a time with an
+--   offset, and cuts a fraction from what should be an integer.
+-- - In CSV, Flink does not tell an empty string from NULL.
+-- - A JSON key must have the case of its column, or the value is NULL.
+-- - Paths are as the script has them. On a cluster, make them absolute, and reachable from each node.
+-- - A file sink is a folder of part files, with no header line. Flink adds to it, spells values in its own
+--   way, and shows the parts of a streaming job only at checkpoints and at the end.
+
+SET 'execution.runtime-mode' = 'batch';
+SET 'table.local-time-zone' = 'UTC';
+
+CREATE TEMPORARY TABLE `orders_raw` (
+  `ts` STRING,
+  `id` STRING,
+  `customer` STRING,
+  `note` STRING,
+  `currency` STRING,
+  `amount` STRING
+) WITH (
+  'connector' = 'filesystem',
+  'path' = 'data/orders.csv',
+  'format' = 'csv',
+  'csv.null-literal' = ''
+);
+
+CREATE TEMPORARY VIEW `orders` AS
+SELECT
+  CAST(NULLIF(`id`, 'id') AS BIGINT) AS `id`,
+  `customer`,
+  `currency`,
+  CAST(NULLIF(`amount`, 'amount') AS DOUBLE) AS `amount`,
+  CAST(REPLACE(REPLACE(NULLIF(`ts`, 'ts'), 'T', ' '), 'Z', '') AS TIMESTAMP(3)) AS `ts`
+FROM `orders_raw`
+WHERE NOT (LOWER(TRIM(`id`)) IS NOT DISTINCT FROM 'id');
+
+CREATE TEMPORARY TABLE `payments_raw` (
+  `order_id` BIGINT,
+  `payer` STRING,
+  `paid` INT,
+  `ts` STRING
+) WITH (
+  'connector' = 'filesystem',
+  'path' = 'data/payments.jsonl',
+  'format' = 'json'
+);
+
+CREATE TEMPORARY VIEW `payments` AS
+SELECT
+  `payer`,
+  `paid`,
+  CAST(REPLACE(REPLACE(`ts`, 'T', ' '), 'Z', '') AS TIMESTAMP(3)) AS `ts`
+FROM `payments_raw`;
+
+CREATE TEMPORARY VIEW `orders_events` AS
+SELECT
+  `customer` AS `key`,
+  `ts` AS `event_time`,
+  (EXTRACT(EPOCH FROM CAST(`ts` AS TIMESTAMP(0))) * 1000 + CAST(DATE_FORMAT(CAST(`ts` AS TIMESTAMP(9)), 'SSS') AS BIGINT)) AS `event_time_rowtime`,
+  'o' AS `branch`,
+  `amount` AS `o_value`,
+  CAST(NULL AS BOOLEAN) AS `p_value`,
+  CAST(NULL AS INT) AS `p_value_2`,
+  `amount` AS `o_value_2`,
+  TRUE AS `o_value_3`,
+  CAST(NULL AS BOOLEAN) AS `p_value_3`,
+  `customer` IS NULL OR `ts` IS NULL AS `is_alone`
+FROM `orders`
+UNION ALL
+SELECT
+  `payer` AS `key`,
+  `ts` AS `event_time`,
+  (EXTRACT(EPOCH FROM CAST(`ts` AS TIMESTAMP(0))) * 1000 + CAST(DATE_FORMAT(CAST(`ts` AS TIMESTAMP(9)), 'SSS') AS BIGINT)) AS `event_time_rowtime`,
+  'p' AS `branch`,
+  CAST(NULL AS DOUBLE) AS `o_value`,
+  TRUE AS `p_value`,
+  `paid` AS `p_value_2`,
+  CAST(NULL AS DOUBLE) AS `o_value_2`,
+  CAST(NULL AS BOOLEAN) AS `o_value_3`,
+  TRUE AS `p_value_3`,
+  `payer` IS NULL OR `ts` IS NULL AS `is_alone`
+FROM `payments`;
+
+CREATE TEMPORARY VIEW `orders_totals` AS
+SELECT
+  `key`,
+  `event_time`,
+  `event_time_rowtime`,
+  `branch`,
+  `o_value`,
+  `p_value`,
+  `p_value_2`,
+  CASE WHEN `is_alone` THEN `o_value_2` ELSE MAX(`o_value_2`) OVER `recent` END AS `max`,
+  `o_value_3` AS `o_value_2`,
+  `p_value_3`,
+  `is_alone`
+FROM `orders_events`
+WINDOW `recent` AS (
+  PARTITION BY `key`, `is_alone` ORDER BY `event_time_rowtime`
+  RANGE BETWEEN 30000 PRECEDING AND CURRENT ROW);
+
+CREATE TEMPORARY VIEW `orders_totals_2` AS
+SELECT
+  `key`,
+  `event_time`,
+  `event_time_rowtime`,
+  `branch`,
+  CASE WHEN `is_alone` THEN `o_value` ELSE SUM(`o_value`) OVER `recent` END AS `sum`,
+  CASE WHEN `is_alone` THEN CASE WHEN `p_value` IS NULL THEN 0 ELSE 1 END ELSE COUNT(`p_value`) OVER `recent` END AS `count`,
+  CASE WHEN `is_alone` THEN CAST(`p_value_2` AS DOUBLE) ELSE AVG(CAST(`p_value_2` AS DOUBLE)) OVER `recent` END AS `avg`,
+  `max`,
+  CASE WHEN `is_alone` THEN CASE WHEN `o_value_2` IS NULL THEN 0 ELSE 1 END ELSE COUNT(`o_value_2`) OVER `recent` END AS `count_2`,
+  CASE WHEN `is_alone` THEN CASE WHEN `p_value_3` IS NULL THEN 0 ELSE 1 END ELSE COUNT(`p_value_3`) OVER `recent` END AS `count_3`,
+  `is_alone`
+FROM `orders_totals`
+WINDOW `recent` AS (
+  PARTITION BY `key`, `is_alone` ORDER BY `event_time_rowtime`
+  RANGE BETWEEN 120000 PRECEDING AND CURRENT ROW);
+
+CREATE TEMPORARY VIEW `orders_events_2` AS
+SELECT
+  `customer` AS `key`,
+  `ts` AS `event_time`,
+  (EXTRACT(EPOCH FROM CAST(`ts` AS TIMESTAMP(0))) * 1000 + CAST(DATE_FORMAT(CAST(`ts` AS TIMESTAMP(9)), 'SSS') AS BIGINT)) AS `event_time_rowtime`,
+  'o' AS `branch`,
+  CAST(NULL AS INT) AS `p_value`,
+  `id`,
+  `customer` IS NULL OR `ts` IS NULL AS `is_alone`
+FROM `orders`
+UNION ALL
+SELECT
+  `payer` AS `key`,
+  `ts` AS `event_time`,
+  (EXTRACT(EPOCH FROM CAST(`ts` AS TIMESTAMP(0))) * 1000 + CAST(DATE_FORMAT(CAST(`ts` AS TIMESTAMP(9)), 'SSS') AS BIGINT)) AS `event_time_rowtime`,
+  'p' AS `branch`,
+  `paid` AS `p_value`,
+  CAST(NULL AS BIGINT) AS `id`,
+  `payer` IS NULL OR `ts` IS NULL OR (`paid` > 1) IS NOT TRUE AS `is_alone`
+FROM `payments`;
+
+CREATE TEMPORARY VIEW `orders_totals_3` AS
+SELECT
+  `key`,
+  `event_time`,
+  `event_time_rowtime`,
+  `branch`,
+  CASE WHEN `is_alone` THEN CAST(`p_value` AS BIGINT) ELSE SUM(CAST(`p_value` AS BIGINT)) OVER `recent` END AS `sum`,
+  `id`,
+  `is_alone`
+FROM `orders_events_2`
+WINDOW `recent` AS (
+  PARTITION BY `key`, `is_alone` ORDER BY `event_time_rowtime`
+  RANGE BETWEEN 120000 PRECEDING AND CURRENT ROW);
+
+CREATE TEMPORARY VIEW `orders_events_3` AS
+SELECT
+  `customer` AS `key`,
+  `ts` AS `event_time`,
+  (EXTRACT(EPOCH FROM CAST(`ts` AS TIMESTAMP(0))) * 1000 + CAST(DATE_FORMAT(CAST(`ts` AS TIMESTAMP(9)), 'SSS') AS BIGINT)) AS `event_time_rowtime`,
+  'o' AS `branch`,
+  CAST(NULL AS INT) AS `p_value`,
+  CAST(NULL AS INT) AS `p_value_2`,
+  CAST(NULL AS INT) AS `p_value_3`,
+  `currency` AS `o_value`,
+  CAST(ROW(`id`, `amount`) AS ROW<`id` BIGINT, `amount` DOUBLE>) AS `o_value_2`,
+  CAST(NULL AS DOUBLE) AS `p_value_4`,
+  `customer` IS NULL OR `ts` IS NULL AS `is_alone`
+FROM `orders`
+UNION ALL
+SELECT
+  `payer` AS `key`,
+  `ts` AS `event_time`,
+  (EXTRACT(EPOCH FROM CAST(`ts` AS TIMESTAMP(0))) * 1000 + CAST(DATE_FORMAT(CAST(`ts` AS TIMESTAMP(9)), 'SSS') AS BIGINT)) AS `event_time_rowtime`,
+  'p' AS `branch`,
+  `paid` AS `p_value`,
+  `paid` AS `p_value_2`,
+  `paid` AS `p_value_3`,
+  CAST(NULL AS STRING) AS `o_value`,
+  CAST(NULL AS ROW<`id` BIGINT, `amount` DOUBLE>) AS `o_value_2`,
+  CAST(`paid` AS DOUBLE) AS `p_value_4`,
+  `payer` IS NULL OR `ts` IS NULL AS `is_alone`
+FROM `payments`;
+
+CREATE TEMPORARY VIEW `orders_totals_4` AS
+SELECT
+  `key`,
+  `event_time`,
+  `event_time_rowtime`,
+  `branch`,
+  CASE WHEN `is_alone` THEN ARRAY_REMOVE(ARRAY[`p_value`], CAST(NULL AS INT)) ELSE ARRAY_REMOVE(ARRAY_AGG(`p_value`) OVER `recent`, CAST(NULL AS INT)) END AS `list`,
+  CASE WHEN `is_alone` THEN ARRAY_REMOVE(ARRAY[`p_value_2`], CAST(NULL AS INT))[1] ELSE ARRAY_REMOVE(ARRAY_AGG(`p_value_2`) OVER `recent`, CAST(NULL AS INT))[1] END AS `first`,
+  CASE WHEN `is_alone` THEN ARRAY_REVERSE(ARRAY_REMOVE(ARRAY[`p_value_3`], CAST(NULL AS INT)))[1] ELSE ARRAY_REVERSE(ARRAY_REMOVE(ARRAY_AGG(`p_value_3`) OVER `recent`, CAST(NULL AS INT)))[1] END AS `last`,
+  CASE WHEN `is_alone` THEN ARRAY_SORT(ARRAY_DISTINCT(ARRAY_REMOVE(ARRAY[`o_value`], CAST(NULL AS STRING)))) ELSE ARRAY_SORT(ARRAY_DISTINCT(ARRAY_REMOVE(ARRAY_AGG(`o_value`) OVER `recent`, CAST(NULL AS STRING)))) END AS `set`,
+  CASE WHEN `is_alone` THEN ARRAY_REMOVE(ARRAY[`o_value_2`], CAST(NULL AS ROW<`id` BIGINT, `amount` DOUBLE>)) ELSE ARRAY_REMOVE(ARRAY_AGG(`o_value_2`) OVER `recent`, CAST(NULL AS ROW<`id` BIGINT, `amount` DOUBLE>)) END AS `list_2`,
+  CASE WHEN `is_alone` THEN CAST(NULL AS DOUBLE) ELSE STDDEV_SAMP(`p_value_4`) OVER `recent` END AS `stddev`,
+  `is_alone`
+FROM `orders_events_3`
+WINDOW `recent` AS (
+  PARTITION BY `key`, `is_alone` ORDER BY `event_time_rowtime`
+  RANGE BETWEEN 100000 PRECEDING AND CURRENT ROW);
+
+CREATE TEMPORARY TABLE `totals` (
+  `key` STRING,
+  `event_time` TIMESTAMP(3),
+  `branch` STRING,
+  `ordered` DOUBLE,
+  `payments` BIGINT,
+  `mean` DOUBLE,
+  `recent` DOUBLE,
+  `events` BIGINT
+) WITH (
+  'connector' = 'filesystem',
+  'path' = 'aggregate_join_batch-totals-${ENGINE}.jsonl',
+  'format' = 'json'
+);
+
+CREATE TEMPORARY TABLE `per_order` (
+  `id` BIGINT,
+  `paid` BIGINT
+) WITH (
+  'connector' = 'filesystem',
+  'path' = 'aggregate_join_batch-per_order-${ENGINE}.jsonl',
+  'format' = 'json'
+);
+
+CREATE TEMPORARY TABLE `lists` (
+  `key` STRING,
+  `event_time` TIMESTAMP(3),
+  `paid` ARRAY<INT>,
+  `earliest` INT,
+  `latest` INT,
+  `currencies` ARRAY<STRING>,
+  `orders` ARRAY<ROW<`id` BIGINT, `amount` DOUBLE>>,
+  `spread` DOUBLE
+) WITH (
+  'connector' = 'filesystem',
+  'path' = 'aggregate_join_batch-lists-${ENGINE}.jsonl',
+  'format' = 'json',
+  'json.encode.decimal-as-plain-number' = 'true'
+);
+
+EXECUTE STATEMENT SET
+BEGIN
+
+INSERT INTO `totals`
+SELECT
+  `key`,
+  `event_time`,
+  `branch`,
+  `sum` AS `ordered`,
+  `count` AS `payments`,
+  `avg` AS `mean`,
+  `max` AS `recent`,
+  `count_2` + `count_3` AS `events`
+FROM `orders_totals_2`;
+
+INSERT INTO `per_order`
+SELECT `id`, `sum` AS `paid`
+FROM `orders_totals_3`
+WHERE `branch` = 'o';
+
+INSERT INTO `lists`
+SELECT
+  `key`,
+  `event_time`,
+  `list` AS `paid`,
+  `first` AS `earliest`,
+  `last` AS `latest`,
+  `set` AS `currencies`,
+  `list_2` AS `orders`,
+  `stddev` AS `spread`
+FROM `orders_totals_4`;
+
+END;
