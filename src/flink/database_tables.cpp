@@ -52,7 +52,7 @@ void set_address(Table& table, const Endpoint& database, Script& script) {
 std::string table_name_sql(const Endpoint& database) {
   if (stores::find_any(database.options, {"query"}) != nullptr)
     refuse(database.subject, "It has a query. Make that a view in the database, and name it as the table.");
-  const std::string name =
+  std::string name =
       connect::only_value(stores::required(database.options, {"table", "table-name"}, "table = 'orders'"));
   if (has_placeholder(name)) return name;
   std::vector<std::string> parts(1);

@@ -30,7 +30,7 @@ CREATE TEMPORARY TABLE `visits_raw` (
 CREATE TEMPORARY VIEW `visits` AS
 SELECT `customer`
 FROM `visits_raw`
-WHERE NOT (LOWER(TRIM(`ts`)) IS NOT DISTINCT FROM LOWER('ts'));
+WHERE NOT (LOWER(TRIM(`ts`)) IS NOT DISTINCT FROM 'ts');
 
 CREATE TEMPORARY TABLE `data/orders.csv_raw` (
   `ts` STRING,
@@ -47,9 +47,9 @@ CREATE TEMPORARY TABLE `data/orders.csv_raw` (
 );
 
 CREATE TEMPORARY VIEW `data/orders.csv` AS
-SELECT `customer`, CAST(`amount` AS DOUBLE) AS `amount`
+SELECT `customer`, CAST(NULLIF(`amount`, 'amount') AS DOUBLE) AS `amount`
 FROM `data/orders.csv_raw`
-WHERE NOT (LOWER(TRIM(`ts`)) IS NOT DISTINCT FROM LOWER('ts'));
+WHERE NOT (LOWER(TRIM(`ts`)) IS NOT DISTINCT FROM 'ts');
 
 CREATE TEMPORARY VIEW `data/orders.csv_groups` AS
 SELECT `customer` AS `orders.customer`, SUM(`amount`) AS `sum`

@@ -24,8 +24,8 @@ CREATE TEMPORARY TABLE `orders_raw` (
   `note` STRING,
   `currency` STRING,
   `amount` STRING,
-  `ts_rowtime` AS CASE WHEN LOWER(TRIM(`ts`)) IS NOT DISTINCT FROM LOWER('ts')
-    THEN TIMESTAMP '0001-01-01 00:00:00.000' ELSE CAST(CAST(REPLACE(REPLACE(`ts`, 'T', ' '), 'Z', '') AS TIMESTAMP(6)) AS TIMESTAMP(3)) END,
+  `ts_rowtime` AS CASE WHEN LOWER(TRIM(`ts`)) IS NOT DISTINCT FROM 'ts'
+    THEN TIMESTAMP '0001-01-01 00:00:00.000' ELSE CAST(CAST(REPLACE(REPLACE(NULLIF(`ts`, 'ts'), 'T', ' '), 'Z', '') AS TIMESTAMP(6)) AS TIMESTAMP(3)) END,
   WATERMARK FOR `ts_rowtime` AS `ts_rowtime` - INTERVAL '1' MINUTE - INTERVAL '0.001' SECOND
 ) WITH (
   'connector' = 'filesystem',
@@ -36,22 +36,22 @@ CREATE TEMPORARY TABLE `orders_raw` (
 
 CREATE TEMPORARY VIEW `orders` AS
 SELECT
-  CAST(REPLACE(REPLACE(`ts`, 'T', ' '), 'Z', '') AS TIMESTAMP(6)) AS `ts`,
+  CAST(REPLACE(REPLACE(NULLIF(`ts`, 'ts'), 'T', ' '), 'Z', '') AS TIMESTAMP(6)) AS `ts`,
   `ts_rowtime`,
-  CAST(`id` AS BIGINT) AS `id`,
+  CAST(NULLIF(`id`, 'id') AS BIGINT) AS `id`,
   `customer`,
   `note`,
   `currency`,
-  CAST(`amount` AS DOUBLE) AS `amount`
+  CAST(NULLIF(`amount`, 'amount') AS DOUBLE) AS `amount`
 FROM `orders_raw`
-WHERE NOT (LOWER(TRIM(`ts`)) IS NOT DISTINCT FROM LOWER('ts'));
+WHERE NOT (LOWER(TRIM(`ts`)) IS NOT DISTINCT FROM 'ts');
 
 CREATE TEMPORARY TABLE `rates_raw` (
   `currency` STRING,
   `rate` STRING,
   `ts` STRING,
-  `ts_rowtime` AS CASE WHEN LOWER(TRIM(`rate`)) IS NOT DISTINCT FROM LOWER('rate')
-    THEN TIMESTAMP '0001-01-01 00:00:00.000' ELSE CAST(CAST(REPLACE(REPLACE(`ts`, 'T', ' '), 'Z', '') AS TIMESTAMP(6)) AS TIMESTAMP(3)) END,
+  `ts_rowtime` AS CASE WHEN LOWER(TRIM(`rate`)) IS NOT DISTINCT FROM 'rate'
+    THEN TIMESTAMP '0001-01-01 00:00:00.000' ELSE CAST(CAST(REPLACE(REPLACE(NULLIF(`ts`, 'ts'), 'T', ' '), 'Z', '') AS TIMESTAMP(6)) AS TIMESTAMP(3)) END,
   WATERMARK FOR `ts_rowtime` AS `ts_rowtime` - INTERVAL '1' MINUTE - INTERVAL '0.001' SECOND
 ) WITH (
   'connector' = 'filesystem',
@@ -64,11 +64,11 @@ CREATE TEMPORARY TABLE `rates_raw` (
 CREATE TEMPORARY VIEW `rates` AS
 SELECT
   `currency`,
-  CAST(`rate` AS DOUBLE) AS `rate`,
-  CAST(REPLACE(REPLACE(`ts`, 'T', ' '), 'Z', '') AS TIMESTAMP(6)) AS `ts`,
+  CAST(NULLIF(`rate`, 'rate') AS DOUBLE) AS `rate`,
+  CAST(REPLACE(REPLACE(NULLIF(`ts`, 'ts'), 'T', ' '), 'Z', '') AS TIMESTAMP(6)) AS `ts`,
   `ts_rowtime`
 FROM `rates_raw`
-WHERE NOT (LOWER(TRIM(`rate`)) IS NOT DISTINCT FROM LOWER('rate'));
+WHERE NOT (LOWER(TRIM(`rate`)) IS NOT DISTINCT FROM 'rate');
 
 CREATE TEMPORARY VIEW `rates_in_time_order` AS
 SELECT
