@@ -27,8 +27,8 @@ CREATE TEMPORARY TABLE `orders_raw` (
   `note` STRING,
   `currency` STRING,
   `amount` STRING,
-  `ts_rowtime` AS CASE WHEN LOWER(TRIM(`id`)) IS NOT DISTINCT FROM LOWER('id')
-    THEN TIMESTAMP '0001-01-01 00:00:00.000' ELSE CAST(REPLACE(REPLACE(`ts`, 'T', ' '), 'Z', '') AS TIMESTAMP(3)) END,
+  `ts_rowtime` AS CASE WHEN LOWER(TRIM(`id`)) IS NOT DISTINCT FROM 'id'
+    THEN TIMESTAMP '0001-01-01 00:00:00.000' ELSE CAST(REPLACE(REPLACE(NULLIF(`ts`, 'ts'), 'T', ' '), 'Z', '') AS TIMESTAMP(3)) END,
   WATERMARK FOR `ts_rowtime` AS `ts_rowtime` - INTERVAL '1' MINUTE - INTERVAL '0.001' SECOND
 ) WITH (
   'connector' = 'filesystem',
@@ -38,9 +38,13 @@ CREATE TEMPORARY TABLE `orders_raw` (
 );
 
 CREATE TEMPORARY VIEW `orders` AS
-SELECT CAST(`id` AS BIGINT) AS `id`, `customer`, `currency`, `ts_rowtime` AS `ts`
+SELECT
+  CAST(NULLIF(`id`, 'id') AS BIGINT) AS `id`,
+  `customer`,
+  `currency`,
+  `ts_rowtime` AS `ts`
 FROM `orders_raw`
-WHERE NOT (LOWER(TRIM(`id`)) IS NOT DISTINCT FROM LOWER('id'));
+WHERE NOT (LOWER(TRIM(`id`)) IS NOT DISTINCT FROM 'id');
 
 CREATE TEMPORARY TABLE `payments_raw` (
   `order_id` BIGINT,
@@ -70,8 +74,8 @@ CREATE TEMPORARY TABLE `rates_raw` (
   `currency` STRING,
   `rate` STRING,
   `ts` STRING,
-  `ts_rowtime` AS CASE WHEN LOWER(TRIM(`rate`)) IS NOT DISTINCT FROM LOWER('rate')
-    THEN TIMESTAMP '0001-01-01 00:00:00.000' ELSE CAST(REPLACE(REPLACE(`ts`, 'T', ' '), 'Z', '') AS TIMESTAMP(3)) END,
+  `ts_rowtime` AS CASE WHEN LOWER(TRIM(`rate`)) IS NOT DISTINCT FROM 'rate'
+    THEN TIMESTAMP '0001-01-01 00:00:00.000' ELSE CAST(REPLACE(REPLACE(NULLIF(`ts`, 'ts'), 'T', ' '), 'Z', '') AS TIMESTAMP(3)) END,
   WATERMARK FOR `ts_rowtime` AS `ts_rowtime` - INTERVAL '1' MINUTE - INTERVAL '0.001' SECOND
 ) WITH (
   'connector' = 'filesystem',
@@ -82,9 +86,9 @@ CREATE TEMPORARY TABLE `rates_raw` (
 );
 
 CREATE TEMPORARY VIEW `rates` AS
-SELECT `currency`, CAST(`rate` AS DOUBLE) AS `rate`, `ts_rowtime` AS `ts`
+SELECT `currency`, CAST(NULLIF(`rate`, 'rate') AS DOUBLE) AS `rate`, `ts_rowtime` AS `ts`
 FROM `rates_raw`
-WHERE NOT (LOWER(TRIM(`rate`)) IS NOT DISTINCT FROM LOWER('rate'));
+WHERE NOT (LOWER(TRIM(`rate`)) IS NOT DISTINCT FROM 'rate');
 
 CREATE TEMPORARY VIEW `rates_in_time_order` AS
 SELECT

@@ -25,8 +25,8 @@ CREATE TEMPORARY TABLE `orders_raw` (
   `note` STRING,
   `currency` STRING,
   `amount` STRING,
-  `ts_rowtime` AS CASE WHEN LOWER(TRIM(`id`)) IS NOT DISTINCT FROM LOWER('id')
-    THEN TIMESTAMP '0001-01-01 00:00:00.000' ELSE CAST(REPLACE(REPLACE(`ts`, 'T', ' '), 'Z', '') AS TIMESTAMP(3)) END,
+  `ts_rowtime` AS CASE WHEN LOWER(TRIM(`id`)) IS NOT DISTINCT FROM 'id'
+    THEN TIMESTAMP '0001-01-01 00:00:00.000' ELSE CAST(REPLACE(REPLACE(NULLIF(`ts`, 'ts'), 'T', ' '), 'Z', '') AS TIMESTAMP(3)) END,
   WATERMARK FOR `ts_rowtime` AS `ts_rowtime` - INTERVAL '1' MINUTE - INTERVAL '0.001' SECOND
 ) WITH (
   'connector' = 'filesystem',
@@ -37,12 +37,12 @@ CREATE TEMPORARY TABLE `orders_raw` (
 
 CREATE TEMPORARY VIEW `orders` AS
 SELECT
-  CAST(`id` AS BIGINT) AS `id`,
+  CAST(NULLIF(`id`, 'id') AS BIGINT) AS `id`,
   `customer`,
-  CAST(`amount` AS DOUBLE) AS `amount`,
+  CAST(NULLIF(`amount`, 'amount') AS DOUBLE) AS `amount`,
   `ts_rowtime` AS `ts`
 FROM `orders_raw`
-WHERE NOT (LOWER(TRIM(`id`)) IS NOT DISTINCT FROM LOWER('id'));
+WHERE NOT (LOWER(TRIM(`id`)) IS NOT DISTINCT FROM 'id');
 
 CREATE TEMPORARY TABLE `payments_raw` (
   `order_id` BIGINT,

@@ -31,10 +31,10 @@ CREATE TEMPORARY TABLE `orders_raw` (
 
 CREATE TEMPORARY VIEW `orders` AS
 SELECT
-  CAST(`id` AS BIGINT) AS `id`,
-  CAST(REPLACE(REPLACE(`ts`, 'T', ' '), 'Z', '') AS TIMESTAMP(3)) AS `ts`
+  CAST(NULLIF(`id`, 'id') AS BIGINT) AS `id`,
+  CAST(REPLACE(REPLACE(NULLIF(`ts`, 'ts'), 'T', ' '), 'Z', '') AS TIMESTAMP(3)) AS `ts`
 FROM `orders_raw`
-WHERE NOT (LOWER(TRIM(`id`)) IS NOT DISTINCT FROM LOWER('id'));
+WHERE NOT (LOWER(TRIM(`id`)) IS NOT DISTINCT FROM 'id');
 
 CREATE TEMPORARY TABLE `payments_raw` (
   `order_id` BIGINT,

@@ -62,9 +62,7 @@ WHERE `o`.`id` IS NULL;
 CREATE TEMPORARY VIEW `o_p_3` AS
 SELECT 'LEFT SEMI' AS `kind`, `o`.`id`, CAST(NULL AS STRING) AS `paid`
 FROM `orders` AS `o`
-WHERE EXISTS (
-  SELECT 1 FROM `payments` AS `p`
-  WHERE `o`.`id` = `p`.`order_id`);
+WHERE `o`.`id` IN (SELECT `p`.`order_id` FROM `payments` AS `p`);
 
 CREATE TEMPORARY VIEW `combined` AS
 SELECT CAST('INNER' AS STRING) AS `kind`, `o`.`id`, `p`.`paid`

@@ -32,9 +32,9 @@ CREATE TEMPORARY TABLE `orders_raw` (
 );
 
 CREATE TEMPORARY VIEW `orders` AS
-SELECT CAST(`id` AS BIGINT) AS `id`, `currency`
+SELECT CAST(NULLIF(`id`, 'id') AS BIGINT) AS `id`, `currency`
 FROM `orders_raw`
-WHERE NOT (LOWER(TRIM(`id`)) IS NOT DISTINCT FROM LOWER('id'));
+WHERE NOT (LOWER(TRIM(`id`)) IS NOT DISTINCT FROM 'id');
 
 CREATE TEMPORARY TABLE `rates_raw` (
   `currency` STRING,
@@ -49,9 +49,9 @@ CREATE TEMPORARY TABLE `rates_raw` (
 );
 
 CREATE TEMPORARY VIEW `rates` AS
-SELECT `currency`, CAST(`rate` AS DOUBLE) AS `rate`
+SELECT `currency`, CAST(NULLIF(`rate`, 'rate') AS DOUBLE) AS `rate`
 FROM `rates_raw`
-WHERE NOT (LOWER(TRIM(`rate`)) IS NOT DISTINCT FROM LOWER('rate'));
+WHERE NOT (LOWER(TRIM(`rate`)) IS NOT DISTINCT FROM 'rate');
 
 CREATE TEMPORARY VIEW `rates_ranked` AS
 SELECT

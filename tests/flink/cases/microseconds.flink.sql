@@ -19,8 +19,8 @@ CREATE TEMPORARY TABLE `ticks_raw` (
   `k` STRING,
   `side` STRING,
   `ts` STRING,
-  `ts_rowtime` AS CASE WHEN LOWER(TRIM(`k`)) IS NOT DISTINCT FROM LOWER('k')
-    THEN TIMESTAMP '0001-01-01 00:00:00.000' ELSE CAST(CAST(REPLACE(REPLACE(`ts`, 'T', ' '), 'Z', '') AS TIMESTAMP(6)) AS TIMESTAMP(3)) END,
+  `ts_rowtime` AS CASE WHEN LOWER(TRIM(`k`)) IS NOT DISTINCT FROM 'k'
+    THEN TIMESTAMP '0001-01-01 00:00:00.000' ELSE CAST(CAST(REPLACE(REPLACE(NULLIF(`ts`, 'ts'), 'T', ' '), 'Z', '') AS TIMESTAMP(6)) AS TIMESTAMP(3)) END,
   WATERMARK FOR `ts_rowtime` AS `ts_rowtime` - INTERVAL '1' SECOND - INTERVAL '0.001' SECOND
 ) WITH (
   'connector' = 'filesystem',
@@ -31,12 +31,12 @@ CREATE TEMPORARY TABLE `ticks_raw` (
 
 CREATE TEMPORARY VIEW `ticks` AS
 SELECT
-  CAST(`k` AS BIGINT) AS `k`,
+  CAST(NULLIF(`k`, 'k') AS BIGINT) AS `k`,
   `side`,
-  CAST(REPLACE(REPLACE(`ts`, 'T', ' '), 'Z', '') AS TIMESTAMP(6)) AS `ts`,
+  CAST(REPLACE(REPLACE(NULLIF(`ts`, 'ts'), 'T', ' '), 'Z', '') AS TIMESTAMP(6)) AS `ts`,
   `ts_rowtime`
 FROM `ticks_raw`
-WHERE NOT (LOWER(TRIM(`k`)) IS NOT DISTINCT FROM LOWER('k'));
+WHERE NOT (LOWER(TRIM(`k`)) IS NOT DISTINCT FROM 'k');
 
 CREATE TEMPORARY VIEW `a` AS
 SELECT `k`, `ts`, `ts_rowtime`

@@ -14,6 +14,7 @@
 
 SET 'execution.runtime-mode' = 'batch';
 SET 'table.local-time-zone' = 'UTC';
+SET 'table.exec.sink.require-on-conflict' = 'false';
 
 CREATE TEMPORARY TABLE `orders_raw` (
   `ts` STRING,
@@ -32,10 +33,10 @@ CREATE TEMPORARY TABLE `orders_raw` (
 CREATE TEMPORARY VIEW `orders` AS
 SELECT
   `customer`,
-  CAST(`amount` AS DOUBLE) AS `amount`,
-  CAST(REPLACE(REPLACE(`ts`, 'T', ' '), 'Z', '') AS TIMESTAMP(3)) AS `ts`
+  CAST(NULLIF(`amount`, 'amount') AS DOUBLE) AS `amount`,
+  CAST(REPLACE(REPLACE(NULLIF(`ts`, 'ts'), 'T', ' '), 'Z', '') AS TIMESTAMP(3)) AS `ts`
 FROM `orders_raw`
-WHERE NOT (LOWER(TRIM(`id`)) IS NOT DISTINCT FROM LOWER('id'));
+WHERE NOT (LOWER(TRIM(`id`)) IS NOT DISTINCT FROM 'id');
 
 CREATE TEMPORARY TABLE `customers` (
   `name` STRING,
