@@ -98,7 +98,7 @@ class ExportTest(unittest.TestCase):
         query = "SELECT id FROM '${FOLDER}/${NAME}.csv' o"
         text = self.exported("-c", query, "--set", "FOLDER=data", NAME="orders")
         self.assertIn("'path' = '${FOLDER}/${NAME}.csv'", text)
-        self.assertIn("CAST(`id` AS BIGINT)", text)
+        self.assertIn("AS BIGINT) AS `id`", text)
         self.assertNotIn("orders", text)
 
     def test_an_error_shows_no_variables_value(self):
