@@ -1,9 +1,8 @@
 #pragma once
 
-#include <map>
-#include <optional>
 #include <string>
 
+#include "base/function_ref.h"
 #include "connect/paths.h"
 #include "plan/catalog.h"
 #include "sql/compile.h"
@@ -28,13 +27,15 @@ class Outside final : public plan::Catalog {
 
   plan::InputDescription describe_input(const plan::Options& options, const Schema& declared) override;
   bool look_further() override { return real_.look_further(); }
-  /// The options of a server's sink are checked as its table is written.
+  /// It looks at no folder and no server. The rest is checked as the sink's table is written.
   void check_sink(const plan::Options& options, bool has_primary_key) override;
 
   /// None if they are not on this machine, or their path has a placeholder with no value.
   std::vector<connect::InputFile> files_of(const plan::Options& options) const;
 
  private:
+  /// Fills the placeholders that have a value. No error that it throws shows one.
+  void with_filled(const plan::Options& options, FunctionRef<void(const plan::Options&)> action) const;
   plan::InputDescription ask(const plan::Options& options, const Schema& declared);
 
   plan::Catalog& real_;

@@ -65,11 +65,12 @@ class ExportTest(unittest.TestCase):
             "SELECT a.k FROM a ALL JOIN b USING (k)": "later ones",
             "SELECT a.k FROM a JOIN (SELECT * FROM changing WHERE v > 0) c USING (k)": "filters a stream",
             "SELECT a.k FROM a SEMI LOOKUP JOIN stored USING (k)": "SEMI",
-            "SELECT count(b.*) FROM a FULL AGGREGATE JOIN b ON a.k = b.k WITHIN 1h WITH (slice = 1m)": "slice",
+            "SELECT count(b.*) FROM a FULL AGGREGATE JOIN b ON a.k = b.k WITHIN 1h WITH (slice=1m)": "slice",
             "SELECT list(v) FROM tumble(a, ts, 1m) GROUP BY window_start": "list in a GROUP BY",
             "SELECT count(*) FROM hop(a, ts, 2m, 3m) GROUP BY window_start": "multiple",
             "SELECT count(*) FROM tumble(a, ts, 10us) GROUP BY window_start": "milliseconds",
             "INSERT INTO out SELECT a.k FROM a LEFT JOIN b USING (k)": 'sink "out".* take rows back',
+            "SELECT a.k FROM a SEMI JOIN (VALUES (1)) AS c (k) ON a.k < c.k": "inserted rows",
             "SELECT k FROM a LIMIT 5": "LIMIT",
             "SELECT strip_accents(s) FROM a": "no equal of strip_accents",
             "SELECT CAST(v AS STRING) FROM a": "cast from DOUBLE to STRING",
@@ -97,7 +98,7 @@ class ExportTest(unittest.TestCase):
         query = "SELECT id FROM '${FOLDER}/${NAME}.csv' o"
         text = self.exported("-c", query, "--set", "FOLDER=data", NAME="orders")
         self.assertIn("'path' = '${FOLDER}/${NAME}.csv'", text)
-        self.assertIn("CAST(`id` AS BIGINT)", text)
+        self.assertIn("AS BIGINT) AS `id`", text)
         self.assertNotIn("orders", text)
 
     def test_an_error_shows_no_variables_value(self):
