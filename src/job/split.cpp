@@ -38,6 +38,41 @@ Lineage lineage_of(const expr::ExprPtr& value, const Placement& input) {
   return all;
 }
 
+/// Of some of a node's columns.
+using Positions = std::set<std::size_t>;
+
+void add_positions(const expr::ExprPtr& value, Positions& positions) {
+  if (value->form == expr::Expr::Form::column) positions.insert(value->column);
+  for (const expr::ExprPtr& argument : value->arguments) add_positions(argument, positions);
+}
+
+std::size_t keys_start(const plan::Group& group) { return group.time && !group.inherits_windows ? 2 : 0; }
+
+std::size_t first_input_start(const plan::AggregateJoin& join) {
+  return join.branches[0].key.size() + 2 + join.aggregates.size();
+}
+
+/// What columns that have a lineage are made of, in one input of a node that is no plan::Join.
+Positions positions_in_input(const plan::Node& node, std::size_t input, const Positions& columns) {
+  const auto* project = std::get_if<plan::Project>(&node.step);
+  const auto* group = std::get_if<plan::Group>(&node.step);
+  const auto* join = std::get_if<plan::AggregateJoin>(&node.step);
+  if (project == nullptr && group == nullptr && join == nullptr) return columns;
+  Positions positions;
+  for (const std::size_t column : columns) {
+    if (project != nullptr) {
+      add_positions(project->columns[column], positions);
+    } else if (group != nullptr) {
+      add_positions(group->keys[column - keys_start(*group)], positions);
+    } else if (column < join->branches[0].key.size()) {
+      add_positions(join->branches[input].key[column].value, positions);
+    } else if (input == 0) {
+      positions.insert(column - first_input_start(*join));
+    }
+  }
+  return positions;
+}
+
 [[noreturn]] void refuse_split(const std::string& step, std::string_view reason) {
   throw UsageError(fmt::format("{} can't be split among the processes of a group: {}", step, reason));
 }
@@ -141,8 +176,7 @@ class Splitter {
                      "read_whole = true");
     }
     Placement placement{true, input(join::left).columns};
-    const bool has_windows = rules.family == join::Family::window && !join.inherits_windows;
-    placement.columns.resize(placement.columns.size() + (has_windows ? 2 : 0));
+    placement.columns.resize(right_start(join, *node_));
     std::ranges::copy(input(join::right).columns, std::back_inserter(placement.columns));
     return placement;
   }
@@ -156,7 +190,7 @@ class Splitter {
     Placement placement{true};
     for (std::size_t part = 0; part < join.branches[0].key.size(); ++part)
       placement.columns.push_back(lineage_of_part(join.branches, part));
-    placement.columns.resize(placement.columns.size() + 2 + join.aggregates.size());
+    placement.columns.resize(first_input_start(join));
     if (join.single_sided) std::ranges::copy(input(0).columns, std::back_inserter(placement.columns));
     return placement;
   }
@@ -166,7 +200,7 @@ class Splitter {
     plan::JoinSide side;
     for (const expr::ExprPtr& key : group.keys) side.key.push_back({key, /*nulls_match=*/true});
     bring_together("the GROUP BY", {&side, 1});
-    Placement placement{true, std::vector<Lineage>(group.time && !group.inherits_windows ? 2 : 0)};
+    Placement placement{true, std::vector<Lineage>(keys_start(group))};
     for (const expr::ExprPtr& key : group.keys) placement.columns.push_back(lineage_of(key, input(0)));
     return placement;
   }
@@ -219,32 +253,39 @@ class Splitter {
   void check_nulls_meet(const std::string& step, std::span<const plan::JoinSide> sides,
                         std::size_t part) const {
     for (std::size_t side = 0; sides[0].key[part].nulls_match && side < sides.size(); ++side) {
-      for (const auto& [source, column] : lineage_of(sides[side].key[part].value, input(side))) {
-        if (may_be_missing(node_->inputs[side], source) && sides[side].key[part].value->name != "coalesce")
-          refuse_split(step,
-                       "its key may be NULL after an outer join, and those rows stand in all the partitions");
-      }
+      Positions columns;
+      add_positions(sides[side].key[part].value, columns);
+      if (may_be_padding(node_->inputs[side], columns))
+        refuse_split(step,
+                     "its key may be NULL after an outer join, and those rows stand in all the partitions");
     }
   }
 
-  bool reads(plan::NodeId id, std::size_t source) const {
+  /// Whether one row of a node may have an outer join's NULL in all these columns, which have a lineage.
+  bool may_be_padding(plan::NodeId id, const Positions& columns) const {
+    if (columns.empty()) return true;
     const plan::Node& node = plan_.nodes[id];
-    const auto* scan = std::get_if<plan::Scan>(&node.step);
-    return scan != nullptr
-               ? scan->source == source
-               : std::ranges::any_of(node.inputs, [&](plan::NodeId own) { return reads(own, source); });
-  }
-
-  bool may_be_missing(plan::NodeId id, std::size_t source) const {
-    const plan::Node& node = plan_.nodes[id];
-    const auto* join = std::get_if<plan::Join>(&node.step);
-    for (std::size_t side = 0; side < node.inputs.size(); ++side) {
-      const bool is_padded = join != nullptr && (join->rules.type.unmatched[1 - side] ||
-                                                 (side == join::right && join->rules.type.first_pair_only));
-      if (is_padded ? reads(node.inputs[side], source) : may_be_missing(node.inputs[side], source))
-        return true;
+    if (const auto* join = std::get_if<plan::Join>(&node.step)) {
+      const std::size_t start = right_start(*join, node);
+      std::array<Positions, 2> own;
+      for (const std::size_t column : columns)
+        column < start ? own[join::left].insert(column) : own[join::right].insert(column - start);
+      const bool on_left = may_be_padding(node.inputs[join::left], own[join::left]);
+      const bool on_right = may_be_padding(node.inputs[join::right], own[join::right]);
+      const join::JoinType& type = join->rules.type;
+      return (on_left && (on_right || type.unmatched[join::left] || type.first_pair_only)) ||
+             (on_right && type.unmatched[join::right]);
+    }
+    for (std::size_t number = 0; number < node.inputs.size(); ++number) {
+      const Positions own = positions_in_input(node, number, columns);
+      if (!own.empty() && may_be_padding(node.inputs[number], own)) return true;
     }
     return false;
+  }
+
+  std::size_t right_start(const plan::Join& join, const plan::Node& node) const {
+    const bool has_windows = join.rules.family == join::Family::window && !join.inherits_windows;
+    return plan_.nodes[node.inputs[join::left]].schema.size() + (has_windows ? 2 : 0);
   }
 
   const plan::Plan& plan_;

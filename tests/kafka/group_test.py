@@ -140,6 +140,13 @@ class GroupTest(KafkaTest):
         self.assertEqual(self.results(), self.alone(script))
         self.assertEqual(len(self.results()), 17)
 
+    def test_the_key_of_either_side_of_a_full_join_is_a_key(self):
+        left, right = (self.topic(*keyed(rows), partitions=3) for rows in (numbered(20), numbered(30)[10:]))
+        query = """SELECT k, count(*) AS n
+                   FROM (SELECT coalesce(l.id, r.id) AS k FROM l FULL JOIN r ON l.id = r.id) j GROUP BY k"""
+        self.in_group(self.script(left, right, query))
+        self.assertEqual(self.results(), sorted(({"k": k, "n": 1} for k in range(30)), key=repr))
+
     def test_the_printed_script_mends_a_topic_that_is_partitioned_otherwise(self):
         rows = numbered(60)
         left = self.topic(*keyed(rows), partitions=3)
@@ -184,12 +191,22 @@ class GroupTest(KafkaTest):
             ("l JOIN r ON l.id = r.id LIMIT 3", "", "LIMIT can't be split"),
             ("l JOIN r ON l.id = r.id ORDER BY l.n", "", "ORDER BY can't be split"),
             ("l RIGHT JOIN r ON l.id = r.id GROUP BY l.id", "", "may be NULL after an outer join"),
+            (
+                "l LEFT JOIN r ON l.id = r.id LEFT JOIN r again ON again.id = l.id "
+                "GROUP BY coalesce(r.id, again.id)",
+                "",
+                "may be NULL after an outer join",
+            ),
+            (
+                "l FULL JOIN r ON l.id = r.id RIGHT JOIN r again ON again.id = r.id "
+                "GROUP BY coalesce(l.id, r.id)",
+                "",
+                "may be NULL after an outer join",
+            ),
             ("r", "read_whole = true", "each pipeline would write every row"),
         ]:
             with self.subTest(query):
-                script = self.script(
-                    topic, topic, f"SELECT {query[0]}.id FROM {query}", right_more=right_more
-                )
+                script = self.script(topic, topic, f"SELECT 1 AS one FROM {query}", right_more=right_more)
                 self.assertIn(reason, self.in_group(script, status=2))
         self.assertIn(
             "must go to a topic or a table",
