@@ -18,7 +18,7 @@ CheckpointTable::CheckpointTable(std::string relation, std::string job, std::str
 
 std::uint64_t CheckpointTable::last_committed(Database& database) {
   try {
-    if (!database.describe(relation_)) create(database);
+    if (!database.describe(relation_)) create_table(database, relation_, definition());
     begin(database);
     database.first_row(fmt::format("INSERT INTO {} (job, destination, checkpoint, run) VALUES ($1, $2, 0, "
                                    "'') ON CONFLICT DO NOTHING",
@@ -66,15 +66,6 @@ std::string CheckpointTable::definition() const {
       "CREATE TABLE {} (job TEXT, destination TEXT, checkpoint BIGINT NOT NULL, run TEXT NOT NULL, "
       "PRIMARY KEY (job, destination))",
       relation_);
-}
-
-void CheckpointTable::create(Database& database) const {
-  try {
-    database.execute(definition());
-  } catch (const Failure& failure) {
-    // Another job may have been quicker.
-    if (failure.outlook != Failure::Outlook::final || !database.describe(relation_)) throw;
-  }
 }
 
 void CheckpointTable::begin(Database& database) const {

@@ -32,7 +32,6 @@ class CheckpointTable {
   };
 
   std::string definition() const;
-  void create(Database& database) const;
   void begin(Database& database) const;
   Entry read(Database& database) const;
 

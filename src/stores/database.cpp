@@ -30,6 +30,15 @@ Link<Database>::Connect Server::for_purpose(Purpose purpose) const {
   return [open = connect, purpose](const std::stop_token& stop) { return open(purpose, stop); };
 }
 
+// IF NOT EXISTS would not do: PostgreSQL fails it if the other's transaction was still open.
+void create_table(Database& database, const std::string& relation, const std::string& definition) {
+  try {
+    database.execute(definition);
+  } catch (const Failure& failure) {
+    if (failure.outlook != Failure::Outlook::final || !database.describe(relation)) throw;
+  }
+}
+
 std::vector<std::string> labels_of(const Bindings& columns) {
   std::vector<std::string> labels;
   for (const Binding& column : columns) labels.push_back(RecordWriter::label(column.field.name));

@@ -106,6 +106,9 @@ struct Server {
 
 inline bool is_query(std::string_view relation) { return relation.starts_with('('); }
 
+/// Runs a CREATE TABLE. It is no fault if another pipeline or job has been quicker.
+void create_table(Database& database, const std::string& relation, const std::string& definition);
+
 /// For a RecordWriter.
 std::vector<std::string> labels_of(const Bindings& columns);
 

@@ -127,7 +127,7 @@ class TableSink final : public run::Sink, private run::Transactional {
     const auto key_name = [this](std::size_t part) { return quoted_name(schema_[target_.key[part]].name); };
     if (!target_.key.empty())
       columns += fmt::format(", PRIMARY KEY ({})", joined(target_.key.size(), ", ", key_name));
-    database.execute(fmt::format("CREATE TABLE IF NOT EXISTS {} ({})", target_.relation, columns));
+    create_table(database, target_.relation, fmt::format("CREATE TABLE {} ({})", target_.relation, columns));
     bind(database);
     if (target_.columns.empty()) throw Error("the table was dropped as soon as it was created");
   }

@@ -139,6 +139,17 @@ class PostgresTest(DatabaseCases, CheckpointCases, StoreTest):
         run.finish()
         self.assertEqual(self.sql("SELECT n FROM out ORDER BY n"), list("01234"))
 
+    def test_another_writer_may_create_the_table_at_the_same_moment(self):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen(self.server.client(), text=True, **pipes) as other:
+            print("BEGIN; CREATE TABLE out (n int); SELECT 'made';", file=other.stdin, flush=True)
+            self.assertEqual(other.stdout.readline(), "made\n")
+            run = self.live(self.sink() + "INSERT INTO s SELECT 4 AS n")
+            self.wait_for_session("transactionid")
+            print("COMMIT;", file=other.stdin, flush=True)
+        run.finish()
+        self.assertEqual(self.sql("SELECT n FROM out"), ["4"])
+
     def test_an_interrupt_ends_the_wait_for_an_answer(self):
         script = self.stored("INT", [1]) + self.query(self.endless_query)
         run = self.live(script + "SELECT n FROM e LOOKUP JOIN p ON k = id WITH (timeout = 1h)")
