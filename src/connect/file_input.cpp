@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 
 #include "base/names.h"
 #include "connect/file_partition.h"
@@ -35,6 +36,17 @@ FileFormat format_of_content(Lookahead& bytes) {
   return FileFormat::csv;
 }
 
+// A followed file goes by its inode, and a glob may name it twice, as through a link to the newest log.
+std::vector<InputFile> one_name_for_each(std::vector<InputFile> files) {
+  std::set<std::pair<dev_t, ino_t>> seen;
+  std::vector<InputFile> kept;
+  for (InputFile& file : files) {
+    if (file.is_pipe() || seen.emplace(file.status.st_dev, file.status.st_ino).second)
+      kept.push_back(std::move(file));
+  }
+  return kept;
+}
+
 }  // namespace
 
 FileInput::FileInput(std::string folder, const plan::Options& options, bool follows, InputHooks hooks)
@@ -57,6 +69,7 @@ FileInput::FileInput(std::string folder, const plan::Options& options, bool foll
   if (is_parquet() && files_.empty()) throw plan::OptionError("path", "Parquet files are not waited for");
   follows_ =
       follows_ && !is_parquet() && (files_.empty() || !std::ranges::all_of(files_, &InputFile::is_pipe));
+  if (follows_) files_ = one_name_for_each(std::move(files_));
   if (is_parquet() && !options_.rest.empty()) {
     const std::string& name = options_.rest.front().name;
     throw plan::OptionError(name, fmt::format("Parquet has its types in it, so it takes no {}", name));

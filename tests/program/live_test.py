@@ -185,6 +185,15 @@ class FollowedFiles(LiveTest):
         self.assertEqual(self.stop(), [])
         self.assertEqual((self.folder / "copy.csv").read_text(), "n\n1\n2\n3\n")
 
+    def test_a_file_that_a_glob_names_twice_is_read_once(self):
+        self.write("app-1.csv", "n", "1")
+        (self.folder / "current.csv").symlink_to("app-1.csv")
+        self.start("SELECT n, filename FROM '*.csv'", "--follow")
+        self.assertEqual(self.out.take(2), ["n,filename", "1,app-1.csv"])
+        self.append("current.csv", "2\n")
+        self.assertEqual(self.out.next(), "2,app-1.csv")
+        self.assertEqual(self.stop(), [])
+
     def test_reference_rows_are_loaded_first_and_then_followed(self):
         self.write("names.csv", "k,name", *(f"{k},first" for k in range(100_000)))
         self.write("events.csv", "k", "99999")
