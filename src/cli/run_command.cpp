@@ -137,7 +137,7 @@ class Run {
       std::ranges::for_each(side_files, &SideFile::prepare);
     };
     settings.checkpointing = checkpointing(side_files);
-    const bool is_endless = std::ranges::any_of(plan.sources, &plan::Source::endless);
+    const bool is_endless = plan.is_endless();
     const bool stops_cleanly = is_endless || settings.checkpointing;
     const Watcher watcher(job_->files(), stops_cleanly && arguments_.command == Command::run);
     (stops_cleanly ? settings.drain : settings.stop) = watcher.stop_token();

@@ -97,7 +97,7 @@ void FileConnectors::check_sink(const plan::Options& options, bool has_primary_k
 }
 
 void FileConnectors::begin_run(const plan::Plan& plan, const std::vector<std::string>& other_outputs) {
-  delivery_.endless = std::ranges::any_of(plan.sources, &plan::Source::endless);
+  delivery_.endless = plan.is_endless();
   bytes_opened_ = 0;
   if (!delivery_.endless) bytes_read_ = 0;
   std::vector<Destination>& destinations = destinations_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <span>
@@ -263,6 +264,8 @@ struct Plan {
   std::optional<Sink> dead_letters;
   /// What the user should know before the run, such as a default delay.
   std::vector<std::string> notices;
+
+  bool is_endless() const { return std::ranges::any_of(sources, &Source::endless); }
 };
 
 }  // namespace tenon::plan

@@ -54,7 +54,7 @@ Sequencer::Sequencer(const plan::Plan& plan, const Graph& graph, Connectors& con
       settings_(settings),
       reader_(reader),
       problems_(problems),
-      has_endless_inputs_(std::ranges::any_of(plan.sources, &plan::Source::endless)),
+      has_endless_inputs_(plan.is_endless()),
       saved_(resuming.saved),
       is_refilling_(resuming.refills),
       feeds_(open_feeds(plan, graph, connectors, reader, problems, settings, resuming)),

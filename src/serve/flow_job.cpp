@@ -46,7 +46,7 @@ Taps FlowJob::sample(const std::string& statements, const std::vector<std::strin
     settings.skip_bad_rows = true;
     settings.commits_inputs = false;
     settings.stop = stop.get_token();
-    const std::jthread timer = stop_after(is_endless(plan) ? endless_patience : finite_patience, stop);
+    const std::jthread timer = stop_after(plan.is_endless() ? endless_patience : finite_patience, stop);
     return run_with_taps(plan, job_.connectors(), taps, settings);
   });
   return taps;
@@ -67,7 +67,5 @@ run::Report run_with_taps(const plan::Plan& plan, run::Connectors& connectors, c
   });
   return run::execute(plan, tapped, settings);
 }
-
-bool is_endless(const plan::Plan& plan) { return std::ranges::any_of(plan.sources, &plan::Source::endless); }
 
 }  // namespace tenon::serve

@@ -41,6 +41,4 @@ run::Report run_with_taps(const plan::Plan& plan, run::Connectors& connectors, c
                           const run::Settings& settings);
 Taps make_taps(const plan::Plan& plan, const Tap::Settings& settings);
 
-bool is_endless(const plan::Plan& plan);
-
 }  // namespace tenon::serve

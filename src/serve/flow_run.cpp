@@ -48,7 +48,7 @@ FlowRun::FlowRun(const Bench& bench, flow::Flow flow, Options options)
            [this](std::string_view label, const std::string& message) { tell(label, message); }) {
   job_.checked().require_sound();
   job_.job().compile(job_.checked().statements(), names_to_tap(job_.checked()));
-  is_endless_ = is_endless(job_.job().plan());
+  is_endless_ = job_.job().plan().is_endless();
 }
 
 void FlowRun::begin() {
