@@ -199,18 +199,6 @@ HttpResponse HttpClient::post(const std::string& url, std::string_view body, con
   return handles_->perform(url, stop);
 }
 
-std::string percent_encoded(std::string_view text) {
-  std::string encoded;
-  for (const char c : text) {
-    if (is_letter_or_digit(c) || c == '-' || c == '.' || c == '_' || c == '~') {
-      encoded += c;
-    } else {
-      encoded += fmt::format("%{:02X}", static_cast<unsigned char>(c));
-    }
-  }
-  return encoded;
-}
-
 bool is_http_header(std::string_view header) {
   const std::string_view name = header.substr(0, header.find(':'));
   const auto is_in_name = [](char c) { return is_letter_or_digit(c) || c == '-' || c == '_' || c == '.'; };

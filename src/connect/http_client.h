@@ -65,9 +65,6 @@ class HttpClient {
   std::unique_ptr<Handles> handles_;
 };
 
-/// The text as one part of a URL's path or query: all but letters, digits and `-._~` become `%XX`.
-std::string percent_encoded(std::string_view text);
-
 /// Whether it has the form `Name: value`, on one line.
 bool is_http_header(std::string_view header);
 

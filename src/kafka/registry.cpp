@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/names.h"
+#include "base/percent_encoding.h"
 #include "data/text_print.h"
 
 namespace tenon::kafka {
@@ -22,7 +23,7 @@ connect::HttpSettings with_content_type(connect::HttpSettings settings) {
 }
 
 std::string versions_of(const std::string& subject) {
-  return fmt::format("/subjects/{}/versions", connect::percent_encoded(subject));
+  return fmt::format("/subjects/{}/versions", percent_encoded(subject));
 }
 
 bool may_pass(const connect::HttpResponse& response) {
@@ -80,7 +81,7 @@ WriterSchema Registry::parse(const JsonTree& entry, const std::string& label, co
   const std::function<void(const JsonTree&)> collect = [&](const JsonTree& schema) {
     for (const JsonTree& reference : schema["references"].items) {
       const std::string path =
-          versions_of(reference["subject"].text) + '/' + connect::percent_encoded(reference["version"].text);
+          versions_of(reference["subject"].text) + '/' + percent_encoded(reference["version"].text);
       if (seen.size() > most_references || !seen.insert(path).second) continue;
       // What a schema names stays of use when it has been deleted.
       const std::optional<JsonTree> named = ask(path + "?deleted=true", stop);

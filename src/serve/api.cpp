@@ -6,7 +6,7 @@
 #include <charconv>
 
 #include "base/names.h"
-#include "connect/http_client.h"
+#include "base/percent_encoding.h"
 #include "serve/answers.h"
 #include "serve/embedded.h"
 #include "serve/refusal.h"
@@ -219,7 +219,7 @@ Json Api::runs(const Call& call) {
 
 // As an attachment of no type, so that no file is ever shown as a page.
 Response Api::download(const std::string& path) const {
-  const std::string name = connect::percent_encoded(path.substr(path.rfind('/') + 1));
+  const std::string name = percent_encoded(path.substr(path.rfind('/') + 1));
   return {.content_type = "application/octet-stream",
           .headers = {{"Content-Disposition", "attachment; filename*=UTF-8''" + name}},
           .file = workspace_.open(path)};

@@ -1,24 +1,17 @@
-#include <charconv>
+#include <algorithm>
 
+#include "base/error.h"
+#include "base/percent_encoding.h"
 #include "serve/http_server.h"
 
 namespace tenon::serve {
 namespace {
 
-std::string percent_decoded(std::string_view text, char plus) {
-  std::string decoded;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const std::string_view digits = text.substr(i + 1, 2);
-    unsigned char byte = 0;
-    if (text[i] == '%' && digits.size() == 2 &&
-        std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end()) {
-      decoded += static_cast<char>(byte);
-      i += 2;
-    } else {
-      decoded += text[i] == '+' ? plus : text[i];
-    }
-  }
-  return decoded;
+std::string unescaped(std::string_view part) {
+  std::optional<std::string> decoded = percent_decoded(part);
+  if (!decoded)
+    throw UsageError("The address has a % without two hexadecimal digits. Write a % itself as %25.");
+  return std::move(*decoded);
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
@@ -39,8 +32,10 @@ std::string Request::header(const std::string& name) const {
 
 std::string Request::parameter(std::string_view name) const {
   for (const std::string_view part : split(query, '&')) {
-    if (part.starts_with(name) && part.substr(name.size()).starts_with('='))
-      return percent_decoded(part.substr(name.size() + 1), ' ');
+    if (!part.starts_with(name) || !part.substr(name.size()).starts_with('=')) continue;
+    std::string value(part.substr(name.size() + 1));
+    std::ranges::replace(value, '+', ' ');
+    return unescaped(value);
   }
   return "";
 }
@@ -48,7 +43,7 @@ std::string Request::parameter(std::string_view name) const {
 std::vector<std::string> Request::path_parts() const {
   std::vector<std::string> parts;
   for (const std::string_view part : split(std::string_view(path).substr(path.starts_with('/') ? 1 : 0), '/'))
-    parts.push_back(percent_decoded(part, '+'));
+    parts.push_back(unescaped(part));
   return parts;
 }
 

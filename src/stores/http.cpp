@@ -8,6 +8,7 @@
 #include <atomic>
 
 #include "base/names.h"
+#include "base/percent_encoding.h"
 #include "connect/http_client.h"
 #include "connect/option_values.h"
 #include "connect/paths.h"
@@ -87,7 +88,7 @@ class HttpAsker final : public Asker {
 
   void ask(const Batch& keys, std::span<run::Answer> answers) override {
     for (std::size_t row = 0; row < keys.rows; ++row) {
-      const std::string url = service_->url.fill(keys, row, connect::percent_encoded);
+      const std::string url = service_->url.fill(keys, row, percent_encoded);
       const std::string harmless =
           service_->url.fill(keys, row, [](std::string_view) { return std::string("x"); });
       // No path names the keys "", "." and "..": they would ask for the whole collection, or for another.

@@ -10,6 +10,7 @@
 #include <new>
 
 #include "base/names.h"
+#include "base/percent_encoding.h"
 #include "connect/shared_library.h"
 #include "stores/link.h"
 #include "stores/options.h"
@@ -57,22 +58,17 @@ timeval as_timeval(std::chrono::nanoseconds span) {
 }
 
 template <class Number>
-Number number_in(std::string_view text, int base = 10) {
+Number number_in(std::string_view text) {
   Number number = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error != std::errc() || stop != text.data() + text.size()) refuse_url();
   return number;
 }
 
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '%' && text.size() - at < 3) refuse_url();
-    decoded +=
-        text[at] == '%' ? static_cast<char>(number_in<unsigned char>(text.substr(at + 1, 2), 16)) : text[at];
-    at += text[at] == '%' ? 2 : 0;
-  }
-  return decoded;
+std::string credential_in(std::string_view text) {
+  std::optional<std::string> decoded = percent_decoded(text);
+  if (!decoded) refuse_url();
+  return std::move(*decoded);
 }
 
 /// Whether an error is about the server's state, and so holds for any command.
@@ -91,8 +87,8 @@ RedisAddress::RedisAddress(const plan::Options& options) {
   if (const std::size_t at = rest.rfind('@'); at != std::string_view::npos) {
     const std::string_view credentials = rest.substr(0, at);
     const std::size_t colon = credentials.find(':');
-    if (colon != std::string_view::npos) user = percent_decoded(credentials.substr(0, colon));
-    password = percent_decoded(credentials.substr(colon + 1));
+    if (colon != std::string_view::npos) user = credential_in(credentials.substr(0, colon));
+    password = credential_in(credentials.substr(colon + 1));
     rest.remove_prefix(at + 1);
   }
   if (const std::size_t slash = rest.find('/'); slash != std::string_view::npos) {

@@ -6,10 +6,18 @@
 #include "base/error.h"
 #include "base/memory_budget.h"
 #include "base/names.h"
+#include "base/percent_encoding.h"
 #include "base/time.h"
 
 namespace tenon {
 namespace {
+
+TEST(PercentEncoding, GoesBothWaysAndRefusesABadEscape) {
+  EXPECT_EQ(percent_encoded("aZ9-._~ +/%\xC3\xB6"), "aZ9-._~%20%2B%2F%25%C3%B6");
+  EXPECT_EQ(percent_decoded("a+%2f%25%C3%B6"), "a+/%\xC3\xB6");
+  for (const char* bad : {"%", "a%2", "%2g", "%-1", "%+1", "% 1"})
+    EXPECT_EQ(percent_decoded(bad), std::nullopt) << bad;
+}
 
 TEST(Time, ShiftsSaturateAndInfinitiesStay) {
   EXPECT_EQ(shifted(end_of_time - 5, 10), end_of_time - 1);

@@ -152,6 +152,10 @@ class Guards(ServerTest):
         self.until(run, lambda _: ["3"] in self.call("GET", run + "/rows?node=s")["rows"])
         self.assertEqual(self.call("GET", run + "/rows?node=s")["rows"], [["1"], ["3"]])
 
+    def test_an_address_with_a_bad_escape_is_refused(self):
+        for path in "flows/a%2", "download?path=100%.csv":
+            self.assertIn("%25", self.call("GET", path, None, 400)["error"])
+
     def test_a_destination_replaces_no_flow(self):
         nodes = self.source("s", {"a": 1}), node("destination", "d", "s", options={"path": "a.flow.json"})
         self.assertIn("name of a flow", self.problems(*nodes)["options"])
