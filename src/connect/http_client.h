@@ -44,6 +44,9 @@ struct HttpResponse {
   std::string body;
   /// From the header Retry-After; at most a minute.
   std::optional<std::chrono::seconds> retry_after;
+
+  /// Whether the status says that asking again may help.
+  bool is_passing_status() const { return status == 408 || status == 429 || status >= 500; }
 };
 
 /// Asks over HTTP or HTTPS, and keeps its connections for the next request. One thread at a time.

@@ -81,8 +81,7 @@ class JoinWriter {
   }
 
   void add_condition() {
-    if (const expr::ExprPtr condition = join_.condition())
-      add("and", printable(expr::to_sql(*condition), 400));
+    if (const expr::ExprPtr condition = join_.condition()) add("and", shown_sql(condition));
   }
 
   /// `until` says when a row goes, if there are watermarks to say so.

@@ -84,13 +84,17 @@ std::vector<JoinView> joins_of(const plan::Plan& plan) {
   return joins;
 }
 
+std::string shown_sql(const expr::ExprPtr& expression) {
+  return printable(expr::to_sql(*expression), longest_expression);
+}
+
 std::string qualified(const plan::JoinSide& side, const expr::ExprPtr& expression) {
   const auto with_name = [&side](const expr::Expr& column) {
     const bool has_one =
         column.name.find('.') != std::string::npos || side.name.find_first_of(" .,") != std::string::npos;
     return expr::column(column.column, column.type, has_one ? column.name : side.name + "." + column.name);
   };
-  return printable(expr::to_sql(*expr::replace_columns(expression, with_name)), longest_expression);
+  return shown_sql(expr::replace_columns(expression, with_name));
 }
 
 }  // namespace tenon::explain

@@ -36,6 +36,9 @@ struct JoinView {
 /// By their numbers.
 std::vector<JoinView> joins_of(const plan::Plan& plan);
 
+/// An expression as it may stand in a message.
+std::string shown_sql(const expr::ExprPtr& expression);
+
 /// An expression over a side's columns, with the side's name before each.
 std::string qualified(const plan::JoinSide& side, const expr::ExprPtr& expression);
 

@@ -14,10 +14,6 @@ namespace {
 
 constexpr std::size_t longest_text = 400;
 
-std::string sql(const expr::ExprPtr& expression) {
-  return printable(expr::to_sql(*expression), longest_text);
-}
-
 template <class Items, class Text>
 std::string listed(const Items& items, Text text) {
   std::string list;
@@ -117,11 +113,11 @@ class PlanWriter {
 
   StepText text_of(const plan::Group& group, const plan::Node& node) const {
     StepText text{"GROUP BY"};
-    if (!group.keys.empty()) text.details.emplace_back("key", listed(group.keys, sql));
+    if (!group.keys.empty()) text.details.emplace_back("key", listed(group.keys, shown_sql));
     const InputFacts input = facts_of(node.inputs[0], group.time);
     if (group.time && !group.inherits_windows)
-      text.details.emplace_back("windows",
-                                windows_text(group.windows, group.time->type) + ", by " + sql(group.time));
+      text.details.emplace_back(
+          "windows", windows_text(group.windows, group.time->type) + ", by " + shown_sql(group.time));
     text.details.emplace_back("keeps", input.has_watermark
                                            ? "each group until the watermark passes its window's end"
                                            : "every group until the input ends");
@@ -132,7 +128,7 @@ class PlanWriter {
 
   static StepText text_of(const plan::Sort& sort, const plan::Node& /*node*/) {
     const auto key = [](const plan::SortKey& part) {
-      return sql(part.value) + (part.descending ? " DESC" : "");
+      return shown_sql(part.value) + (part.descending ? " DESC" : "");
     };
     return {"ORDER BY " + listed(sort.keys, key),
             {{"keeps", (sort.keep ? "the first " + counted(*sort.keep, "row") : "every row") +
@@ -143,16 +139,16 @@ class PlanWriter {
                         limit.offset > 0 ? fmt::format(" OFFSET {}", limit.offset) : "")};
   }
   static StepText text_of(const plan::Filter& filter, const plan::Node& /*node*/) {
-    return {"WHERE " + sql(filter.condition)};
+    return {"WHERE " + shown_sql(filter.condition)};
   }
   static StepText text_of(const plan::Unnest& unnest, const plan::Node& /*node*/) {
-    return {"UNNEST " + sql(unnest.array)};
+    return {"UNNEST " + shown_sql(unnest.array)};
   }
   static StepText text_of(const plan::Union& /*all*/, const plan::Node& /*node*/) { return {"UNION ALL"}; }
   static StepText text_of(const plan::Project& /*project*/, const plan::Node& /*node*/) { return {}; }
   static StepText text_of(const plan::AssignWindows& assign, const plan::Node& /*node*/) {
-    return {
-        fmt::format("windows {}, by {}", windows_text(assign.windows, assign.time->type), sql(assign.time))};
+    return {fmt::format("windows {}, by {}", windows_text(assign.windows, assign.time->type),
+                        shown_sql(assign.time))};
   }
 
   const plan::Plan& plan_;

@@ -56,7 +56,7 @@ void add_ways(const plan::Plan& plan, const std::vector<JoinView>& joins, plan::
       if (const auto join = std::ranges::find(joins, &node, &JoinView::node); join != joins.end()) {
         ways.push_back({std::pair(static_cast<std::size_t>(join - joins.begin()), input), filters});
       } else if (const auto* filter = std::get_if<plan::Filter>(&node.step)) {
-        const std::string condition = printable(expr::to_sql(*filter->condition), 400);
+        const std::string condition = shown_sql(filter->condition);
         add_ways(plan, joins, id,
                  filters.empty() ? condition : fmt::format("({}) AND ({})", filters, condition), ways);
       } else {

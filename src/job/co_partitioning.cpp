@@ -6,53 +6,29 @@
 
 #include "base/names.h"
 #include "connect/option_values.h"
+#include "connect/wrapped_partition.h"
 #include "data/text.h"
+#include "kafka/connector.h"
 #include "sql/spelling.h"
 
 namespace tenon::job {
 
-class CoPartitioning::GuardedPartition final : public run::Partition {
+class CoPartitioning::GuardedPartition final : public connect::WrappedPartition {
  public:
   GuardedPartition(std::unique_ptr<Partition> inner, const CoPartitioning& rules, std::size_t source,
                    std::int32_t number)
-      : inner_(std::move(inner)), rules_(rules), source_(source), number_(number) {}
-
-  run::Read read(std::size_t bytes) override {
-    run::Read read = inner_->read(bytes);
-    if (read.block) read.block = std::make_unique<Block>(*this, std::move(read.block));
-    return read;
-  }
-
-  const std::string& name() const override { return inner_->name(); }
-  std::uint64_t size_hint() const override { return inner_->size_hint(); }
-  void on_arrival(const std::function<void()>& wake) override { inner_->on_arrival(wake); }
-  run::Start start() const override { return inner_->start(); }
-  void note_checkpoint(std::string_view position) override { inner_->note_checkpoint(position); }
-  run::PartitionHealth health() const override { return inner_->health(); }
-  std::string record_as_json(std::string_view text) const override { return inner_->record_as_json(text); }
+      : WrappedPartition(std::move(inner)), rules_(rules), source_(source), number_(number) {}
 
  private:
-  struct Block final : run::Block {
-    Block(const GuardedPartition& its_partition, std::unique_ptr<run::Block> its_block)
-        : partition(its_partition), block(std::move(its_block)) {}
+  run::Decoded after_decoding(run::Decoded rows) const override {
+    const ColumnPtr keys =
+        rows.batch.rows > 0 ? rows.batch.columns[*rules_.split_.inputs[source_].key] : nullptr;
+    for (std::size_t row = 0; keys && row < rows.batch.rows; ++row)
+      rules_.check_row(source_, *keys, row, number_,
+                       [&] { return fmt::format("{}:{}", name(), rows.lines[row]); });
+    return rows;
+  }
 
-    run::Decoded decode() override {
-      run::Decoded rows = block->decode();
-      const CoPartitioning& rules = partition.rules_;
-      const ColumnPtr keys =
-          rows.batch.rows > 0 ? rows.batch.columns[*rules.split_.inputs[partition.source_].key] : nullptr;
-      for (std::size_t row = 0; keys && row < rows.batch.rows; ++row) {
-        rules.check_row(partition.source_, *keys, row, partition.number_,
-                        [&] { return fmt::format("{}:{}", partition.name(), rows.lines[row]); });
-      }
-      return rows;
-    }
-
-    const GuardedPartition& partition;
-    std::unique_ptr<run::Block> block;
-  };
-
-  std::unique_ptr<Partition> inner_;
   const CoPartitioning& rules_;
   std::size_t source_;
   std::int32_t number_;

@@ -11,6 +11,7 @@
 #include "connect/retry.h"
 #include "job/co_partitioning.h"
 #include "job/tenure.h"
+#include "kafka/connector.h"
 
 namespace tenon::job {
 namespace {

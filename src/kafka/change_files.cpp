@@ -5,6 +5,7 @@
 
 #include "base/names.h"
 #include "connect/option_values.h"
+#include "connect/wrapped_partition.h"
 #include "data/text_parse.h"
 #include "kafka/message_decoder.h"
 #include "kafka/options.h"
@@ -41,52 +42,27 @@ Schema row_of_events(std::span<const Field> event) {
       "the first lines are no change events with a row in \"after\", so the columns can't be inferred");
 }
 
-class ChangePartition final : public run::Partition {
+class ChangePartition final : public connect::WrappedPartition {
  public:
   ChangePartition(std::unique_ptr<run::Partition> lines, std::shared_ptr<const MessageDecoder> decoder)
-      : lines_(std::move(lines)), decoder_(std::move(decoder)) {}
+      : WrappedPartition(std::move(lines)), decoder_(std::move(decoder)) {}
 
-  const std::string& name() const override { return lines_->name(); }
-  std::uint64_t size_hint() const override { return lines_->size_hint(); }
-  void on_arrival(const std::function<void()>& wake) override { lines_->on_arrival(wake); }
-  void commit() override { lines_->commit(); }
-  run::Start start() const override { return lines_->start(); }
-  void note_checkpoint(std::string_view position) override { lines_->note_checkpoint(position); }
-  run::PartitionHealth health() const override { return lines_->health(); }
   std::string record_as_json(std::string_view text) const override { return decoder_->record_as_json(text); }
 
-  run::Read read(std::size_t bytes) override {
-    run::Read read = lines_->read(bytes);
-    if (read.block) read.block = std::make_unique<Block>(*this, std::move(read.block));
-    return read;
+ private:
+  run::Decoded after_decoding(run::Decoded lines) const override {
+    Messages messages;
+    for (std::size_t row = 0; row < lines.lines.size(); ++row)
+      messages.add(static_cast<std::int64_t>(lines.lines[row]), -1, std::nullopt, lines.records->text(row));
+    run::Decoded decoded = decoder_->decode(messages, {name()}, name());
+    for (run::BadRecord& bad : lines.bad) {
+      // That is how a dump shows the tombstone after a delete.
+      if (trim_spaces(bad.text) != "null") decoded.bad.push_back(std::move(bad));
+    }
+    std::ranges::sort(decoded.bad, {}, &run::BadRecord::line);
+    return decoded;
   }
 
- private:
-  class Block final : public run::Block {
-   public:
-    Block(const ChangePartition& partition, std::unique_ptr<run::Block> lines)
-        : partition_(partition), lines_(std::move(lines)) {}
-
-    run::Decoded decode() override {
-      run::Decoded lines = lines_->decode();
-      Messages messages;
-      for (std::size_t row = 0; row < lines.lines.size(); ++row)
-        messages.add(static_cast<std::int64_t>(lines.lines[row]), -1, std::nullopt, lines.records->text(row));
-      run::Decoded decoded = partition_.decoder_->decode(messages, {partition_.name()}, partition_.name());
-      for (run::BadRecord& bad : lines.bad) {
-        // That is how a dump shows the tombstone after a delete.
-        if (trim_spaces(bad.text) != "null") decoded.bad.push_back(std::move(bad));
-      }
-      std::ranges::sort(decoded.bad, {}, &run::BadRecord::line);
-      return decoded;
-    }
-
-   private:
-    const ChangePartition& partition_;
-    std::unique_ptr<run::Block> lines_;
-  };
-
-  std::unique_ptr<run::Partition> lines_;
   std::shared_ptr<const MessageDecoder> decoder_;
 };
 

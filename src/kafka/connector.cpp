@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/names.h"
+#include "connect/option_values.h"
 #include "kafka/client.h"
 #include "kafka/inference.h"
 #include "kafka/metadata_columns.h"
@@ -11,6 +13,8 @@
 
 namespace tenon::kafka {
 namespace {
+
+bool is_kafka(std::string_view connector) { return connector == "kafka" || connector == "upsert-kafka"; }
 
 class KafkaConnector final : public connect::Connector {
  public:
@@ -82,9 +86,14 @@ class KafkaConnector final : public connect::Connector {
 
 }  // namespace
 
+bool names_topics(const plan::Options& options) {
+  const plan::Option* connector = connect::find_option(options, "connector");
+  return connector != nullptr && is_kafka(lower_case(connect::only_value(*connector)));
+}
+
 std::unique_ptr<connect::Connector> make_connector(std::string_view name,
                                                    const connect::Surroundings& surroundings) {
-  if (name != "kafka" && name != "upsert-kafka") return nullptr;
+  if (!is_kafka(name)) return nullptr;
   return std::make_unique<KafkaConnector>(name == "upsert-kafka", surroundings);
 }
 

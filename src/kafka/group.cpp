@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "base/names.h"
-#include "connect/option_values.h"
 #include "kafka/client.h"
 #include "kafka/sink.h"
 #include "kafka/transactions.h"
@@ -29,11 +28,6 @@ bool refuses_member(rd_kafka_resp_err_t code) {
 }
 
 }  // namespace
-
-bool names_topics(const plan::Options& options) {
-  const plan::Option* connector = connect::find_option(options, "connector");
-  return connector != nullptr && lower_case(connect::only_value(*connector)).ends_with("kafka");
-}
 
 Spread::Spread(const plan::Options& stream, const connect::Surroundings& surroundings) {
   Options options = read_options(stream, Role::stream, surroundings.folder);

@@ -15,8 +15,6 @@
 // What processes that share a job ask of Kafka.
 namespace tenon::kafka {
 
-bool names_topics(const plan::Options& options);
-
 /// How a stream's messages are spread over its partitions.
 class Spread {
  public:

@@ -28,7 +28,7 @@ std::string versions_of(const std::string& subject) {
 
 bool may_pass(const connect::HttpResponse& response) {
   if (response.outcome != Outcome::answered) return response.outcome != Outcome::refused;
-  return response.status == 408 || response.status == 429 || response.status >= 500;
+  return response.is_passing_status();
 }
 
 }  // namespace

@@ -111,7 +111,7 @@ class HttpAsker final : public Asker {
     if (status == 404 || status == 204) return "";
     if (status / 100 == 2) return records_in(response.body);
     // The body is left out, since it may repeat the request and its credentials.
-    throw Failure(status >= 500 || status == 408 || status == 429 ? Outlook::passing : Outlook::final,
+    throw Failure(response.is_passing_status() ? Outlook::passing : Outlook::final,
                   fmt::format("the service answered with status {}{}", status,
                               status / 100 == 3 ? ", and redirects are not followed" : ""),
                   response.retry_after.value_or(std::chrono::seconds()));
