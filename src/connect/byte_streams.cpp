@@ -85,15 +85,15 @@ class StoredFile final : public format::ByteStream {
 
 class Pipe final : public format::ByteStream {
  public:
-  Pipe(const InputFile& file, std::shared_ptr<Flow> flow)
+  Pipe(const InputFile& file, std::shared_ptr<Inflow> inflow)
       : name_(file.name),
-        flow_(std::move(flow)),
+        inflow_(std::move(inflow)),
         // Opening a FIFO would otherwise wait for its writer, and that wait could not be interrupted.
         pipe_(file.path == standard_stream ? Descriptor::duplicate(STDIN_FILENO)
                                            : Descriptor::open(file.path, O_RDONLY | O_NONBLOCK)) {
     if (!pipe_.is_open()) throw Error(cannot("read", name_));
     enlarge_pipe(pipe_.number());
-    flow_->is_live = true;
+    inflow_->is_live = true;
   }
 
   std::size_t read(std::span<char> out) override {
@@ -118,7 +118,7 @@ class Pipe final : public format::ByteStream {
   static constexpr int bulk_pause_ms = 200;
   static constexpr int pauses_remembered = 4;
 
-  bool is_ready(int timeout_ms) { return flow_->wait(pipe_.number(), timeout_ms); }
+  bool is_ready(int timeout_ms) { return inflow_->wait(pipe_.number(), timeout_ms); }
 
   bool catch_up() {
     bulk_pauses_ = 0;
@@ -136,7 +136,7 @@ class Pipe final : public format::ByteStream {
   }
 
   std::string name_;
-  std::shared_ptr<Flow> flow_;
+  std::shared_ptr<Inflow> inflow_;
   Descriptor pipe_;
   /// What has been read since it was last empty.
   std::size_t burst_bytes_ = 0;
@@ -175,8 +175,8 @@ std::unique_ptr<format::ByteStream> stream_stored_file(const InputFile& file) {
   return std::make_unique<StoredFile>(file);
 }
 
-std::unique_ptr<format::ByteStream> stream_pipe(const InputFile& file, std::shared_ptr<Flow> flow) {
-  return std::make_unique<Pipe>(file, std::move(flow));
+std::unique_ptr<format::ByteStream> stream_pipe(const InputFile& file, std::shared_ptr<Inflow> inflow) {
+  return std::make_unique<Pipe>(file, std::move(inflow));
 }
 
 bool Lookahead::look_further() {

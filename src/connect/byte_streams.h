@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "connect/flow.h"
+#include "connect/inflow.h"
 #include "connect/paths.h"
 #include "format/reader.h"
 
@@ -15,7 +15,7 @@ namespace tenon::connect {
 /// descriptors, they close their file between reads.
 std::unique_ptr<format::ByteStream> stream_stored_file(const InputFile& file);
 
-std::unique_ptr<format::ByteStream> stream_pipe(const InputFile& file, std::shared_ptr<Flow> flow);
+std::unique_ptr<format::ByteStream> stream_pipe(const InputFile& file, std::shared_ptr<Inflow> inflow);
 
 /// Adds what is read to a count, which outlives it.
 std::unique_ptr<format::ByteStream> counting(std::unique_ptr<format::ByteStream> source,

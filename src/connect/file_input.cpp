@@ -9,6 +9,7 @@
 #include "base/names.h"
 #include "connect/file_partition.h"
 #include "connect/parquet_input.h"
+#include "connect/threaded_partition.h"
 #include "format/text_stream.h"
 #include "plan/catalog.h"
 
@@ -108,8 +109,8 @@ format::Reader& FileInput::pipe_reader(std::size_t file) {
                     quoted_path(files_[file].name)));
   }
   if (!pipes_.contains(file)) {
-    const auto flow = std::make_shared<Flow>();
-    pipes_.emplace(file, OpenPipe{reader_of(files_[file].name, stream_pipe(files_[file], flow)), flow});
+    const auto inflow = std::make_shared<Inflow>();
+    pipes_.emplace(file, OpenPipe{reader_of(files_[file].name, stream_pipe(files_[file], inflow)), inflow});
   }
   return pipes_.at(file).reader;
 }
@@ -189,7 +190,7 @@ std::unique_ptr<run::Partition> FileInput::open_pipe(std::size_t file,
                                                      const std::shared_ptr<const ColumnMap>& map) {
   const std::string name = pipe_reader(file).name();
   const auto pipe = std::make_shared<OpenPipe>(std::move(pipes_.extract(file).mapped()));
-  return read_on_own_thread({name}, pipe->flow, [pipe, map] {
+  return read_on_own_thread({name}, pipe->inflow, [pipe, map] {
     return std::make_unique<FilePartition>(std::move(pipe->reader), map);
   });
 }
@@ -205,8 +206,8 @@ std::unique_ptr<run::Partition> FileInput::open_followed(const Follower::Followe
     known.describe = [stored](std::string_view text) { return stored->record_as_json(text); };
   }
   const auto bytes = std::make_shared<std::unique_ptr<format::ByteStream>>(
-      stream_growing_file(followed.file, followed.flow));
-  return read_on_own_thread(std::move(known), followed.flow, [this, name = file.name, start, bytes, map] {
+      stream_growing_file(followed.file, followed.inflow));
+  return read_on_own_thread(std::move(known), followed.inflow, [this, name = file.name, start, bytes, map] {
     auto partition = std::make_unique<FilePartition>(reader_of(name, std::move(*bytes)), map, start);
     if (start.position.mark.bytes > 0 && !partition->skip_to(start.position.mark))
       refuse_changed(name, "has changed");

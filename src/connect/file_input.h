@@ -65,7 +65,7 @@ class FileInput {
  private:
   struct OpenPipe {
     format::Reader reader;
-    std::shared_ptr<Flow> flow;
+    std::shared_ptr<Inflow> inflow;
   };
 
   bool is_parquet() const;

@@ -100,10 +100,10 @@ class AppendedSink final : public run::Sink {
   AppendedOutput file_;
 };
 
-class TableSink final : public FileSink {
+class TextTableSink final : public FileSink {
  public:
-  TableSink(const OutputOptions& options, const Schema& schema, const Destination& destination,
-            Delivery& delivery)
+  TextTableSink(const OutputOptions& options, const Schema& schema, const Destination& destination,
+                Delivery& delivery)
       : FileSink(destination, delivery, options.compression),
         table_(schema, file_.terminal_width().value_or(format::TableWriter::any_width),
                is_watched(delivery) ? 1 : rows_to_measure) {}
@@ -138,7 +138,7 @@ std::unique_ptr<run::Sink> open_file_sink(const OutputOptions& options, const Sc
   if (options.writer.format == format::OutputFormat::parquet)
     return open_parquet_sink(schema, destination, delivery);
   if (options.writer.format == format::OutputFormat::table) {
-    return std::make_unique<TableSink>(options, schema, destination, delivery);
+    return std::make_unique<TextTableSink>(options, schema, destination, delivery);
   }
   if (destination.is_appended(delivery.has_checkpoints))
     return std::make_unique<AppendedSink>(options, schema, destination, delivery);

@@ -38,7 +38,7 @@ Follower::Followed Follower::follow(const InputFile& file) {
         fmt::format("cannot follow {}: an input may follow {} files at a time. Move the old ones away",
                     quoted_path(file.name), grouped(limits::followed_files)));
   }
-  Watched watched{{std::make_shared<GrowingFile>(file), std::make_shared<Flow>()}};
+  Watched watched{{std::make_shared<GrowingFile>(file), std::make_shared<Inflow>()}};
   watched.grew_at = watched.named_at = Clock::now();
   if (!has_started_) watched.file->stored_bytes = watched.file->size();
   const std::string path = fmt::format("/proc/self/fd/{}", watched.file->descriptor.number());
@@ -94,7 +94,7 @@ void Follower::pass_on_events() {
     inotify_event event{};
     std::memcpy(&event, bytes.data() + at, sizeof(event));
     if (const auto known = by_watch_.find(event.wd); known != by_watch_.end())
-      watched_.at(known->second).flow->nudge();
+      watched_.at(known->second).inflow->nudge();
   }
 }
 
@@ -140,14 +140,15 @@ bool Follower::look_at(Watched& watched, Clock::time_point now) const {
   }
   if (const std::uint64_t size = file.size(); std::exchange(watched.size, size) != size) {
     watched.grew_at = now;
-    watched.flow->nudge();
+    watched.inflow->nudge();
   }
   if (now - std::max(watched.named_at, watched.grew_at) >= stragglers_time) {
     file.is_retired = true;
-    watched.flow->nudge();
+    watched.inflow->nudge();
     return false;
   }
-  if (file.is_within_line && watched.flow->is_caught_up() && now - watched.grew_at >= unfinished_line_time &&
+  if (file.is_within_line && watched.inflow->is_caught_up() &&
+      now - watched.grew_at >= unfinished_line_time &&
       compression_of_path(file.found.name) == Compression::none &&
       !std::exchange(watched.has_been_told_of, true)) {
     settings_.warn(

@@ -27,7 +27,7 @@ class Follower {
 
   struct Followed {
     std::shared_ptr<GrowingFile> file;
-    std::shared_ptr<Flow> flow;
+    std::shared_ptr<Inflow> inflow;
   };
 
   explicit Follower(Settings settings);
@@ -65,7 +65,7 @@ class Follower {
   std::map<Inode, Watched> watched_;
   std::map<int, Inode> by_watch_;
   std::set<std::string> complaints_;
-  Flow waits_;
+  Inflow waits_;
   bool has_started_ = false;
 
   std::mutex mutex_;

@@ -57,17 +57,17 @@ class WholeLines final : public format::ByteStream {
 
 class Growing final : public format::ByteStream {
  public:
-  Growing(std::shared_ptr<GrowingFile> file, std::shared_ptr<Flow> flow)
-      : file_(std::move(file)), again_(file_), flow_(std::move(flow)) {}
+  Growing(std::shared_ptr<GrowingFile> file, std::shared_ptr<Inflow> inflow)
+      : file_(std::move(file)), again_(file_), inflow_(std::move(inflow)) {}
 
   std::size_t read(std::span<char> out) override {
     while (file_) {
       const bool is_last_look = file_->is_retired;
       const std::uint64_t position = file_->position;
-      flow_->is_live = position >= file_->stored_bytes;
+      inflow_->is_live = position >= file_->stored_bytes;
       const std::span<char> room =
-          flow_->is_live ? out
-                         : out.first(std::min<std::uint64_t>(out.size(), file_->stored_bytes - position));
+          inflow_->is_live ? out
+                           : out.first(std::min<std::uint64_t>(out.size(), file_->stored_bytes - position));
       const std::size_t bytes = read_at(*file_, room, position);
       // Looked at after the read, since a file may be cut back and grow past its old end at any moment.
       file_->was_cut_back = !has_same_tail();
@@ -76,17 +76,17 @@ class Growing final : public format::ByteStream {
         return bytes;
       }
       if (is_last_look || file_->was_cut_back) break;
-      flow_->wait(-1, -1);
+      inflow_->wait(-1, -1);
     }
     file_.reset();
-    flow_.reset();
+    inflow_.reset();
     return 0;
   }
 
   // It also says so at the end of the stored bytes, so that no block has both kinds of row.
   bool would_wait() override {
     if (!file_) return false;
-    return file_->position >= (flow_->is_live ? file_->size() : file_->stored_bytes);
+    return file_->position >= (inflow_->is_live ? file_->size() : file_->stored_bytes);
   }
 
   std::unique_ptr<ByteStream> reopen() const override {
@@ -113,7 +113,7 @@ class Growing final : public format::ByteStream {
   /// Null at the end, which closes the file.
   std::shared_ptr<GrowingFile> file_;
   const std::weak_ptr<const GrowingFile> again_;
-  std::shared_ptr<Flow> flow_;
+  std::shared_ptr<Inflow> inflow_;
   /// The last bytes that were read.
   std::string tail_;
 };
@@ -135,13 +135,13 @@ std::uint64_t GrowingFile::size() const {
 }
 
 std::unique_ptr<format::ByteStream> stream_growing_file(std::shared_ptr<GrowingFile> file,
-                                                        std::shared_ptr<Flow> flow) {
-  flow->lag = [followed = std::weak_ptr(file)] {
+                                                        std::shared_ptr<Inflow> inflow) {
+  inflow->lag = [followed = std::weak_ptr(file)] {
     const auto open = followed.lock();
     const std::uint64_t position = open ? open->position.load() : 0;
     return open ? std::max(open->size(), position) - position : 0;
   };
-  return std::make_unique<Growing>(std::move(file), std::move(flow));
+  return std::make_unique<Growing>(std::move(file), std::move(inflow));
 }
 
 std::unique_ptr<format::ByteStream> stream_whole_lines(std::shared_ptr<const GrowingFile> file) {

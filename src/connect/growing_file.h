@@ -3,7 +3,7 @@
 #include <atomic>
 #include <memory>
 
-#include "connect/flow.h"
+#include "connect/inflow.h"
 #include "connect/paths.h"
 #include "format/reader.h"
 
@@ -31,7 +31,7 @@ struct GrowingFile {
 
 /// Its bytes as they come. There is one such stream.
 std::unique_ptr<format::ByteStream> stream_growing_file(std::shared_ptr<GrowingFile> file,
-                                                        std::shared_ptr<Flow> flow);
+                                                        std::shared_ptr<Inflow> inflow);
 
 /// Its bytes so far, without a last line that is still being written.
 std::unique_ptr<format::ByteStream> stream_whole_lines(std::shared_ptr<const GrowingFile> file);

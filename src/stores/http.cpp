@@ -12,6 +12,7 @@
 #include "connect/http_client.h"
 #include "connect/option_values.h"
 #include "connect/paths.h"
+#include "stores/asked_only.h"
 #include "stores/asker.h"
 #include "stores/key_template.h"
 #include "stores/options.h"

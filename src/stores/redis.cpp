@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "connect/option_values.h"
+#include "stores/asked_only.h"
 #include "stores/asker.h"
 #include "stores/key_template.h"
 #include "stores/options.h"
