@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "connect/confinement.h"
 #include "plan/catalog.h"
 #include "run/sink.h"
 
@@ -23,8 +24,7 @@ struct Share {
 
 /// What a connector is made with.
 struct Surroundings {
-  /// What the script's paths are relative to. It is empty or ends in a slash.
-  std::string folder;
+  ScriptFolder folder;
   /// Any thread.
   std::function<void(const std::string& message)> warn;
   /// To call before a result leaves that can't be taken back, so that the job is not started again. Any
@@ -32,8 +32,6 @@ struct Surroundings {
   std::function<void()> note_delivery;
   /// Says, on any thread, that the named server is out of reach or back, for the health route.
   std::function<void(const std::string& server, bool is_reachable)> note_reachable;
-  /// The script may reach no file outside the folder.
-  bool is_confined = false;
   std::optional<Share> share;
 };
 

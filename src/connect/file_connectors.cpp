@@ -38,6 +38,7 @@ FileConnectors::FileConnectors(Settings settings)
 FileConnectors::~FileConnectors() = default;
 
 FileInput& FileConnectors::input_with(const plan::Options& options) {
+  if (settings_.is_confined) check_confined(options, folder_);
   for (const auto& [known_options, input] : inputs_) {
     if (known_options == options) return *input;
   }
@@ -87,6 +88,7 @@ void FileConnectors::expect_checkpoints(bool resumes) {
 void FileConnectors::check_sink(const plan::Options& options, bool has_primary_key) {
   if (has_primary_key)
     throw UsageError("a file can't replace or delete a row, so its sink takes no PRIMARY KEY");
+  if (settings_.is_confined) check_confined(options, folder_);
   const OutputOptions output(options);
   try {
     check_is_not_read(Destination(folder_, output.path));
@@ -159,6 +161,7 @@ const plan::Options& FileConnectors::options_of(const plan::Sink& sink) const {
 }
 
 Destination FileConnectors::destination_of(const plan::Sink& sink) const {
+  if (settings_.is_confined && sink.options) check_confined(*sink.options, folder_);
   return {sink.options ? folder_ : "", OutputOptions(options_of(sink)).path};
 }
 

@@ -44,7 +44,7 @@ std::string Job::without_secrets(std::string message) const {
 
 connect::Surroundings Job::surroundings_for(const connect::FileConnectors::Settings& files,
                                             std::optional<connect::Share> share) {
-  return {.folder = connect::folder_of(files.script_path),
+  return {.folder = {connect::folder_of(files.script_path), files.is_confined},
           // A server may go away twice, so the same words may be news.
           .warn =
               [this](const std::string& message) {
@@ -61,7 +61,6 @@ connect::Surroundings Job::surroundings_for(const connect::FileConnectors::Setti
                   unreachable_.insert(server);
                 }
               },
-          .is_confined = files.is_confined,
           .share = share};
 }
 

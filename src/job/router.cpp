@@ -4,7 +4,6 @@
 
 #include "base/names.h"
 #include "base/secrets.h"
-#include "connect/confinement.h"
 #include "connect/file_options.h"
 #include "connect/option_values.h"
 #include "kafka/change_files.h"
@@ -25,7 +24,6 @@ std::unique_ptr<connect::Connector> make_connector(const plan::Option& option,
 }  // namespace
 
 connect::Connector& Router::connector_for(const plan::Options& options) {
-  if (surroundings_.is_confined) connect::check_confined(options, surroundings_.folder);
   if (connect::names_files(options)) {
     if (!kafka::names_change_events(options)) return files_;
     if (!change_files_) change_files_ = kafka::make_change_files(files_);

@@ -12,7 +12,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Options member_options(const plan::Options& stream, const std::string& group, const std::string& folder) {
+Options member_options(const plan::Options& stream, const std::string& group,
+                       const connect::ScriptFolder& folder) {
   Options options = read_options(stream, Role::stream, folder);
   options.properties["group.id"] = group;
   // Any other might move some of the partitions and say so in parts.

@@ -109,7 +109,9 @@ std::string own_name(const std::string& written) {
   return std::string(bare);
 }
 
-bool is_property(const plan::Option& option) { return own_name(option.name).starts_with(property_prefix); }
+bool is_property(const plan::Option& option) {
+  return option.name.starts_with(property_prefix) && own_name(option.name) == option.name;
+}
 
 void check_option_names(const plan::Options& options, Role role) {
   std::vector<std::string> known(shared_names.begin(), shared_names.end());

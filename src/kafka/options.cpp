@@ -75,7 +75,7 @@ std::map<std::int32_t, std::int64_t> offsets_of(const Option& option) {
 
 class OptionReader {
  public:
-  OptionReader(const plan::Options& written, Role role, const std::string& folder)
+  OptionReader(const plan::Options& written, Role role, const connect::ScriptFolder& folder)
       : written_(written), role_(role), folder_(folder) {}
 
   Options run() {
@@ -101,13 +101,11 @@ class OptionReader {
     throw OptionError(blamed, fmt::format("this needs the option {0}, as in {0} = '{1}'", name, example));
   }
 
-  std::string path_of(const std::string& path) const { return path.starts_with('/') ? path : folder_ + path; }
-
   void read_connection() {
     for (const Option& option : written_) {
-      if (is_property(option)) add_property(option, options_.properties);
+      if (is_property(option)) add_property(option, folder_, options_.properties);
     }
-    complete_properties(folder_, options_.properties);
+    check_properties(options_.properties);
     const Option& brokers = need("brokers", "localhost:9092");
     std::string& list = options_.properties["bootstrap.servers"];
     for (const std::string& broker : items_of(brokers)) list += (list.empty() ? "" : ",") + broker;
@@ -184,7 +182,8 @@ class OptionReader {
     }
     if (const Option* option = find("registry_token"))
       registry.http.headers.push_back("Authorization: Bearer " + only_value(*option));
-    if (const Option* option = find("registry_ca")) registry.http.ca_file = path_of(only_value(*option));
+    if (const Option* option = find("registry_ca"))
+      registry.http.ca_file = folder_.resolve(option->name, only_value(*option));
     const auto subject = [&](std::string_view name, const char* suffix) {
       return find(name) != nullptr ? only_value(*find(name)) : options_.topics[0] + suffix;
     };
@@ -241,7 +240,7 @@ class OptionReader {
 
   const plan::Options& written_;
   Role role_;
-  const std::string& folder_;
+  const connect::ScriptFolder& folder_;
   Options options_;
 };
 
@@ -266,7 +265,7 @@ std::string Options::server_name() const {
   return fmt::format("Kafka (for \"{}\"{})", topics[0], topics.size() > 1 ? " and others" : "");
 }
 
-Options read_options(const plan::Options& written, Role role, const std::string& folder) {
+Options read_options(const plan::Options& written, Role role, const connect::ScriptFolder& folder) {
   return OptionReader(written, role, folder).run();
 }
 

@@ -52,8 +52,8 @@ struct Options {
   std::string server_name() const;
 };
 
-/// Throws an OptionError. Relative paths start at `folder`.
-Options read_options(const plan::Options& written, Role role, const std::string& folder);
+/// Throws an OptionError.
+Options read_options(const plan::Options& written, Role role, const connect::ScriptFolder& folder);
 
 /// The part of that which says how values are spelled, and what becomes of changes. It passes over the rest.
 void read_row_options(const plan::Options& written, MessageLayout& layout);

@@ -37,6 +37,10 @@ constexpr auto idle = std::to_array<std::string_view>(
 constexpr auto reserved = std::to_array<std::string_view>(
     {"delivery.report.only.error", "enable.auto.offset.store", "enable.partition.eof", "transactional.id"});
 
+/// Parts of the names of those that load a library, run a command or read a key table.
+constexpr auto reaching_outside = std::to_array<std::string_view>(
+    {"plugin.", "kerberos.kinit", "kerberos.keytab", "ssl.engine", "ssl.providers"});
+
 /// The value of `name="value"` in a JAAS line.
 std::optional<std::string> jaas_value(std::string_view line, std::string_view wanted) {
   constexpr std::string_view spaces = " \t\r\n";
@@ -89,17 +93,33 @@ void check_store(const plan::Option& option, std::string_view name) {
                : "a key store must be PKCS12, or PEM: convert it with keytool -importkeystore");
 }
 
+std::string readable_path(const plan::Option& option, const connect::ScriptFolder& folder) {
+  std::string path = folder.resolve(option.name, connect::only_value(option));
+  if (access(path.c_str(), R_OK) == 0) return path;
+  const std::string cause = std::generic_category().message(errno);
+  throw OptionError(option.name, fmt::format("{} can't be read: {}", printable(path, 400), cause));
+}
+
 }  // namespace
 
-void add_property(const plan::Option& option, Properties& properties) {
+void add_property(const plan::Option& option, const connect::ScriptFolder& folder, Properties& properties) {
   std::string name = option.name.substr(property_prefix.size());
   std::string value = connect::only_value(option);
+  const auto is_in_name = [&name](std::string_view part) { return name.find(part) != std::string::npos; };
+  if (folder.is_confined() && std::ranges::any_of(reaching_outside, is_in_name))
+    throw OptionError(option.name, fmt::format("{} can't be set here, as it reaches outside the workspace",
+                                               printable(option.name)));
   if (std::ranges::find(idle, name) != idle.end()) return;
   if (std::ranges::find(reserved, name) != reserved.end())
     throw OptionError(option.name, fmt::format("{} can't be set: Tenon depends on its own value", name));
   if (name == "sasl.jaas.config") return add_login(option, properties);
-  if (name.find("store.type") != std::string::npos) return check_store(option, name);
-  if (name.find("store.location") != std::string::npos) check_store(option, name);
+  if (is_in_name("store.type")) return check_store(option, name);
+  if (is_in_name("store.location")) check_store(option, name);
+  // `probe` is librdkafka's word for the system's authorities.
+  const bool is_probe =
+      value == "probe" && (name.ends_with("ca.location") || name == "ssl.truststore.location");
+  if ((name.ends_with(".location") || name.ends_with(".file")) && !is_probe)
+    value = readable_path(option, folder);
   if (name == "ssl.endpoint.identification.algorithm" && value.empty()) value = "none";
   if (name == "auto.offset.reset" && same_name(value, "none")) value = "error";
   if (name == "ssl.keystore.location" && value.ends_with(".pem")) {
@@ -112,19 +132,13 @@ void add_property(const plan::Option& option, Properties& properties) {
   properties[name] = value;
 }
 
-void complete_properties(const std::string& folder, Properties& properties) {
-  for (auto& [name, value] : properties) {
-    const std::string option = std::string(property_prefix) + name;
-    if (name == "security.protocol" && lower_case(value).starts_with("sasl") &&
-        !properties.contains("sasl.mechanism"))
-      throw OptionError(option, "SASL needs 'properties.sasl.mechanism', such as 'PLAIN' or 'SCRAM-SHA-512'");
-    if (!name.starts_with("ssl.") || !name.ends_with(".location") || value == "probe") continue;
-    if (!value.starts_with('/')) value.insert(0, folder);
-    if (access(value.c_str(), R_OK) != 0) {
-      const std::string cause = std::generic_category().message(errno);
-      throw OptionError(option, fmt::format("{} can't be read: {}", printable(value, 400), cause));
-    }
-  }
+void check_properties(const Properties& properties) {
+  const auto protocol = properties.find("security.protocol");
+  if (protocol == properties.end() || !lower_case(protocol->second).starts_with("sasl") ||
+      properties.contains("sasl.mechanism"))
+    return;
+  throw OptionError(std::string(property_prefix) + protocol->first,
+                    "SASL needs 'properties.sasl.mechanism', such as 'PLAIN' or 'SCRAM-SHA-512'");
 }
 
 }  // namespace tenon::kafka

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "connect/confinement.h"
 #include "plan/options.h"
 
 namespace tenon::kafka {
@@ -15,10 +16,9 @@ inline constexpr std::string_view property_prefix = "properties.";
 
 /// Takes an option `properties.NAME`, with a name of librdkafka's or of the Java client's. Throws an
 /// OptionError, which never shows the value.
-void add_property(const plan::Option& option, Properties& properties);
+void add_property(const plan::Option& option, const connect::ScriptFolder& folder, Properties& properties);
 
-/// Once all are added: makes their paths start at `folder`. Throws an OptionError for what librdkafka would
-/// refuse in words that do not help.
-void complete_properties(const std::string& folder, Properties& properties);
+/// Once all are added. Throws an OptionError for what librdkafka would refuse in words that do not help.
+void check_properties(const Properties& properties);
 
 }  // namespace tenon::kafka

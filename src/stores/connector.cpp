@@ -150,8 +150,8 @@ class DatabaseConnector final : public connect::Connector {
   std::string sqlite_path(const Options& options) const {
     const Option& option = required(options, {"path", "url"}, "path = 'shop.db'");
     const std::string& text = option.values.front();
-    return connect::resolve_path(surroundings_.folder,
-                                 option.name == "url" ? text.substr(jdbc_sqlite.size()) : text);
+    return surroundings_.folder.resolve(option.name,
+                                        option.name == "url" ? text.substr(jdbc_sqlite.size()) : text);
   }
 
   bool is_read(const std::string& path) const {
@@ -163,7 +163,7 @@ class DatabaseConnector final : public connect::Connector {
   }
 
   Server server_of(const Options& options, bool may_create) const {
-    if (!names_sqlite(options)) return postgres_server(options);
+    if (!names_sqlite(options)) return postgres_server(options, surroundings_.folder.is_confined());
     const std::string path = sqlite_path(options);
     Server server = sqlite_server(path);
     const std::string needed = may_create && !server.exists ? connect::folder_of(path) + '.' : path;

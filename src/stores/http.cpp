@@ -11,7 +11,6 @@
 #include "base/percent_encoding.h"
 #include "connect/http_client.h"
 #include "connect/option_values.h"
-#include "connect/paths.h"
 #include "stores/asked_only.h"
 #include "stores/asker.h"
 #include "stores/key_template.h"
@@ -43,7 +42,7 @@ void check_url(const plan::Option& option, const KeyTemplate& url) {
     throw OptionError(option.name, "url holds a space or a #. Write them as %20 and %23");
 }
 
-connect::HttpSettings settings_in(const plan::Options& options, const std::string& folder) {
+connect::HttpSettings settings_in(const plan::Options& options, const connect::ScriptFolder& folder) {
   connect::HttpSettings settings{.user = text_of(options, {"user", "username"}),
                                  .password = text_of(options, {"password"})};
   if (const plan::Option* headers = connect::find_option(options, "headers"))
@@ -56,7 +55,7 @@ connect::HttpSettings settings_in(const plan::Options& options, const std::strin
   if (std::ranges::none_of(settings.headers, says_accept))
     settings.headers.emplace_back("Accept: application/json");
   if (const std::string file = text_of(options, {"ca_file"}); !file.empty()) {
-    settings.ca_file = connect::resolve_path(folder, file);
+    settings.ca_file = folder.resolve("ca_file", file);
     if (!status_of(settings.ca_file)) throw OptionError("ca_file", cannot("read", file));
   }
   return settings;

@@ -273,13 +273,13 @@ class Postgres final : public Database {
 
 }  // namespace
 
-Server postgres_server(const plan::Options& options) {
-  return {
-      .kind = "PostgreSQL",
-      .asking = {.batch_size = 1000, .concurrency = 4},
-      .connect = [address = postgres_address(options)](const Purpose& purpose, const std::stop_token& stop) {
-        return std::make_unique<Postgres>(address, purpose, stop);
-      }};
+Server postgres_server(const plan::Options& options, bool is_confined) {
+  return {.kind = "PostgreSQL",
+          .asking = {.batch_size = 1000, .concurrency = 4},
+          .connect = [address = postgres_address(options, is_confined)](const Purpose& purpose,
+                                                                        const std::stop_token& stop) {
+            return std::make_unique<Postgres>(address, purpose, stop);
+          }};
 }
 
 }  // namespace tenon::stores

@@ -5,7 +5,7 @@
 
 namespace tenon::stores {
 
-/// Throws an OptionError for a malformed URL.
-Server postgres_server(const plan::Options& options);
+/// Throws an OptionError for a malformed URL, and for one of a confined script that names a file.
+Server postgres_server(const plan::Options& options, bool is_confined);
 
 }  // namespace tenon::stores

@@ -5,6 +5,7 @@
 #include <poll.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <new>
 
@@ -77,6 +78,14 @@ Outlook outlook_of(std::string_view state) {
   return may_pass ? Outlook::passing : Outlook::final;
 }
 
+/// libpq also takes these settings from its environment.
+bool names_file(std::string_view keyword) {
+  constexpr auto starts =
+      std::to_array<std::string_view>({"passfile", "service", "sslcert", "sslcrl", "sslkey", "sslrootcert"});
+  return std::ranges::any_of(starts,
+                             [keyword](std::string_view start) { return keyword.starts_with(start); });
+}
+
 // libpq would take the rest of such a password for the host or the database, and show it in its messages.
 bool has_unescaped_password(std::string_view url) {
   const std::size_t scheme = url.find("://");
@@ -89,7 +98,7 @@ bool has_unescaped_password(std::string_view url) {
 
 }  // namespace
 
-PostgresAddress postgres_address(const plan::Options& options) {
+PostgresAddress postgres_address(const plan::Options& options, bool is_confined) {
   std::string url = required(options, {"url"}, "url = 'postgresql://user@localhost/shop'").values.front();
   if (url.starts_with("jdbc:")) url.erase(0, std::string_view("jdbc:").size());
   if (url.starts_with("postgresql:") && !url.starts_with("postgresql://"))
@@ -109,7 +118,15 @@ PostgresAddress postgres_address(const plan::Options& options) {
                              {"keepalives_count", "4"},
                              {"tcp_user_timeout", "30000"}};
   for (const PQconninfoOption* option = parsed.get(); option->keyword != nullptr; ++option) {
-    if (option->val != nullptr) address.emplace_back(option->keyword, option->val);
+    if (option->val == nullptr) continue;
+    if (is_confined && names_file(option->keyword)) {
+      throw plan::OptionError(
+          "url",
+          fmt::format(
+              "a url can't set {} here. Start the server with libpq's variables, such as PGSSLROOTCERT",
+              option->keyword));
+    }
+    address.emplace_back(option->keyword, option->val);
   }
   // libpq passes over an empty value.
   address.emplace_back("user", text_of(options, {"user", "username"}));

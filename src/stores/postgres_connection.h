@@ -20,7 +20,7 @@ namespace tenon::stores {
 using PostgresAddress = std::vector<std::pair<std::string, std::string>>;
 
 /// Throws an OptionError, which shows nothing of the URL.
-PostgresAddress postgres_address(const plan::Options& options);
+PostgresAddress postgres_address(const plan::Options& options, bool is_confined);
 
 /// The server has refused a statement.
 class PostgresRefusal : public Failure {

@@ -174,6 +174,10 @@ class Guards(ServerTest):
             ({**kafka, "properties.plugin.library.paths": "a.so"}, "can't be set"),
             ({**kafka, "properties.sasl.kerberos.kinit.cmd": "true"}, "can't be set"),
             ({**kafka, "properties.ssl.ca.location": "../ca.pem"}, "outside"),
+            ({**kafka, "properties.ssl.truststore.location": "../ca.pem"}, "outside"),
+            ({**kafka, "properties.sasl.oauthbearer.assertion.file": "../a"}, "outside"),
+            ({**kafka, "registry": f"http://{self.host}", "registry_ca": "../ca.pem"}, "outside"),
+            ({**kafka, "key.properties.plugin.library.paths": "a.so"}, "has no option"),
             ({"connector": "postgres", "table": "t", "url": url + "passfile=../p"}, "can't set"),
             ({"connector": "postgres", "table": "t", "url": url + "pass%66ile=../p"}, "can't set"),
         ]:
