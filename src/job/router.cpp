@@ -36,7 +36,8 @@ connect::Connector& Router::connector_for(const plan::Options& options) {
     }
   }
   const plan::Option& option = *connect::find_option(options, "connector");
-  std::unique_ptr<connect::Connector>& connector = others_[lower_case(connect::only_value(option))];
+  const std::string name = lower_case(connect::only_value(option));
+  std::unique_ptr<connect::Connector>& connector = others_[stores::is_database(name) ? "jdbc" : name];
   if (!connector) connector = make_connector(option, surroundings_);
   return *connector;
 }

@@ -220,12 +220,15 @@ class DatabaseConnector final : public connect::Connector {
 
 }  // namespace
 
+bool is_database(std::string_view name) {
+  return name == "postgres" || name == "postgresql" || name == "sqlite" || name == "jdbc";
+}
+
 std::unique_ptr<connect::Connector> make_connector(std::string_view name,
                                                    const connect::Surroundings& surroundings) {
   if (name == "redis") return make_redis_connector(surroundings);
   if (name == "http") return make_http_connector(surroundings);
-  const bool is_database = name == "postgres" || name == "postgresql" || name == "sqlite" || name == "jdbc";
-  return is_database ? std::make_unique<DatabaseConnector>(surroundings) : nullptr;
+  return is_database(name) ? std::make_unique<DatabaseConnector>(surroundings) : nullptr;
 }
 
 }  // namespace tenon::stores

@@ -69,3 +69,8 @@ class SqliteTest(DatabaseCases, CheckpointCases, StoreTest):
         self.assertEqual(
             self.sql("ATTACH '" + str(self.folder / "new.db") + "' AS new; SELECT n FROM new.t"), ["5"]
         )
+
+    def test_a_file_may_be_read_under_one_connector_s_name_and_written_under_another(self):
+        people = f"CREATE TABLE p WITH ({self.jdbc_options}, 'table-name' = 'people');\n"
+        self.results(people + self.sink() + "INSERT INTO s SELECT id FROM p WHERE id = 1")
+        self.assertEqual(self.sql("SELECT id FROM out; PRAGMA journal_mode"), ["1", "wal"])
