@@ -54,6 +54,17 @@ add_test(NAME soak COMMAND ${PROJECT_SOURCE_DIR}/scripts/soak --tenon ${program}
   --rows 60000 --file-kills 24 --kafka-kills 4 --broker-restarts 1)
 set_tests_properties(soak PROPERTIES TIMEOUT 900 PROCESSORS 2)
 tenon_python_tests(canvas flows wizards runs workspace)
+tenon_python_tests(flink export)
+
+# The manual's examples, links and pictures. Those that need Kafka are in tests/kafka.
+tenon_python_tests(docs cpp examples pages production)
+set_tests_properties(docs.examples docs.production PROPERTIES
+  ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_append:${CMAKE_CURRENT_SOURCE_DIR}/stores)
+set(core_files tenon_pipeline tenon_join tenon_state tenon_base fmt::fmt)
+list(TRANSFORM core_files REPLACE ".+" "'$<TARGET_FILE:\\0>'")
+list(JOIN core_files " " core_files)
+set_property(TEST docs.cpp APPEND PROPERTY ENVIRONMENT "LIBRARIES=${core_files}"
+  "COMPILER=${CMAKE_CXX_COMPILER} ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE}")
 
 # The page, in Chromium. It fails if the program was built without the page.
 add_test(NAME canvas.page COMMAND npm test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/web)
@@ -78,15 +89,15 @@ set_tests_properties(demo.table_and_ledger PROPERTIES PASS_REGULAR_EXPRESSION "A
 add_test(NAME wrong_types
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/wrong_types/run ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
 
-# A user's project, built in each of the three ways. With this build's flags, ccache has most of Tenon already.
-foreach(way find_package add_subdirectory FetchContent)
-  add_test(NAME package.${way}
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run ${way} ${PROJECT_BINARY_DIR}
-      -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}
-      -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=${CMAKE_CXX_FLAGS_RELEASE}
-      -DTENON_WARNINGS_AS_ERRORS=${TENON_WARNINGS_AS_ERRORS})
-  set_tests_properties(package.${way} PROPERTIES LABELS package)
-endforeach()
+# A user's project, built in each of the three ways. With this build's flags, ccache has the second already.
+set(package ${CMAKE_CURRENT_SOURCE_DIR}/package)
+set(like_this_build -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}
+  -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=${CMAKE_CXX_FLAGS_RELEASE}
+  -DTENON_WARNINGS_AS_ERRORS=${TENON_WARNINGS_AS_ERRORS})
+add_test(NAME package.installed COMMAND ${package}/unpack ${PROJECT_BINARY_DIR} ${like_this_build})
+add_test(NAME package.add_subdirectory COMMAND ${package}/run add_subdirectory core ${like_this_build})
+add_test(NAME package.FetchContent COMMAND ${package}/run FetchContent core)
+set_tests_properties(package.installed package.add_subdirectory package.FetchContent PROPERTIES LABELS package)
 
 # These run the program as a user does: in a terminal, and with files from DuckDB.
 tenon_python_tests(program why warnings terminal shell spreadsheets live memory checkpoints)

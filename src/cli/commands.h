@@ -9,6 +9,7 @@ void run_command(const Arguments& arguments);
 /// `run` with `--group`.
 void group_command(const Arguments& arguments);
 void explain_command(const Arguments& arguments);
+void export_command(const Arguments& arguments);
 void why_command(const Arguments& arguments);
 /// Returns after Ctrl-C or SIGTERM.
 void serve_command(const Arguments& arguments);
