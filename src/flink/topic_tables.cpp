@@ -50,7 +50,7 @@ class TopicWriter {
                                  name.ends_with("user-info") || kafka::is_property(option);
       if (!is_connection) rest.push_back(option);
     }
-    options_ = kafka::read_options(rest, role, "");
+    options_ = kafka::read_options(rest, role, {});
   }
 
   Table run() {

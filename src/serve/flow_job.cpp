@@ -50,7 +50,7 @@ Taps FlowJob::sample(const std::string& statements, const std::vector<std::strin
     settings.skip_bad_rows = true;
     settings.commits_inputs = false;
     settings.stop = stop.get_token();
-    const std::jthread timer = stop_after(is_endless(plan) ? endless_patience : finite_patience, stop);
+    const std::jthread timer = stop_after(plan.is_endless() ? endless_patience : finite_patience, stop);
     return run_with_taps(plan, job_.connectors(), taps, settings);
   });
   return taps;
@@ -79,7 +79,5 @@ std::string flink_sql(const Bench& bench, flow::Flow flow) {
   const flow::CheckedFlow checked(std::move(flow), outside, flink::export_environment(name));
   return flink::export_script(checked.sound_script(), name, outside);
 }
-
-bool is_endless(const plan::Plan& plan) { return std::ranges::any_of(plan.sources, &plan::Source::endless); }
 
 }  // namespace tenon::serve

@@ -44,6 +44,4 @@ Taps make_taps(const plan::Plan& plan, const Tap::Settings& settings);
 /// Throws a UsageError if the flow has a problem, or Flink would give it another meaning.
 std::string flink_sql(const Bench& bench, flow::Flow flow);
 
-bool is_endless(const plan::Plan& plan);
-
 }  // namespace tenon::serve

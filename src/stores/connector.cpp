@@ -150,8 +150,8 @@ class DatabaseConnector final : public connect::Connector {
   std::string sqlite_path(const Options& options) const {
     const Option& option = required(options, {"path", "url"}, "path = 'shop.db'");
     const std::string& text = option.values.front();
-    return connect::resolve_path(surroundings_.folder,
-                                 option.name == "url" ? text.substr(jdbc_sqlite.size()) : text);
+    return surroundings_.folder.resolve(option.name,
+                                        option.name == "url" ? text.substr(jdbc_sqlite.size()) : text);
   }
 
   bool is_read(const std::string& path) const {
@@ -163,7 +163,7 @@ class DatabaseConnector final : public connect::Connector {
   }
 
   Server server_of(const Options& options, bool may_create) const {
-    if (!names_sqlite(options)) return postgres_server(options);
+    if (!names_sqlite(options)) return postgres_server(options, surroundings_.folder.is_confined());
     const std::string path = sqlite_path(options);
     Server server = sqlite_server(path);
     const std::string needed = may_create && !server.exists ? connect::folder_of(path) + '.' : path;
@@ -220,12 +220,15 @@ class DatabaseConnector final : public connect::Connector {
 
 }  // namespace
 
+bool is_database(std::string_view name) {
+  return name == "postgres" || name == "postgresql" || name == "sqlite" || name == "jdbc";
+}
+
 std::unique_ptr<connect::Connector> make_connector(std::string_view name,
                                                    const connect::Surroundings& surroundings) {
   if (name == "redis") return make_redis_connector(surroundings);
   if (name == "http") return make_http_connector(surroundings);
-  const bool is_database = name == "postgres" || name == "postgresql" || name == "sqlite" || name == "jdbc";
-  return is_database ? std::make_unique<DatabaseConnector>(surroundings) : nullptr;
+  return is_database(name) ? std::make_unique<DatabaseConnector>(surroundings) : nullptr;
 }
 
 }  // namespace tenon::stores

@@ -8,9 +8,10 @@
 #include <atomic>
 
 #include "base/names.h"
+#include "base/percent_encoding.h"
 #include "connect/http_client.h"
 #include "connect/option_values.h"
-#include "connect/paths.h"
+#include "stores/asked_only.h"
 #include "stores/asker.h"
 #include "stores/key_template.h"
 #include "stores/options.h"
@@ -41,7 +42,7 @@ void check_url(const plan::Option& option, const KeyTemplate& url) {
     throw OptionError(option.name, "url holds a space or a #. Write them as %20 and %23");
 }
 
-connect::HttpSettings settings_in(const plan::Options& options, const std::string& folder) {
+connect::HttpSettings settings_in(const plan::Options& options, const connect::ScriptFolder& folder) {
   connect::HttpSettings settings{.user = text_of(options, {"user", "username"}),
                                  .password = text_of(options, {"password"})};
   if (const plan::Option* headers = connect::find_option(options, "headers"))
@@ -54,7 +55,7 @@ connect::HttpSettings settings_in(const plan::Options& options, const std::strin
   if (std::ranges::none_of(settings.headers, says_accept))
     settings.headers.emplace_back("Accept: application/json");
   if (const std::string file = text_of(options, {"ca_file"}); !file.empty()) {
-    settings.ca_file = connect::resolve_path(folder, file);
+    settings.ca_file = folder.resolve("ca_file", file);
     if (!status_of(settings.ca_file)) throw OptionError("ca_file", cannot("read", file));
   }
   return settings;
@@ -87,7 +88,7 @@ class HttpAsker final : public Asker {
 
   void ask(const Batch& keys, std::span<run::Answer> answers) override {
     for (std::size_t row = 0; row < keys.rows; ++row) {
-      const std::string url = service_->url.fill(keys, row, connect::percent_encoded);
+      const std::string url = service_->url.fill(keys, row, percent_encoded);
       const std::string harmless =
           service_->url.fill(keys, row, [](std::string_view) { return std::string("x"); });
       // No path names the keys "", "." and "..": they would ask for the whole collection, or for another.
@@ -110,7 +111,7 @@ class HttpAsker final : public Asker {
     if (status == 404 || status == 204) return "";
     if (status / 100 == 2) return records_in(response.body);
     // The body is left out, since it may repeat the request and its credentials.
-    throw Failure(status >= 500 || status == 408 || status == 429 ? Outlook::passing : Outlook::final,
+    throw Failure(response.is_passing_status() ? Outlook::passing : Outlook::final,
                   fmt::format("the service answered with status {}{}", status,
                               status / 100 == 3 ? ", and redirects are not followed" : ""),
                   response.retry_after.value_or(std::chrono::seconds()));

@@ -161,6 +161,10 @@ class Guards(ServerTest):
         self.until(run, lambda _: ["3"] in self.call("GET", run + "/rows?node=s")["rows"])
         self.assertEqual(self.call("GET", run + "/rows?node=s")["rows"], [["1"], ["3"]])
 
+    def test_an_address_with_a_bad_escape_is_refused(self):
+        for path in "flows/a%2", "download?path=100%.csv":
+            self.assertIn("%25", self.call("GET", path, None, 400)["error"])
+
     def test_a_destination_replaces_no_flow(self):
         nodes = self.source("s", {"a": 1}), node("destination", "d", "s", options={"path": "a.flow.json"})
         self.assertIn("name of a flow", self.problems(*nodes)["options"])
@@ -179,6 +183,10 @@ class Guards(ServerTest):
             ({**kafka, "properties.plugin.library.paths": "a.so"}, "can't be set"),
             ({**kafka, "properties.sasl.kerberos.kinit.cmd": "true"}, "can't be set"),
             ({**kafka, "properties.ssl.ca.location": "../ca.pem"}, "outside"),
+            ({**kafka, "properties.ssl.truststore.location": "../ca.pem"}, "outside"),
+            ({**kafka, "properties.sasl.oauthbearer.assertion.file": "../a"}, "outside"),
+            ({**kafka, "registry": f"http://{self.host}", "registry_ca": "../ca.pem"}, "outside"),
+            ({**kafka, "key.properties.plugin.library.paths": "a.so"}, "has no option"),
             ({"connector": "postgres", "table": "t", "url": url + "passfile=../p"}, "can't set"),
             ({"connector": "postgres", "table": "t", "url": url + "pass%66ile=../p"}, "can't set"),
         ]:
