@@ -3,20 +3,19 @@
 // which stands in the key's slot:
 //
 //   quote 10:00:01   replaces the slot        trade 10:00:02   reads the slot
-//
-// A key that needs more (left rows may still come from behind, or look ahead) gets a series of its own.
 
 #include <algorithm>
 
+#include "join/asof_keys.h"
 #include "join/basic_kernel.h"
 #include "join/families.h"
-#include "join/key_table.h"
-#include "join/pool.h"
 #include "join/time_sorter.h"
-#include "join/versions.h"
 
 namespace tenon::join {
 namespace {
+
+using Slot = AsofKeys::Slot;
+using WaitingRow = AsofKeys::WaitingRow;
 
 constexpr RowId left_bit = RowId{1} << 63;
 
@@ -33,42 +32,9 @@ struct SortedRow {
   bool yields() const { return is_left(); }
 };
 
-struct WaitingRow {
-  Time time;
-  RowId row;
-  bool is_stored;
-};
-
-struct KeySeries {
-  Key key = 0;
-  bool is_used = false;
-  bool is_changed = false;
-  /// The time of its latest timer.
-  Time timer = start_of_time;
-  Versions versions;
-  /// The left rows whose answer is not proved, in time order, which is the order of their proofs.
-  std::vector<WaitingRow> waiting;
-};
-
-/// A key's one version, which is not late, or else its series.
-struct Slot {
-  Time time;
-  RowId row;
-  std::uint32_t series;
-  bool is_counted;
-};
-
-struct KeyTime {
-  Time time;
-  Key key;
-};
-
 class AsofKernel final : public BasicKernel {
  public:
-  explicit AsofKernel(const Setup& setup)
-      : BasicKernel(setup),
-        asof_(rules_.asof),
-        lag_(asof_.direction == Direction::back && asof_.strict ? 1 : 0) {}
+  explicit AsofKernel(const Setup& setup) : BasicKernel(setup), asof_(rules_.asof), keys_(asof_, ledger_) {}
 
   void push(Side side, const Arrivals& rows) override {
     schedule_.count(rows.size);
@@ -92,15 +58,18 @@ class AsofKernel final : public BasicKernel {
     }
     known_before_ = std::min(limit, proved_before);
     sweep(limit);
-    retry_waiting();
+    keys_.answer_proved(known_before_, /*settles_all=*/has_condition_,
+                        [this](Key key, const WaitingRow& row, const Choice& choice) {
+                          answer({row.time, key, row.row}, choice);
+                        });
     test_pairs();
     has_been_live_ |= is_live;
-    apply_keep_versions();
+    keys_.end_changes(has_been_live_ && sorted_lefts_ == 0);
 
     if (frontier_.watermark() == end_of_time) {
-      release_all();
-    } else if (schedule_.is_due(versions_in_series_ + (expires_versions() ? slots_.size() : 0), false)) {
-      trim(std::min(frontier_.floor(left), sorted_lefts_ == 0 ? end_of_time : limit));
+      keys_.release_all();
+    } else if (schedule_.is_due(keys_.trimming_work(), false)) {
+      keys_.trim(std::min(frontier_.floor(left), sorted_lefts_ == 0 ? end_of_time : limit));
     }
   }
 
@@ -109,28 +78,16 @@ class AsofKernel final : public BasicKernel {
     return side == left ? frontier_.floor(left) : start_of_time;
   }
 
-  std::size_t allocated_bytes() const override {
-    return sorter_.allocated_bytes() + timers_.allocated_bytes() + slots_.allocated_bytes() +
-           series_.allocated_bytes() + (versions_in_series_ * sizeof(Version)) +
-           (waiting_ * sizeof(WaitingRow));
-  }
+  std::size_t allocated_bytes() const override { return sorter_.allocated_bytes() + keys_.allocated_bytes(); }
 
   void visit_rows(Side side, FunctionRef<void(RowId&)> visit) override {
-    const auto visit_row = [visit](auto& holder) {
-      if (holder.row != no_row) visit(holder.row);
-    };
     sorter_.for_each([&](SortedRow& sorted) {
       if (sorted.is_left() != (side == left) || sorted.row() == no_row) return;
       RowId row = sorted.row();
       visit(row);
       sorted.tagged_row = row | (sorted.tagged_row & left_bit);
     });
-    if (side == left) {
-      for_each_series([&](KeySeries& series) { std::ranges::for_each(series.waiting, visit_row); });
-      return;
-    }
-    slots_.for_each([&](Key /*key*/, Slot& slot) { visit_row(slot); });
-    for_each_series([&](KeySeries& series) { std::ranges::for_each(series.versions.all(), visit_row); });
+    keys_.visit_rows(side, visit);
   }
 
   void visit_records(FunctionRef<void(const Record&)> visit) override {
@@ -144,21 +101,16 @@ class AsofKernel final : public BasicKernel {
              .window = version.serves_from,
              .row = version.row});
     };
-    const auto visit_left = [visit](Key key, Time time, RowId row, bool is_stored) {
+    const auto visit_left = [visit](Key key, const WaitingRow& row) {
       visit({.side = left,
-             .flags = static_cast<std::uint8_t>(is_stored ? Record::stored : 0),
+             .flags = static_cast<std::uint8_t>(row.is_stored ? Record::stored : 0),
              .key = key,
-             .time = time,
-             .row = row});
+             .time = row.time,
+             .row = row.row});
     };
-    slots_.for_each([&](Key key, const Slot& slot) {
-      if (slot.series == 0) return visit_version(key, version_in(slot));
-      for (const Version& version : series_[slot.series].versions.all()) visit_version(key, version);
-      for (const WaitingRow& row : series_[slot.series].waiting)
-        visit_left(key, row.time, row.row, row.is_stored);
-    });
+    keys_.visit_held(visit_version, visit_left);
     sorter_.for_each([&](const SortedRow& row) {
-      row.is_left() ? visit_left(row.key, row.time, row.row(), !has_been_live_)
+      row.is_left() ? visit_left(row.key, {row.time, row.row(), !has_been_live_})
                     : visit_version(row.key, version_of(row));
     });
   }
@@ -168,11 +120,12 @@ class AsofKernel final : public BasicKernel {
     has_been_live_ = frontier_[left].has_been_live;
     for (const Record& record : records) {
       if (record.side == left) {
-        wait(series_of(record.key), {record.time, record.row, (record.flags & Record::stored) != 0});
+        keys_.wait(record.key, {record.time, record.row, (record.flags & Record::stored) != 0});
         continue;
       }
-      add_version(record.key, {record.time, record.window, record.row, (record.flags & Record::counted) != 0,
-                               (record.flags & Record::late) != 0});
+      keys_.add_version(record.key,
+                        {record.time, record.window, record.row, (record.flags & Record::counted) != 0,
+                         (record.flags & Record::late) != 0});
     }
   }
 
@@ -196,7 +149,7 @@ class AsofKernel final : public BasicKernel {
     const Time watermark = frontier_[right].watermark;
     std::size_t deletions = 0;
     for (std::size_t i = 0; i < rows.size; ++i) {
-      SortedRow row{rows.times[i] + lag_, rows.keys[i], rows.rows[i]};
+      SortedRow row{rows.times[i] + keys_.lag(), rows.keys[i], rows.rows[i]};
       const std::uint8_t flags = rows.flag(i);
       if (const Time stamp = rows.stamp(i, watermark); flags != 0 || rows.times[i] < stamp) [[unlikely]] {
         deletions += (flags & deletes) != 0 ? 1 : 0;
@@ -204,7 +157,7 @@ class AsofKernel final : public BasicKernel {
       }
       // With no watermark to sweep by, sorting each key's versions is cheaper than sorting them all.
       if (watermark == start_of_time) {
-        add_version(row.key, version_of(row));
+        keys_.add_version(row.key, version_of(row));
       } else {
         sorter_.add(row);
       }
@@ -214,7 +167,7 @@ class AsofKernel final : public BasicKernel {
 
   /// For a right row that is late or has a flag. Returns whether it goes on as an ordinary version.
   bool admit_unusual(SortedRow& row, std::uint8_t flags, Time stamp) {
-    const Time time = row.time - lag_;
+    const Time time = row.time - keys_.lag();
     const bool is_late = (flags & null_time) == 0 && time < stamp;
     if ((flags & deletes) != 0) {
       row.tagged_row = no_row;
@@ -224,67 +177,12 @@ class AsofKernel final : public BasicKernel {
       ledger_.settle(right, row.row(), reason_for(flags));
     }
     if ((flags & ~deletes) != 0) return false;
-    if (is_late) add_version(row.key, {time, stamp, row.row(), true, true});
+    if (is_late) keys_.add_version(row.key, {time, stamp, row.row(), true, true});
     return !is_late;
   }
 
   Version version_of(const SortedRow& row) const {
-    return {row.time - lag_, row.time, row.row(), row.row() == no_row};
-  }
-  Version version_in(const Slot& slot) const {
-    return {slot.time, slot.time + lag_, slot.row, slot.is_counted};
-  }
-  static Slot slot_of(const Version& version) { return {version.time, version.row, 0, version.is_counted}; }
-
-  void release(const Version& version) { ledger_.count_release(right, version.row, version.is_counted); }
-  auto release_from_series() {
-    return [this](const Version& version) {
-      --versions_in_series_;
-      release(version);
-    };
-  }
-
-  template <class Visit>
-  void for_each_series(Visit visit) {
-    for (std::uint32_t handle = 1; handle < series_.end(); ++handle) {
-      if (series_[handle].is_used) visit(series_[handle]);
-    }
-  }
-
-  /// The key's series, made if it has none, and noted as changed.
-  KeySeries& series_of(Key key) {
-    const auto [slot, is_new] = slots_.insert(key);
-    if (slot->series == 0) {
-      const std::uint32_t handle = series_.take();
-      series_[handle].key = key;
-      series_[handle].is_used = true;
-      if (!is_new) {
-        series_[handle].versions.add(version_in(*slot));
-        ++versions_in_series_;
-      }
-      *slot = {.series = handle};
-    }
-    note_change(slot->series);
-    return series_[slot->series];
-  }
-
-  void note_change(std::uint32_t handle) {
-    if (!std::exchange(series_[handle].is_changed, true)) changed_.push_back(handle);
-  }
-
-  void add_version(Key key, const Version& version) {
-    if (!version.is_late && slots_.find(key) == nullptr) {
-      *slots_.insert(key).first = slot_of(version);
-      return;
-    }
-    series_of(key).versions.add(version);
-    ++versions_in_series_;
-  }
-
-  void wait(KeySeries& series, const WaitingRow& row) {
-    series.waiting.insert(std::ranges::upper_bound(series.waiting, row.time, {}, &WaitingRow::time), row);
-    ++waiting_;
-    waiting_stored_ += row.is_stored ? 1 : 0;
+    return {row.time - keys_.lag(), row.time, row.row(), row.row() == no_row};
   }
 
   void sweep(Time limit) {
@@ -295,10 +193,11 @@ class AsofKernel final : public BasicKernel {
     const bool is_plain =
         limit <= std::min(replace_until, answer_before) && ledger_.observer() == nullptr && !asof_.real_times;
     sorter_.take_before(limit, [&](std::span<const SortedRow> rows) {
-      for (std::size_t i = 0; i < std::min(rows.size(), prefetch_distance); ++i) slots_.prefetch(rows[i].key);
+      for (std::size_t i = 0; i < std::min(rows.size(), prefetch_distance); ++i)
+        keys_.slots().prefetch(rows[i].key);
       for (std::size_t i = 0; i < rows.size(); ++i) {
         if (is_plain && (i += sweep_slots(rows.subspan(i))) == rows.size()) break;
-        if (i + prefetch_distance < rows.size()) slots_.prefetch(rows[i + prefetch_distance].key);
+        if (i + prefetch_distance < rows.size()) keys_.slots().prefetch(rows[i + prefetch_distance].key);
         const SortedRow& row = rows[i];
         sorted_lefts_ -= row.is_left() ? 1 : 0;
         if (!row.is_left()) {
@@ -306,7 +205,7 @@ class AsofKernel final : public BasicKernel {
         } else if (row.time < answer_before) {
           look_back(row);
         } else {
-          wait(series_of(row.key), {row.time, row.row(), !has_been_live_});
+          keys_.wait(row.key, {row.time, row.row(), !has_been_live_});
         }
       }
     });
@@ -319,8 +218,8 @@ class AsofKernel final : public BasicKernel {
     Results& results = emitter_.results();
     RowId* const lefts = results.rows[left].room(rows.size());
     RowId* const rights = results.rows[right].room(rows.size());
-    const auto slots = slots_.finder();
-    const Time lag = lag_;
+    const auto slots = keys_.slots().finder();
+    const Time lag = keys_.lag();
     const auto oldest = static_cast<std::uint64_t>(asof_.tolerance.value_or(end_of_time));
     std::size_t pairs = 0;
     std::array<std::uint64_t, 2> counted{};  // Versions that were replaced unmatched, and that first matched.
@@ -358,28 +257,28 @@ class AsofKernel final : public BasicKernel {
   }
 
   void take_version(const SortedRow& row, Time replace_until) {
-    Slot* slot = slots_.find(row.key);
-    if (slot != nullptr && slot->series == 0 && row.time <= replace_until && slot->time + lag_ <= row.time)
-        [[likely]] {
-      release(version_in(*slot));
-      *slot = slot_of(version_of(row));
+    Slot* slot = keys_.slots().find(row.key);
+    if (slot != nullptr && slot->series == 0 && row.time <= replace_until &&
+        slot->time + keys_.lag() <= row.time) [[likely]] {
+      ledger_.count_release(right, slot->row, slot->is_counted);
+      *slot = AsofKeys::slot_of(version_of(row));
     } else {
-      add_version(row.key, version_of(row));
+      keys_.add_version(row.key, version_of(row));
     }
   }
 
   void look_back(const SortedRow& row) {
-    Slot* slot = slots_.find(row.key);
+    Slot* slot = keys_.slots().find(row.key);
     if (slot == nullptr) {
       settle_unmatched(left, row.row(), Reason::no_partner);
     } else if (slot->series != 0) {
-      Versions& versions = series_[slot->series].versions;
-      versions.settle(release_from_series());
+      Versions& versions = keys_.versions(*slot);
+      keys_.settle(versions);
       answer(row, versions.choose(asof_, row.time));
-    } else if (slot->time + lag_ > row.time) {
+    } else if (slot->time + keys_.lag() > row.time) {
       answer(row, {});
     } else {
-      Version version = version_in(*slot);
+      Version version = keys_.version_in(*slot);
       answer(row,
              {&version, !asof_.tolerance || gap_between(asof_, slot->time, row.time) <= *asof_.tolerance});
       slot->is_counted = version.is_counted;
@@ -419,11 +318,10 @@ class AsofKernel final : public BasicKernel {
           settle_unmatched(left, tested_[left][i], Reason::condition_false, tested_[right][i]);
           continue;
         }
-        Slot& slot = *slots_.find(untested_[i].key);
-        bool& is_counted =
-            slot.series == 0
-                ? slot.is_counted
-                : series_[slot.series].versions.find(untested_[i].time, tested_[right][i])->is_counted;
+        Slot& slot = *keys_.slots().find(untested_[i].key);
+        bool& is_counted = slot.series == 0
+                               ? slot.is_counted
+                               : keys_.versions(slot).find(untested_[i].time, tested_[right][i])->is_counted;
         pair(tested_[left][i], tested_[right][i], is_counted);
       }
     }
@@ -431,128 +329,19 @@ class AsofKernel final : public BasicKernel {
     for (Buffer<RowId>& rows : tested_) rows.clear();
   }
 
-  void retry_waiting() {
-    if (known_before_ == end_of_time && waiting_ > 0) {
-      for_each_series([this](const KeySeries& series) { note_change(slots_.find(series.key)->series); });
-    }
-    for (const KeyTime& timer : timers_.take_before(known_before_)) {
-      const Slot* slot = slots_.find(timer.key);
-      if (slot != nullptr && slot->series != 0) note_change(slot->series);
-    }
-    for (const std::uint32_t handle : changed_) {
-      KeySeries& series = series_[handle];
-      // Versions that no one is asking for yet are left unsorted.
-      if (series.waiting.empty() && !has_condition_) continue;
-      series.versions.settle(release_from_series());
-      auto row = series.waiting.begin();
-      for (; row != series.waiting.end(); ++row) {
-        const Choice choice = series.versions.choose(asof_, row->time);
-        if (choice.proved_after >= known_before_) {
-          const bool is_set = std::exchange(series.timer, choice.proved_after) == choice.proved_after;
-          if (!is_set && choice.proved_after != never_proved) timers_.add({choice.proved_after, series.key});
-          break;
-        }
-        series.timer = start_of_time;
-        answer({row->time, series.key, row->row}, choice);
-        --waiting_;
-        waiting_stored_ -= row->is_stored ? 1 : 0;
-      }
-      series.waiting.erase(series.waiting.begin(), row);
-    }
-  }
-
-  void apply_keep_versions() {
-    const auto keep = [this](KeySeries& series) {
-      series.versions.settle(release_from_series());
-      std::vector<Time> needed;
-      for (const WaitingRow& row : series.waiting) {
-        if (const Version* version = series.versions.choose(asof_, row.time).version)
-          needed.push_back(version->time);
-      }
-      const auto is_needed = [&](const Version& version) {
-        return std::ranges::find(needed, version.time) != needed.end();
-      };
-      series.versions.keep_newest(*asof_.keep_versions, is_needed, release_from_series());
-    };
-    const bool applies = asof_.keep_versions && has_been_live_ && waiting_stored_ == 0 && sorted_lefts_ == 0;
-    if (applies && !keeps_versions_) for_each_series(keep);
-    for (const std::uint32_t handle : changed_) {
-      series_[handle].is_changed = false;
-      if (applies) keep(series_[handle]);
-    }
-    changed_.clear();
-    keeps_versions_ = applies;
-  }
-
-  void trim(Time needed_from) {
-    if (needed_from == start_of_time) return;
-    for_each_series([&](KeySeries& series) {
-      series.versions.settle(release_from_series());
-      const Time from =
-          series.waiting.empty() ? needed_from : std::min(needed_from, series.waiting.front().time);
-      series.versions.trim(asof_, from, release_from_series());
-      const std::span<const Version> versions = series.versions.all();
-      if (series.waiting.empty() && (versions.empty() || (versions.size() == 1 && !versions[0].is_late)))
-        dissolve(series);
-    });
-    if (!expires_versions()) return;
-    Buffer<Key> expired;
-    slots_.for_each([&](Key key, const Slot& slot) {
-      if (slot.series != 0 || !has_expired(asof_, slot.time, needed_from)) return;
-      release(version_in(slot));
-      expired.push_back(key);
-    });
-    for (const Key key : expired) slots_.erase(key);
-  }
-
-  bool expires_versions() const { return asof_.tolerance || asof_.direction == Direction::ahead; }
-
-  void dissolve(KeySeries& series) {
-    Slot& slot = *slots_.find(series.key);
-    series_.give_back(slot.series);
-    if (series.versions.size() == 0) {
-      slots_.erase(series.key);
-    } else {
-      slot = slot_of(series.versions.all()[0]);
-      --versions_in_series_;
-    }
-    series.is_used = false;
-    series.timer = start_of_time;
-    series.versions.clear();
-  }
-
-  void release_all() {
-    slots_.for_each([this](Key /*key*/, const Slot& slot) {
-      if (slot.series == 0) return release(version_in(slot));
-      std::ranges::for_each(series_[slot.series].versions.all(), release_from_series());
-    });
-    slots_ = {};
-    series_ = {};
-  }
-
   const Asof asof_;
-  /// 1 if a version serves only from the tick after its time.
-  const Time lag_;
 
   TimeSorter<SortedRow> sorter_;
   std::size_t sorted_lefts_ = 0;
-  /// When to look again at a key's waiting rows.
-  TimeSorter<KeyTime> timers_;
-  KeyTable<Slot> slots_;
-  Pool<KeySeries> series_;
-  std::vector<std::uint32_t> changed_;
+  AsofKeys keys_;
   /// Every version that serves from before this time has been taken in, or is not waited for.
   Time known_before_ = start_of_time;
-  std::size_t versions_in_series_ = 0;
-  std::size_t waiting_ = 0;
-  std::size_t waiting_stored_ = 0;
   /// Whether both inputs have given all their stored rows.
   bool has_been_live_ = false;
-  bool keeps_versions_ = false;
   SweepSchedule schedule_;
 
   /// The versions of the pairs in `tested_`.
-  Buffer<KeyTime> untested_;
+  Buffer<AsofKeys::KeyTime> untested_;
   std::array<Buffer<RowId>, 2> tested_;
 };
 
