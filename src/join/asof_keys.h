@@ -59,7 +59,8 @@ class AsofKeys {
   }
   static Slot slot_of(const Version& version) { return {version.time, version.row, 0, version.is_counted}; }
 
-  void add_version(Key key, const Version& version) {
+  // With no watermark, this and `series_of` run for each right row, and g++ would not inline them by itself.
+  [[gnu::always_inline]] void add_version(Key key, const Version& version) {
     if (!version.is_late && slots_.find(key) == nullptr) {
       *slots_.insert(key).first = slot_of(version);
       return;
@@ -122,7 +123,7 @@ class AsofKeys {
 
  private:
   /// The key's series, made if it has none, and noted as changed.
-  KeySeries& series_of(Key key) {
+  [[gnu::always_inline]] KeySeries& series_of(Key key) {
     const auto [slot, is_new] = slots_.insert(key);
     if (slot->series == 0) {
       const std::uint32_t handle = series_.take();
