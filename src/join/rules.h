@@ -98,6 +98,8 @@ struct Rules {
   bool has_grace() const {
     return enriches() && grace_ns > 0 && (!is_timed() || asof.wait == Wait::caught_up);
   }
+  /// A cap counts over all keys.
+  bool has_cap() const { return max_capacity || (one_to_one && one_to_one->max_matched_keys); }
   /// Whether the answer depends on how the rows of the two sides interleave.
   bool follows_arrival() const { return one_to_one || max_capacity || on_late == OnLate::match; }
 };

@@ -9,6 +9,8 @@
 #include "data/text.h"
 #include "join/saved.h"
 #include "run/held_watermarks.h"
+#include "run/join_parcel.h"
+#include "run/join_plan.h"
 #include "run/join_records.h"
 #include "run/steps.h"
 #include "run/unmatched_log.h"
@@ -20,55 +22,6 @@ using join::Family;
 using join::left;
 using join::right;
 using join::Side;
-
-const expr::Expr& without_widening(const expr::Expr& value) {
-  const bool widens = value.name == "cast" && value.form == expr::Expr::Form::call &&
-                      value.type.kind() == Kind::integer && value.arguments[0]->type.kind() == Kind::integer;
-  return widens ? *value.arguments[0] : value;
-}
-
-// The primary key of a table, unless the join's key does the same work.
-std::vector<expr::ExprPtr> separate_primary_key(const plan::Join& join) {
-  const plan::JoinSide& table = join.sides[right];
-  if (join.rules.family != Family::latest && join.rules.family != Family::current) return {};
-  const auto is_in_key = [&](const expr::ExprPtr& column) {
-    return std::ranges::any_of(table.key, [&](const plan::KeyPart& part) {
-      return expr::same_expression(without_widening(*part.value), *column);
-    });
-  };
-  const bool is_the_key =
-      table.key.size() == table.primary_key.size() && std::ranges::all_of(table.primary_key, is_in_key);
-  return is_the_key ? std::vector<expr::ExprPtr>() : table.primary_key;
-}
-
-join::Rules kernel_rules(join::Rules rules, const Context& context) {
-  if (passes_changes(context)) rules.type = {.pairs = true, .unmatched = {true, false}};
-  return rules;
-}
-
-/// A batch on its way to the kernel.
-struct JoinParcel : KeyedRows {
-  Side side = left;
-  /// Only for a table whose primary key is not the join's key.
-  KeyWords primary_keys;
-  /// Left for later where stamps may be added when the rows arrive.
-  std::optional<RowStore::Segment> segment;
-  Buffer<join::RowId> ids;
-
-  join::Arrivals with_ids() const {
-    join::Arrivals rows = arrivals();
-    rows.rows = ids.data();
-    rows.primary_keys = primary_keys.words.data();
-    return rows;
-  }
-  std::size_t position_of(join::RowId id) const {
-    return static_cast<std::size_t>(std::ranges::lower_bound(ids, id) - ids.begin());
-  }
-  const std::int64_t* turns() const {
-    const ColumnPtr& turns = batch.columns[Slots::of(batch).turn()];
-    return turns ? turns->values<std::int64_t>() : nullptr;
-  }
-};
 
 class JoinOperator final : public Stateful, private join::Host {
  public:
@@ -90,9 +43,9 @@ class JoinOperator final : public Stateful, private join::Host {
                                    .has_condition = join.condition != nullptr,
                                    .has_primary_key = !primary_key_.empty(),
                                    .shards = context.shards})),
-        dates_deletes_(join.rules.family == Family::asof && !join.deletes_have_times &&
-                       (context.input_facts(right).changes ||
-                        std::ranges::any_of(context.plan.changes, &plan::Change::deletes))) {
+        clocks_(side_clocks(join, context)),
+        dates_deletes_(dates_deletes(join, context)),
+        takes_turns_(takes_turns(join, context)) {
     for (const Side side : join::both_sides) states_[side].live = context.input_facts(side).live;
   }
 
@@ -107,17 +60,11 @@ class JoinOperator final : public Stateful, private join::Host {
     if (join_.rules.one_to_one && join_.rules.one_to_one->on_duplicate == join::OnDuplicate::dead_letter)
       needs.add_origin();
     if (input == right && join_.rules.enriches()) needs.add(needs.slots().deletes());
-    if (takes_turns()) needs.add(needs.slots().turn());
+    if (takes_turns_) needs.add(needs.slots().turn());
     return needs;
   }
 
-  Reading reading() const override {
-    if (join_.rules.follows_arrival()) return {.ordered = {true, true}, .interleaved = true};
-    if (!join_.rules.enriches()) return {.reach_ns = reach_ns()};
-    const bool can_stream = join_.rules.family == Family::asof && clock(right) != Clock::none;
-    return {.ordered = {false, join_.rules.family != Family::all},
-            .load_first = can_stream ? std::nullopt : std::optional(right)};
-  }
+  Reading reading() const override { return reading_of(join_, context_); }
 
   std::unique_ptr<Parcel> prepare(std::size_t input, Batch batch) const override {
     auto rows = std::make_unique<JoinParcel>();
@@ -136,7 +83,7 @@ class JoinOperator final : public Stateful, private join::Host {
     start(outlet);
     std::unique_ptr<JoinParcel> rows(static_cast<JoinParcel*>(parcel.release()));
     enter(*rows);
-    if (takes_turns() && rows->turns() != nullptr) {
+    if (takes_turns_ && rows->turns() != nullptr) {
       in_turn_.push_back(std::move(rows));
       return;
     }
@@ -171,20 +118,7 @@ class JoinOperator final : public Stateful, private join::Host {
            primary_keys_.allocated_bytes() + (loaded_together_.size() * sizeof(join::Record));
   }
 
-  std::string memory_advice() const override {
-    if (has_cap())
-      return "A cap counts over all keys, so it can't spill to disk. Lower the cap, or raise --memory.";
-    if (join_.sides[left].key.empty())
-      return "It has no equality to divide its rows by, so it can't spill to disk. Add one to ON, or raise "
-             "--memory.";
-    if (join_.rules.family == Family::keyed)
-      return "Raise --memory, or bound the join by a time condition or by max_capacity.";
-    if (!join_.rules.is_timed()) return "Raise --memory, or select fewer columns of its right side.";
-    if (clock(left) == Clock::none || clock(right) == Clock::none) {
-      return "Raise --memory, or declare a WATERMARK on both its times, so that it can let go of old rows.";
-    }
-    return "Raise --memory, or shorten its time span or the WATERMARK delays.";
-  }
+  std::string memory_advice() const override { return memory_advice_for(join_, context_); }
 
   void report(Report& report) const override {
     join::Tally tally = kernel_->tally();
@@ -202,7 +136,7 @@ class JoinOperator final : public Stateful, private join::Host {
   bool goes_by_clock() const override { return join_.rules.has_grace(); }
 
   std::optional<Division> division() const override {
-    if (has_cap() || join_.sides[left].key.empty()) return std::nullopt;
+    if (join_.rules.has_cap() || join_.sides[left].key.empty()) return std::nullopt;
     return Division{.keys = {values_of(join_.sides[left].key), values_of(join_.sides[right].key)},
                     .nulls_match = any_nulls_match(join_.sides[left].key),
                     .keeps_left_order = join_.rules.enriches(),
@@ -264,10 +198,6 @@ class JoinOperator final : public Stateful, private join::Host {
   void expect_numbers() override { records_.expect_numbers(); }
 
  private:
-  bool has_cap() const {
-    return join_.rules.max_capacity || (join_.rules.one_to_one && join_.rules.one_to_one->max_matched_keys);
-  }
-
   bool is_barred_delete(const join::Record& record) const {
     return !join_.rules.is_timed() && record.kind == join::Record::Kind::row &&
            (record.row_flags & join::null_time) != 0;
@@ -282,25 +212,6 @@ class JoinOperator final : public Stateful, private join::Host {
             fmt::format("the {} side of {}", side == left ? "left" : "right", name())};
   }
 
-  Clock clock(Side side) const { return inputs_[side].time().clock(context_.input_facts(side).clocks); }
-
-  std::optional<std::array<Int128, 2>> reach_ns() const {
-    if (clock(left) != Clock::reading || clock(right) != Clock::reading) return std::nullopt;
-    const join::Rules& rules = join_.rules;
-    const Int128 tick_ns = join_.sides[left].time->type.tick_ns();
-    if (rules.family == Family::window) return {{rules.windows.size * tick_ns, rules.windows.size * tick_ns}};
-    return {{rules.interval.upper * tick_ns, -rules.interval.lower * tick_ns}};
-  }
-
-  // A live row of a table that is joined with itself is looked up before it is added.
-  bool takes_turns() const {
-    const std::vector<std::size_t>& lefts = context_.input_facts(left).sources;
-    const bool has_shared_source =
-        std::ranges::find_first_of(lefts, context_.input_facts(right).sources) != lefts.end();
-    return join_.rules.follows_arrival() ||
-           (join_.rules.enriches() && !join_.rules.is_timed() && states_[left].live && has_shared_source);
-  }
-
   void start(Outlet& outlet) {
     outlet_ = &outlet;
     if (!std::exchange(has_started_, true)) kernel_->advance(states_);
@@ -308,8 +219,8 @@ class JoinOperator final : public Stateful, private join::Host {
 
   void enter(JoinParcel& rows) {
     const Side side = rows.side;
-    if (side == right && dates_deletes_) date_deletes(rows);
-    if (side == left) bar_deletes(rows);
+    if (side == right && dates_deletes_) rows.date_deletes(greatest_version_);
+    if (side == left) left_deletes_ += rows.bar_deletes();
     const bool has_own_watermark = side == right && join_.rules.family == Family::asof;
     inputs_[side].arrive(
         rows, has_own_watermark ? watermarks_[right] : earlier(watermarks_[left], watermarks_[right]));
@@ -318,33 +229,6 @@ class JoinOperator final : public Stateful, private join::Host {
     held_[side].note(rows);
     rows.ids = rows_.keep(side, rows.segment ? std::move(*rows.segment) : rows_.prepare(side, rows));
     inputs_[side].show(rows, join_.number, side, rows.with_ids());
-  }
-
-  // A delete of a left row goes through in its turn, as a row that can match nothing and is never late.
-  void bar_deletes(KeyedRows& rows) {
-    for (std::uint8_t& flags : rows.flags) {
-      if ((flags & join::deletes) == 0) continue;
-      flags = join::null_key | join::null_time;
-      ++left_deletes_;
-    }
-  }
-
-  // A delete's time in the join's column is mostly NULL, or that of the row that it removes. It then stands
-  // at the greatest so far.
-  void date_deletes(KeyedRows& rows) {
-    auto times = make_column(rows.times->type);
-    rows.flags.resize(rows.batch.rows, 0);
-    const ColumnPtr& greatest_of_all = rows.batch.columns[Slots::of(rows.batch).number()];
-    for (std::size_t row = 0; row < rows.batch.rows; ++row) {
-      const Time time = rows.times->values<Time>()[row];
-      if (greatest_of_all)
-        greatest_version_ = std::max(greatest_version_, greatest_of_all->values<Time>()[row]);
-      std::uint8_t& flags = rows.flags[row];
-      if ((flags & join::null_time) == 0) greatest_version_ = std::max(greatest_version_, time);
-      times->append_value((flags & join::deletes) != 0 ? greatest_version_ : time);
-      if ((flags & join::deletes) != 0) flags &= ~(join::null_time | join::fails_condition);
-    }
-    rows.times = std::move(times);
   }
 
   void log_unmatched() {
@@ -368,24 +252,11 @@ class JoinOperator final : public Stateful, private join::Host {
   /// Gives the kernel the step's rows one by one, in the order in which they were read.
   void push_in_turn(std::span<const Progress> inputs) {
     if (in_turn_.empty()) return;
-    struct Turn {
-      std::int64_t rank;
-      std::uint32_t batch;
-      std::uint32_t row;
-    };
-    std::vector<Turn> order;
-    for (std::uint32_t batch = 0; batch < in_turn_.size(); ++batch) {
-      const std::int64_t* turns = in_turn_[batch]->turns();
-      const auto sorted = static_cast<std::ptrdiff_t>(order.size());
-      for (std::uint32_t row = 0; row < in_turn_[batch]->ids.size(); ++row) {
-        order.push_back({(2 * turns[row]) + in_turn_[batch]->side, batch, row});
-      }
-      std::ranges::inplace_merge(order, order.begin() + sorted, {}, &Turn::rank);
-    }
-    const std::array<bool, 2> keeps_pace = {clock(left) == Clock::reading, clock(right) == Clock::reading};
+    const std::array<bool, 2> keeps_pace = {clocks_[left] == Clock::reading,
+                                            clocks_[right] == Clock::reading};
     const std::array<Time, 2> reached = {inputs_[left].time().watermark(inputs[left]).time,
                                          inputs_[right].time().watermark(inputs[right]).time};
-    for (const Turn& turn : order) {
+    for (const JoinTurn& turn : reading_order(in_turn_)) {
       const JoinParcel& rows = *in_turn_[turn.batch];
       const join::Arrivals row = rows.with_ids().part(turn.row, 1);
       // The next row comes from the partition with the least watermark, so its stamp is every input's floor,
@@ -456,7 +327,9 @@ class JoinOperator final : public Stateful, private join::Host {
   std::array<HeldWatermarks, 2> held_;
   UnmatchedLog log_;
   std::unique_ptr<join::Kernel> kernel_;
+  const std::array<Clock, 2> clocks_;
   const bool dates_deletes_;
+  const bool takes_turns_;
 
   Outlet* outlet_ = nullptr;
   bool has_started_ = false;

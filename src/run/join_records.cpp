@@ -1,7 +1,5 @@
 #include "run/join_records.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/limits.h"
@@ -45,11 +43,6 @@ Record record_of(std::uint64_t tag) {
           .side = static_cast<Side>((tag >> side_shift) & 1),
           .flags = static_cast<std::uint8_t>(tag),
           .row_flags = static_cast<std::uint8_t>(tag >> 8)};
-}
-
-template <class T>
-std::string optional_text(const std::optional<T>& value) {
-  return value ? fmt::format("{}", *value) : "none";
 }
 
 }  // namespace
@@ -138,38 +131,6 @@ std::vector<Record> JoinRecords::load(const Batch& batch, ParallelFor parallel_f
     }
   }
   return records;
-}
-
-Fit fit_of(const plan::Join& join, const Context& context, const JoinRows& rows) {
-  const join::Rules& rules = join.rules;
-  const auto& [lefts, rights] = join.sides;
-  const auto number = [](auto value) { return static_cast<int>(value); };
-  Fit fit{
-      .shape = {
-          {"kind", fmt::format("{} {} {} {}", number(rules.family), rules.one_to_one.has_value(),
-                               rules.follows_arrival(), rules.has_grace())},
-          {"type",
-           fmt::format("{} {} {} {} {}", rules.type.pairs, rules.type.unmatched[left],
-                       rules.type.unmatched[right], rules.type.first_pair_only, passes_changes(context))},
-          {"inputs' columns",
-           fmt::format("{} {}", context.input_schema(left).size(), context.input_schema(right).size())},
-          {"key", signature(lefts.key) + '|' + signature(rights.key) + '|' + signature(rights.primary_key)},
-          {"times", signature(lefts.time) + '|' + signature(rights.time)},
-          {"windows", fmt::format("{} {} {} {}", rules.windows.size, rules.windows.slide,
-                                  rules.windows.offset, join.inherits_windows)},
-          {"direction", fmt::format("{} {}", number(rules.asof.direction), rules.asof.strict)},
-      }};
-  for (const Side side : join::both_sides)
-    list_columns(rows.kept(side), context.input_schema(side), side, fit.kept);
-  const join::OneToOne one_to_one = rules.one_to_one.value_or(join::OneToOne{});
-  fit.conduct = fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {}|{}|{}", rules.interval.lower,
-                            rules.interval.upper, rules.interval.lower_open, rules.interval.upper_open,
-                            number(rules.on_late), optional_text(rules.asof.tolerance),
-                            optional_text(rules.asof.keep_versions), number(rules.asof.wait),
-                            number(one_to_one.on_duplicate), optional_text(one_to_one.max_matched_keys),
-                            optional_text(rules.max_capacity), rules.grace_ns, signature(lefts.condition),
-                            signature(rights.condition), signature(join.condition));
-  return fit;
 }
 
 }  // namespace tenon::run

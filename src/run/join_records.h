@@ -36,7 +36,4 @@ class JoinRecords {
   bool has_numbers_ = false;
 };
 
-/// What a checkpoint must know of a join.
-Fit fit_of(const plan::Join& join, const Context& context, const JoinRows& rows);
-
 }  // namespace tenon::run
