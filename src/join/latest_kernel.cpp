@@ -2,14 +2,14 @@
 
 #include "join/families.h"
 #include "join/key_table.h"
-#include "join/lookup_kernel.h"
+#include "join/reference_kernel.h"
 
 namespace tenon::join {
 namespace {
 
-class LatestKernel final : public LookupKernel {
+class LatestKernel final : public ReferenceKernel {
  public:
-  using LookupKernel::LookupKernel;
+  using ReferenceKernel::ReferenceKernel;
 
  private:
   void apply(const Arrivals& rows) override {

@@ -3,8 +3,8 @@
 
 #include "join/families.h"
 #include "join/key_table.h"
-#include "join/lookup_kernel.h"
 #include "join/pool.h"
+#include "join/reference_kernel.h"
 
 namespace tenon::join {
 namespace {
@@ -16,9 +16,9 @@ struct TableRow {
   ReferenceRow row;
 };
 
-class TableKernel final : public LookupKernel {
+class TableKernel final : public ReferenceKernel {
  public:
-  using LookupKernel::LookupKernel;
+  using ReferenceKernel::ReferenceKernel;
 
  private:
   bool replaces_rows() const { return rules_.family != Family::all; }

@@ -6,7 +6,7 @@
 
 #include "join/aggregate_join.h"
 #include "join/saved.h"
-#include "pipeline/folder.h"
+#include "pipeline/folding.h"
 #include "pipeline/graph.h"
 #include "pipeline/intake.h"
 #include "pipeline/saving.h"
@@ -30,12 +30,12 @@ struct Branch {
       : within(given.within),
         intake(node, input, given.input.key, words, true),
         held(given.input, input),
-        folder(node, given.accumulation) {}
+        folds(node, given.accumulation) {}
 
   std::optional<Duration> within;
   Intake intake;
   HeldItems held;
-  Folder folder;
+  FoldRunner folds;
   /// An item is added to many accumulators, and is given up only once.
   std::unordered_set<RowId> failed;
 };
@@ -81,10 +81,10 @@ class AggregateJoinNode final : public Node {
       const Duration within = side.within.value_or(options_.within);
       refuse_unless(within > zero && within <= options_.within,
                     "how far a branch looks back must be positive, and at most the join's within");
-      refuse_unless(!options_.slice || side.folder.method() == FoldMethod::merge,
+      refuse_unless(!options_.slice || side.folds.method() == FoldMethod::merge,
                     "with a slice, each accumulator needs a method merge");
       rules.measures.push_back(
-          {{within.count(), side.folder.method(), side.folder.method() == FoldMethod::scan}});
+          {{within.count(), side.folds.method(), side.folds.method() == FoldMethod::scan}});
     }
     kernel_.emplace(std::move(rules), 1, nullptr);
   }
@@ -123,7 +123,7 @@ class AggregateJoinNode final : public Node {
     for (std::size_t branch = 0; branch < branches_.size(); ++branch) {
       const std::string which = "branch " + std::to_string(branch);
       traits.add_type(which + " items", branches_[branch].held.codec());
-      if (options_.slice) traits.add_type(which + " accumulators", branches_[branch].folder.codec());
+      if (options_.slice) traits.add_type(which + " accumulators", branches_[branch].folds.codec());
     }
     words_.describe(traits);
     traits.add("join type", {is_single_sided_});
@@ -143,7 +143,7 @@ class AggregateJoinNode final : public Node {
       saved.put(static_cast<std::uint8_t>(record.stage), static_cast<std::uint16_t>(record.branch),
                 words_.save(out, record.key), record.time, record.rows, record.unseen);
       if (record.stage == Stage::slice)
-        return side.folder.save(out, saved, static_cast<std::uint32_t>(record.handle));
+        return side.folds.save(out, saved, static_cast<std::uint32_t>(record.handle));
       saved.put(side.held.save(out, record.handle), record.ticket != join::no_row,
                 Ticket::from(record.ticket).has_null_key, side.failed.contains(record.handle));
     });
@@ -170,7 +170,7 @@ class AggregateJoinNode final : public Node {
     Branch& side = branches_[record.branch];
     if (record.stage == Stage::slice) {
       ByteReader::require(options_.slice.has_value());
-      return side.folder.restore(saved, kernel_->import_record(record));
+      return side.folds.restore(saved, kernel_->import_record(record));
     }
     record.handle = side.held.restore(in, saved.get<std::uint64_t>());
     const bool has_ticket = saved.get<bool>();
@@ -188,11 +188,11 @@ class AggregateJoinNode final : public Node {
 
   void fold(std::size_t branch, const join::FoldTape& tape) {
     Branch& side = branches_[branch];
-    side.folder.run(tape.tracks()[0].steps, tape.slots(), [&](void* accumulator, std::uint32_t number) {
+    side.folds.run(tape.tracks()[0].steps, tape.slots(), [&](void* accumulator, std::uint32_t number) {
       const RowId id = tape.rows()[number];
       if (!side.failed.empty() && side.failed.contains(id)) return;
       const AnyItem item{inputs[branch]->type, side.held.store()[id]};
-      if (!side.folder.add(accumulator, item.address, [&] { return Subject{item, branch}; }))
+      if (!side.folds.add(accumulator, item.address, [&] { return Subject{item, branch}; }))
         side.failed.insert(id);
     });
   }
@@ -208,11 +208,11 @@ class AggregateJoinNode final : public Node {
       if (time != no_time) totals.time = Timestamp(Duration(time));
       totals.branch = ticket.branch;
       totals.item = held.store()[ticket.item];
-      for (const Branch& side : branches_) finisher_.add_accumulator(side.folder.answer(i));
+      for (const Branch& side : branches_) finisher_.add_accumulator(side.folds.answer(i));
       if (finisher_.is_full()) flush();
     }
     flush();
-    for (Branch& side : branches_) side.folder.clear_answers();
+    for (Branch& side : branches_) side.folds.clear_answers();
   }
 
   void collect(bool has_backlog, bool has_ended) {

@@ -1,7 +1,7 @@
 // Adds up each key's items by window. It keeps accumulators, and no item.
 
 #include "join/grouping.h"
-#include "pipeline/folder.h"
+#include "pipeline/folding.h"
 #include "pipeline/graph.h"
 #include "pipeline/intake.h"
 #include "pipeline/join_rules.h"
@@ -22,7 +22,7 @@ class AggregationNode final : public Node {
         watermarks_(*this),
         words_(*input.input.key.type, input.input.key.may_be_null),
         intake_(*this, 0, input.input.key, words_, true),
-        folder_(*this, input.accumulation),
+        folds_(*this, input.accumulation),
         finisher_(*this, finish, words_) {}
 
   Demand demand(std::size_t /*input*/) const override { return {.times = true}; }
@@ -33,7 +33,7 @@ class AggregationNode final : public Node {
     check(*this, asked_windows_);
     refuse_unless(on_late_ == OnLate::drop || on_late_ == OnLate::fail,
                   "a late item is in no window, so on_late must be drop or fail");
-    groups_.emplace(std::vector<join::Measure>{{.method = folder_.method()}},
+    groups_.emplace(std::vector<join::Measure>{{.method = folds_.method()}},
                     merges() ? windows_.per_row() : 1, 0, 1);
   }
 
@@ -79,7 +79,7 @@ class AggregationNode final : public Node {
   }
 
   void describe(Traits& traits) const override {
-    traits.add_type("accumulators", folder_.codec());
+    traits.add_type("accumulators", folds_.codec());
     traits.add("accumulators' merge", {merges()});
     words_.describe(traits);
     detail::describe(traits, windows_);
@@ -94,7 +94,7 @@ class AggregationNode final : public Node {
     groups_->export_panes([&](join::Key key, RowId /*row*/, join::WindowRange windows, std::uint32_t slot) {
       ByteWriter& record = out.record();
       record.put(words_.save(out, key), windows.first, windows.last);
-      folder_.save(out, record, slot);
+      folds_.save(out, record, slot);
     });
   }
 
@@ -105,13 +105,13 @@ class AggregationNode final : public Node {
       const join::Key key = words_.restore(in.holdings, record.get<std::uint64_t>());
       const join::WindowRange windows{record.get<std::int64_t>(), record.get<std::int64_t>()};
       ByteReader::require(!windows.empty());
-      folder_.restore(record, groups_->add({{&key, 1}, &windows})[0].target);
+      folds_.restore(record, groups_->add({{&key, 1}, &windows})[0].target);
     });
   }
 
  private:
   /// If not, an item is added to each of its windows.
-  bool merges() const { return folder_.method() == FoldMethod::merge; }
+  bool merges() const { return folds_.method() == FoldMethod::merge; }
   bool has_groups() const { return groups_->has_window_before(end_of_time); }
 
   void enter(std::uint32_t position, join::Key key, join::WindowRange windows) {
@@ -123,11 +123,11 @@ class AggregationNode final : public Node {
 
   void add_entered() {
     const std::span<const FoldStep> steps = groups_->add({keys_, ranges_.data()});
-    folder_.run(steps, groups_->slots(), [this](void* accumulator, std::uint32_t entry) {
+    folds_.run(steps, groups_->slots(), [this](void* accumulator, std::uint32_t entry) {
       const std::uint32_t position = positions_[entry];
       if (has_failed_[position]) return;
       const auto subject = [&] { return intake_.subject(position); };
-      if (folder_.add(accumulator, intake_.chunk().items[position], subject)) return;
+      if (folds_.add(accumulator, intake_.chunk().items[position], subject)) return;
       has_failed_[position] = true;
       --counts_.matched;
       --counts_.rows;
@@ -139,16 +139,16 @@ class AggregationNode final : public Node {
 
   void give(const join::Grouping::Results& results) {
     const auto flush = [this] { finisher_.flush([this](const Chunk& chunk) { emit(chunk); }); };
-    folder_.run(results.tape.tracks()[0].steps, results.tape.slots(), [](void*, std::uint32_t) {});
+    folds_.run(results.tape.tracks()[0].steps, results.tape.slots(), [](void*, std::uint32_t) {});
     for (std::size_t i = 0; i < results.keys.size(); ++i) {
       const std::int64_t window = results.windows[i];
       finisher_.add(results.keys[i], false, windows_.end(window) - 1, start_of_time).window =
           window_at(windows_, window);
-      finisher_.add_accumulator(folder_.answer(i));
+      finisher_.add_accumulator(folds_.answer(i));
       if (finisher_.is_full()) flush();
     }
     flush();
-    folder_.clear_answers();
+    folds_.clear_answers();
   }
 
   const Windows asked_windows_;
@@ -157,7 +157,7 @@ class AggregationNode final : public Node {
   Watermarks watermarks_;
   KeyWords words_;
   Intake intake_;
-  Folder folder_;
+  FoldRunner folds_;
   Finisher finisher_;
   std::optional<join::Grouping> groups_;
   Counts counts_;

@@ -63,7 +63,7 @@ Report run_plan(const plan::Plan& plan, Connectors& connectors, const Settings& 
   sequencer.report(report);
   problems.report(report);
   for (const Graph::Vertex& vertex : graph.vertices()) {
-    if (vertex.stateful) vertex.stateful->report(report);
+    if (vertex.op) vertex.op->report(report);
   }
   std::ranges::stable_sort(report.joins, {}, &JoinReport::number);
   report.spilled_bytes = storage.spilled_bytes;

@@ -167,8 +167,8 @@ Graph::Graph(const plan::Plan& plan, std::span<const std::unique_ptr<Sink>> sink
   for (std::size_t i = 0; i < plan.sinks.size(); ++i) {
     const plan::Sink& sink = plan.sinks[i];
     Vertex& vertex = vertices_[plan.nodes.size() + i];
-    vertex.stateful = std::make_unique<SinkOperator>(*sinks[i], sink, plan.nodes[sink.input].schema,
-                                                     facts_[sink.input], problems.tracer());
+    vertex.op = std::make_unique<SinkOperator>(*sinks[i], sink, plan.nodes[sink.input].schema,
+                                               facts_[sink.input], problems.tracer());
     vertex.is_sink = true;
     connect(plan.nodes.size() + i, {&sink.input, 1});
   }
@@ -181,7 +181,7 @@ Graph::Graph(const plan::Plan& plan, std::span<const std::unique_ptr<Sink>> sink
     const auto keep = [&](auto make) {
       auto keeper = std::make_unique<Keeper>(make, context);
       keepers_.insert(keepers_.begin(), keeper.get());
-      vertex.stateful = std::move(keeper);
+      vertex.op = std::move(keeper);
     };
     std::visit(
         [&]<class Step>(const Step& step) {
@@ -198,7 +198,7 @@ Graph::Graph(const plan::Plan& plan, std::span<const std::unique_ptr<Sink>> sink
                                               std::unique_ptr<Transform>>) {
             vertex.transform = make_step(step, context);
           } else {
-            vertex.stateful = make_step(step, context);
+            vertex.op = make_step(step, context);
           }
         },
         node.step);
@@ -209,9 +209,9 @@ Graph::Graph(const plan::Plan& plan, std::span<const std::unique_ptr<Sink>> sink
 void Graph::connect(std::size_t vertex, std::span<const plan::NodeId> inputs) {
   Vertex& own = vertices_[vertex];
   own.inputs = inputs.size();
-  const Reading reading = own.stateful ? own.stateful->reading() : Reading{};
+  const Reading reading = own.op ? own.op->reading() : Reading{};
   for (std::size_t input = 0; input < inputs.size(); ++input) {
-    Needs needs = own.transform ? own.transform->needs() : own.stateful->needs(input);
+    Needs needs = own.transform ? own.transform->needs() : own.op->needs(input);
     // A union on the way puts its rows in order by their turns.
     if (input < reading.ordered.size() && reading.ordered[input]) needs.add(needs.slots().turn());
     needs_[inputs[input]].add(needs);

@@ -25,7 +25,7 @@ class Graph {
   /// A scan has neither a transform nor an operator.
   struct Vertex {
     std::unique_ptr<Transform> transform;
-    std::unique_ptr<Operator> stateful;
+    std::unique_ptr<Operator> op;
     std::size_t inputs = 0;
     std::size_t width = 0;
     bool is_sink = false;

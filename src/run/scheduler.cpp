@@ -47,12 +47,12 @@ Scheduler::Scheduler(Graph& graph, Sequencer& sequencer, Reader& reader, Problem
     Stage& stage = stages_[id];
     stage.scheduler = this;
     stage.vertex = id;
-    stage.stateful = vertices_[id].stateful.get();
-    if (stage.stateful == nullptr) continue;
+    stage.op = vertices_[id].op.get();
+    if (stage.op == nullptr) continue;
     stage.inputs = std::vector<Channel>(vertices_[id].inputs);
     stage.progress.resize(vertices_[id].inputs);
-    stage.time = times_.open(stage.stateful->name(), true);
-    stage.shard_time = times_.open("the shards of " + stage.stateful->name(), false);
+    stage.time = times_.open(stage.op->name(), true);
+    stage.shard_time = times_.open("the shards of " + stage.op->name(), false);
     open_sinks_ += vertices_[id].is_sink ? 1 : 0;
   }
   for (std::size_t id = stages_.size(); id-- > 0;) {
@@ -133,7 +133,7 @@ void Scheduler::work() {
 
 bool Scheduler::is_at_rest() const {
   return !is_sequencing_ && std::ranges::all_of(stages_, [this](const Stage& stage) {
-    return stage.stateful == nullptr || stage.has_ended || stage.steps == steps_;
+    return stage.op == nullptr || stage.has_ended || stage.steps == steps_;
   });
 }
 
@@ -205,7 +205,7 @@ void Scheduler::stop(std::exception_ptr failure) {
   if (open_sinks_ == 0 || has_drained_) return;
   problems_.interrupt();
   for (const Stage& stage : stages_) {
-    if (stage.stateful != nullptr) stage.stateful->interrupt();
+    if (stage.op != nullptr) stage.op->interrupt();
   }
 }
 
@@ -253,7 +253,7 @@ bool Scheduler::can_sequence() const {
   if (is_sequencing_ || is_settling_ || !may_have_step_) return false;
   const std::uint64_t most_steps = (2 * threads_) + 1;
   return std::ranges::none_of(stages_, [&](const Stage& stage) {
-    return stage.stateful != nullptr && !stage.has_ended && steps_ - stage.steps >= most_steps;
+    return stage.op != nullptr && !stage.has_ended && steps_ - stage.steps >= most_steps;
   });
 }
 
@@ -310,12 +310,12 @@ void Scheduler::serve(Lock& lock, Stage& stage, std::size_t input) {
   ++channel.taken;
   stage.is_running = true;
   if (message.parcel) {
-    unlocked(lock, stage.time, [&] { stage.stateful->accept(input, std::move(message.parcel), stage); });
+    unlocked(lock, stage.time, [&] { stage.op->accept(input, std::move(message.parcel), stage); });
   } else if (message.progress) {
     stage.progress[input] = std::move(*message.progress);
     channel.has_finished_step = true;
   }
-  if (stage.stateful->is_satisfied()) {
+  if (stage.op->is_satisfied()) {
     end_step(stage, {std::vector<Watermark>(vertices_[stage.vertex].width), true, true});
   } else if (std::ranges::all_of(stage.inputs, &Channel::has_finished_step)) {
     finish_step(lock, stage);
@@ -327,7 +327,7 @@ void Scheduler::serve(Lock& lock, Stage& stage, std::size_t input) {
 void Scheduler::finish_step(Lock& lock, Stage& stage) {
   Progress progress;
   unlocked(lock, stage.time, [&] {
-    progress = stage.stateful->finish_step(stage.progress, stage);
+    progress = stage.op->finish_step(stage.progress, stage);
     if (settings_.status != nullptr) post_status(stage, progress);
   });
   if (is_stopping_) return;
@@ -344,8 +344,8 @@ void Scheduler::post_status(Stage& stage, const Progress& progress) const {
   if (stage.posted_at_ns && now_ns - *stage.posted_at_ns < StatusBoard::between_posts_ns && !progress.ended)
     return;
   stage.posted_at_ns = now_ns;
-  StepStatus status{stage.stateful->name(), progress.ended ? 0 : stage.stateful->kept_bytes()};
-  stage.stateful->report(status.report);
+  StepStatus status{stage.op->name(), progress.ended ? 0 : stage.op->kept_bytes()};
+  stage.op->report(status.report);
   settings_.status->post(stage.vertex, std::move(status));
 }
 
@@ -411,7 +411,7 @@ void Scheduler::carry(std::size_t vertex, std::uint64_t number, const Batch& bat
       continue;
     }
     const StageTimes::Charge charge(next.is_sink ? encode_time_ : gather_time_);
-    Message message{true, own.rows == 0 ? nullptr : next.stateful->prepare(edge.input, std::move(own))};
+    Message message{true, own.rows == 0 ? nullptr : next.op->prepare(edge.input, std::move(own))};
     const Lock lock = monitor_.lock();
     post(edge, number, std::move(message));
     announce_work();

@@ -60,7 +60,7 @@ class Scheduler {
 
     Scheduler* scheduler = nullptr;
     std::size_t vertex = 0;
-    Operator* stateful = nullptr;
+    Operator* op = nullptr;
     std::vector<Channel> inputs;
     std::vector<Progress> progress;
     /// The channels that its output reaches.

@@ -1,13 +1,13 @@
-#include "pipeline/folder.h"
+#include "pipeline/folding.h"
 
 #include "pipeline/holdings.h"
 
 namespace tenon::detail {
 
-Folder::Folder(Node& node, std::shared_ptr<Accumulation> accumulation)
+FoldRunner::FoldRunner(Node& node, std::shared_ptr<Accumulation> accumulation)
     : node_(node), accumulation_(std::move(accumulation)), store_(*accumulation_->type) {}
 
-RowId Folder::filled(std::uint32_t slot) {
+RowId FoldRunner::filled(std::uint32_t slot) {
   if (slots_[slot] == join::no_row) {
     slots_[slot] = store_.make([this](void* room) {
       accumulation_->make_empty(room);
@@ -17,7 +17,7 @@ RowId Folder::filled(std::uint32_t slot) {
   return slots_[slot];
 }
 
-bool Folder::add(void* accumulator, const void* item, FunctionRef<Subject()> subject) {
+bool FoldRunner::add(void* accumulator, const void* item, FunctionRef<Subject()> subject) {
   const auto attempt = [&] { accumulation_->add(accumulator, item); };
   try {
     attempt();
@@ -28,7 +28,7 @@ bool Folder::add(void* accumulator, const void* item, FunctionRef<Subject()> sub
 }
 
 // To skip a merge would lose many items without a trace, so no policy allows it.
-void Folder::merge_into(std::uint32_t target, RowId later) {
+void FoldRunner::merge_into(std::uint32_t target, RowId later) {
   if (later == join::no_row) return;
   try {
     accumulation_->merge(store_[filled(target)], store_[later]);
@@ -37,13 +37,13 @@ void Folder::merge_into(std::uint32_t target, RowId later) {
   }
 }
 
-void Folder::answer_and_clear(std::uint32_t slot) {
+void FoldRunner::answer_and_clear(std::uint32_t slot) {
   answers_.push_back(filled(slot));
   slots_[slot] = join::no_row;
 }
 
-void Folder::run(std::span<const FoldStep> steps, std::size_t slots,
-                 FunctionRef<void(void*, std::uint32_t)> add_item) {
+void FoldRunner::run(std::span<const FoldStep> steps, std::size_t slots,
+                     FunctionRef<void(void*, std::uint32_t)> add_item) {
   if (slots_.size() < slots) slots_.resize(slots, join::no_row);
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const auto [op, target, source] = steps[i];
@@ -66,16 +66,16 @@ void Folder::run(std::span<const FoldStep> steps, std::size_t slots,
   }
 }
 
-void Folder::clear_answers() {
+void FoldRunner::clear_answers() {
   for (const RowId id : answers_) store_.release(id);
   answers_.clear();
 }
 
-void Folder::save(HoldingsWriter& out, ByteWriter& record, std::uint32_t slot) {
+void FoldRunner::save(HoldingsWriter& out, ByteWriter& record, std::uint32_t slot) {
   out.write_item(record, codec(), store_[filled(slot)]);
 }
 
-void Folder::restore(ByteReader& record, std::uint32_t slot) {
+void FoldRunner::restore(ByteReader& record, std::uint32_t slot) {
   if (slots_.size() <= slot) slots_.resize(slot + 1, join::no_row);
   const RowId id = HoldingsReader::read_item(record, codec(), store_);
   if (slots_[slot] == join::no_row) {

@@ -12,9 +12,9 @@
 // these run its steps on a user's accumulators.
 namespace tenon::detail {
 
-class Folder {
+class FoldRunner {
  public:
-  Folder(Node& node, std::shared_ptr<Accumulation> accumulation);
+  FoldRunner(Node& node, std::shared_ptr<Accumulation> accumulation);
 
   FoldMethod method() const { return accumulation_->can_merge ? FoldMethod::merge : FoldMethod::scan; }
 

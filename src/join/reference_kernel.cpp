@@ -1,10 +1,10 @@
-#include "join/lookup_kernel.h"
+#include "join/reference_kernel.h"
 
 #include <algorithm>
 
 namespace tenon::join {
 
-void LookupKernel::push(Side side, const Arrivals& rows) {
+void ReferenceKernel::push(Side side, const Arrivals& rows) {
   if (side == right) {
     std::size_t count = rows.size;
     for (std::size_t i = 0; rows.flags != nullptr && i < rows.size; ++i)
@@ -21,13 +21,13 @@ void LookupKernel::push(Side side, const Arrivals& rows) {
   for (std::size_t i = 0; i < rows.size; ++i) wait(rows.keys[i], rows.rows[i], rows.flag(i));
 }
 
-void LookupKernel::wait(Key key, RowId row, std::uint8_t flags) {
+void ReferenceKernel::wait(Key key, RowId row, std::uint8_t flags) {
   waiting_keys_.push_back(key);
   waiting_rows_.push_back(row);
   waiting_flags_.push_back(flags);
 }
 
-void LookupKernel::advance(const std::array<InputState, 2>& inputs) {
+void ReferenceKernel::advance(const std::array<InputState, 2>& inputs) {
   frontier_.advance(inputs);
   if (!is_loaded_ && frontier_[right].caught_up) {
     is_loaded_ = true;
@@ -44,7 +44,7 @@ void LookupKernel::advance(const std::array<InputState, 2>& inputs) {
   clear_table();
 }
 
-void LookupKernel::answer(const Arrivals& rows) {
+void ReferenceKernel::answer(const Arrivals& rows) {
   constexpr std::size_t tile_rows =
       256;  // The slots that they find are still in the first-level cache when marked.
   for (std::size_t first = 0; first < rows.size; first += tile_rows) {
@@ -53,7 +53,7 @@ void LookupKernel::answer(const Arrivals& rows) {
   }
 }
 
-const std::uint8_t* LookupKernel::test_candidates() {
+const std::uint8_t* ReferenceKernel::test_candidates() {
   for (Buffer<RowId>& rows : tested_) rows.clear();
   for (const Candidate& candidate : candidates_) {
     if (candidate.partner == nullptr) continue;
@@ -63,7 +63,7 @@ const std::uint8_t* LookupKernel::test_candidates() {
   return test(tested_[left], tested_[right]);
 }
 
-void LookupKernel::settle_candidates() {
+void ReferenceKernel::settle_candidates() {
   if (candidates_.empty()) return;
   const std::uint8_t* holds = has_condition_ ? test_candidates() : nullptr;
   for (const Candidate& candidate : candidates_) {
@@ -84,16 +84,16 @@ void LookupKernel::settle_candidates() {
   candidates_.clear();
 }
 
-Time LookupKernel::output_watermark(Side side) const {
+Time ReferenceKernel::output_watermark(Side side) const {
   return side == left && waiting_rows_.empty() ? end_of_time : start_of_time;
 }
 
-std::size_t LookupKernel::allocated_bytes() const {
+std::size_t ReferenceKernel::allocated_bytes() const {
   return table_bytes() + waiting_keys_.allocated_bytes() + waiting_rows_.allocated_bytes() +
          waiting_flags_.allocated_bytes();
 }
 
-void LookupKernel::visit_rows(Side side, FunctionRef<void(RowId&)> visit) {
+void ReferenceKernel::visit_rows(Side side, FunctionRef<void(RowId&)> visit) {
   if (side == left) {
     for (RowId& row : waiting_rows_) visit(row);
   } else {
@@ -101,7 +101,7 @@ void LookupKernel::visit_rows(Side side, FunctionRef<void(RowId&)> visit) {
   }
 }
 
-void LookupKernel::visit_records(FunctionRef<void(const Record&)> visit) {
+void ReferenceKernel::visit_records(FunctionRef<void(const Record&)> visit) {
   for (std::size_t i = 0; i < waiting_rows_.size(); ++i) {
     visit({.side = left,
            .row_flags = waiting_flags_[i],
@@ -118,7 +118,7 @@ void LookupKernel::visit_records(FunctionRef<void(const Record&)> visit) {
   });
 }
 
-void LookupKernel::restore(std::span<const Record> records) {
+void ReferenceKernel::restore(std::span<const Record> records) {
   std::vector<const Record*> waiting;
   for (const Record& record : records) {
     if (record.side == left) {

@@ -29,7 +29,7 @@ class ReferenceRow {
 
 /// What the joins that look a left row up among the right rows so far have in common. Left rows wait until
 /// the stored right rows are loaded, and are answered in their order.
-class LookupKernel : public BasicKernel {
+class ReferenceKernel : public BasicKernel {
  public:
   using BasicKernel::BasicKernel;
 
