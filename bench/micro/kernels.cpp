@@ -85,9 +85,6 @@ void two_inputs(benchmark::State& state, Rules rules, std::uint64_t distinct_key
 
 void aggregate(benchmark::State& state, std::uint64_t distinct_keys) {
   const std::array<Input, 2> inputs = {Input(1, distinct_keys), Input(2, distinct_keys)};
-  const auto in_turn = [](std::size_t count, FunctionRef<void(std::size_t)> task) {
-    for (std::size_t i = 0; i < count; ++i) task(i);
-  };
   const Measure measure{.length = 30 * second};
   std::size_t results = 0;
   for ([[maybe_unused]] auto iteration : state) {
@@ -98,7 +95,7 @@ void aggregate(benchmark::State& state, std::uint64_t distinct_keys) {
         kernel.add(side, rows, rows.rows, [](std::size_t /*row*/) {});
       }
       const InputState reached = state_before(first + limits::chunk_rows, true);
-      kernel.advance(std::array{reached, reached}, in_turn,
+      kernel.advance(std::array{reached, reached}, one_by_one,
                      [&](const AggregateResults& some) { results += some.tickets.size(); });
     }
   }

@@ -33,4 +33,9 @@ class FunctionRef<Result(Arguments...)> {
 /// Runs `task(0)` to `task(count - 1)`, perhaps on several threads, and returns when all are done.
 using ParallelFor = FunctionRef<void(std::size_t count, FunctionRef<void(std::size_t)> task)>;
 
+/// The ParallelFor of a single thread.
+inline constexpr auto one_by_one = [](std::size_t count, FunctionRef<void(std::size_t)> task) {
+  for (std::size_t index = 0; index < count; ++index) task(index);
+};
+
 }  // namespace tenon

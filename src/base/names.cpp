@@ -6,12 +6,12 @@
 #include <numeric>
 #include <vector>
 
+#include "base/utf8.h"
+
 namespace tenon {
 namespace {
 
 char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
-
-bool continues_character(char c) { return (static_cast<unsigned char>(c) & 0xC0) == 0x80; }
 
 // Insertions, deletions, changes and swaps of neighbours.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
@@ -80,6 +80,11 @@ std::string printable(std::string_view text, std::size_t max_bytes) {
     }
   }
   return size < text.size() ? result + "..." : result;
+}
+
+std::string printable_place(std::string_view place) {
+  constexpr std::size_t longest_place = 4096;
+  return printable(place, longest_place);
 }
 
 std::string between_quotes(std::string_view text, char quote) {

@@ -16,6 +16,8 @@ std::string did_you_mean(std::string_view name, std::span<const std::string> kno
 
 /// A user's text as it may stand in a message: control characters escaped, and cut if it is long.
 std::string printable(std::string_view text, std::size_t max_bytes = 80);
+/// The same for the name of a file, a partition or an output, which is of little use if it is cut.
+std::string printable_place(std::string_view place);
 
 /// As SQL has it: the quote is doubled within.
 std::string between_quotes(std::string_view text, char quote);

@@ -14,7 +14,7 @@ std::size_t character_bytes(std::string_view text) {
   if (text.size() < bytes) return 0;
   std::uint32_t code = first & (0x7FU >> bytes);
   for (const char next : text.substr(1, bytes - 1)) {
-    if ((static_cast<unsigned char>(next) & 0xC0) != 0x80) return 0;
+    if (!continues_character(next)) return 0;
     code = (code << 6) | (static_cast<unsigned char>(next) & 0x3FU);
   }
   constexpr std::array<std::uint32_t, 5> least = {0, 0, 0x80, 0x800, 0x10000};

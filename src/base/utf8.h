@@ -5,6 +5,7 @@
 
 namespace tenon {
 
+inline bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
 /// The bytes of the UTF-8 character that the text starts with, or 0 if it starts with none. It is not empty.
 std::size_t character_bytes(std::string_view text);
 

@@ -41,7 +41,7 @@ class Host {
   virtual void duplicate(Side side, RowId row) = 0;
 
   virtual void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> task) {
-    for (std::size_t i = 0; i < count; ++i) task(i);
+    one_by_one(count, task);
   }
 };
 

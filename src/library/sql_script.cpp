@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdio>
 
 #include "base/names.h"
 #include "job/job.h"
 #include "library/pushed_rows.h"
 #include "library/sql_results.h"
+#include "pipeline/reporting.h"
 #include "run/engine.h"
 
 namespace tenon {
@@ -37,10 +37,7 @@ SqlOptions checked(SqlOptions options) {
   if (options.threads == 0 || options.threads > limits::threads)
     throw UsageError(fmt::format("threads must be from 1 to {}", limits::threads));
   if (options.capacity == 0) throw UsageError("capacity must be at least 1");
-  if (!options.on_warning)
-    options.on_warning = [](std::string_view message) {
-      fmt::print(stderr, "tenon: warning: {}\n", message);
-    };
+  if (!options.on_warning) options.on_warning = print_warning;
   return options;
 }
 
@@ -48,13 +45,13 @@ Report public_report(const run::Report& ledger) {
   Report report{.is_complete = !ledger.was_stopped};
   const auto add = [&report](NodeReport node) {
     const auto before = std::ranges::count(report.nodes, node.kind, &NodeReport::kind);
-    if (node.name.empty()) node.name = before == 0 ? node.kind : fmt::format("{} {}", node.kind, before + 1);
+    if (node.name.empty()) node.name = default_name(node.kind, before);
     report.nodes.push_back(std::move(node));
   };
   for (const run::InputReport& input : ledger.inputs)
     add({input.name, "source", input.read, input.read - input.rejected, input.rejected});
   for (const run::JoinReport& join : ledger.joins) {
-    NodeReport node{.kind = join.kind == "keyed" ? "join" : join.kind + " join", .emitted = join.emitted};
+    NodeReport node{.kind = join_node_kind(join.kind), .emitted = join.emitted};
     for (const run::SideReport& side : join.sides) {
       node.sides.push_back(side.counts);
       node.received += side.counts.rows;

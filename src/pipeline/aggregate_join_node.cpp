@@ -102,10 +102,7 @@ class AggregateJoinNode final : public Node {
   void advance() override {
     Progress own = watermarks_.advance();
     for (std::size_t i = 0; i < states_.size(); ++i) states_[i] = watermarks_.state(i);
-    const auto in_turn = [](std::size_t count, FunctionRef<void(std::size_t)> task) {
-      for (std::size_t i = 0; i < count; ++i) task(i);
-    };
-    kernel_->advance(states_, in_turn, [this](const join::AggregateResults& results) { give(results); });
+    kernel_->advance(states_, one_by_one, [this](const join::AggregateResults& results) { give(results); });
     collect(context.has_backlog || !own.is_caught_up, own.has_ended());
     own.watermark = std::max(progress.watermark, kernel_->output_watermark());
     if (held_items() > 0) own.idle_since.reset();

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <set>
 
 #include "base/names.h"
 #include "pipeline/checkpointer.h"
+#include "pipeline/reporting.h"
 #include "pipeline/wiring.h"
 #include "tenon/detail/nodes.h"
 #include "tenon/error.h"
@@ -23,9 +23,7 @@ NodeReport blank_report(const Node& node) {
 
 }  // namespace
 
-Graph::Graph() {
-  context.on_warning = [](std::string_view message) { fmt::print(stderr, "tenon: warning: {}\n", message); };
-}
+Graph::Graph() { context.on_warning = print_warning; }
 
 // A node may hold items that point into those before it.
 Graph::~Graph() {
@@ -47,10 +45,8 @@ void Graph::check_is_open() const {
 
 Node& Graph::adopt(std::unique_ptr<Node> node) {
   check_is_open();
-  if (!node->is_named) {
-    const auto before = std::ranges::count(nodes_, node->kind, &Node::kind);
-    node->name = before == 0 ? node->kind : fmt::format("{} {}", node->kind, before + 1);
-  }
+  if (!node->is_named)
+    node->name = default_name(node->kind, std::ranges::count(nodes_, node->kind, &Node::kind));
   for (const Node* input : node->inputs) {
     if (&input->graph != this) node->refuse(fmt::format("{} belongs to another pipeline", input->label()));
   }

@@ -1,17 +1,11 @@
 #include "pipeline/hub.h"
 
-#include <algorithm>
 #include <utility>
 
+#include "base/sleep.h"
 #include "tenon/time.h"
 
 namespace tenon::detail {
-namespace {
-
-// A longer wait could overflow the clock's arithmetic.
-Duration bounded(Time span) { return Duration(std::min(span, 365 * ns_per_day)); }
-
-}  // namespace
 
 // The date is read once, so that setting the machine's clock times nothing out.
 Time Hub::now() const {
@@ -36,16 +30,7 @@ void Hub::announce() {
 }
 
 void Hub::wait_for_news(Lock& lock, Time deadline, const std::stop_token& stop) {
-  news_.wait_for(lock, stop, bounded(shifted(deadline, -now())), [this] { return has_news; });
-}
-
-bool sleep_for(Time span, const std::stop_token& stop) {
-  if (span > 0) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(lock, stop, bounded(span), [] { return false; });
-  }
-  return !stop.stop_requested();
+  news_.wait_for(lock, stop, bounded_wait(Duration(shifted(deadline, -now()))), [this] { return has_news; });
 }
 
 }  // namespace tenon::detail

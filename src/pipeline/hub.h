@@ -46,7 +46,4 @@ class Hub {
   std::chrono::system_clock::time_point start_ = std::chrono::system_clock::now();
 };
 
-/// Returns false, at once, if it is asked to stop.
-bool sleep_for(Time span, const std::stop_token& stop);
-
 }  // namespace tenon::detail

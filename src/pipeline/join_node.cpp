@@ -8,6 +8,7 @@
 #include "pipeline/graph.h"
 #include "pipeline/intake.h"
 #include "pipeline/join_rules.h"
+#include "pipeline/reporting.h"
 #include "pipeline/saving.h"
 #include "pipeline/watermarks.h"
 
@@ -22,8 +23,7 @@ using join::Side;
 class JoinNode final : public Node, private join::Host {
  public:
   JoinNode(const KeyedInput& left_input, const KeyedInput& right_input, const JoinSpec& spec)
-      : Node(left_input.node->graph,
-             spec.family == Family::keyed ? "join" : std::string(join::kind_name(spec.family)) + " join",
+      : Node(left_input.node->graph, join_node_kind(join::kind_name(spec.family)),
              {left_input.node, right_input.node}, &pair_type_),
         spec_(spec),
         rules_(kernel_rules(spec)),

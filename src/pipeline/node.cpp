@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/names.h"
+#include "base/sleep.h"
 #include "pipeline/graph.h"
 #include "tenon/error.h"
 
@@ -84,7 +85,7 @@ bool Node::recover(FunctionRef<void()> again, const Subject& subject) {
   // The checkpoint of a stop would make it final that the item was given up early.
   const std::stop_token stop = context.has_checkpoints ? std::stop_token() : context.stop;
   for (unsigned retry = 0; retry < policy.retries; ++retry) {
-    if (context.may_block && !sleep_for(backoff(retry), stop)) break;
+    if (context.may_block && !sleep_unless_stopped(Duration(backoff(retry)), stop)) break;
     ++retries_;
     try {
       again();

@@ -1,5 +1,7 @@
 #include "pipeline/pump.h"
 
+#include "base/sleep.h"
+
 namespace tenon::detail {
 
 Pump::Pump(const Node& source, std::unique_ptr<Generator> generator, Inbox& inbox)
@@ -27,7 +29,7 @@ bool Pump::generate(const std::stop_token& stop) {
       return generator_->next(items_.end(), stop);
     } catch (...) {
       if (retry == source_.policy.retries ||
-          (source_.context.may_block && !sleep_for(source_.backoff(retry), stop))) {
+          (source_.context.may_block && !sleep_unless_stopped(Duration(source_.backoff(retry)), stop))) {
         generator_->skip();
         throw;
       }

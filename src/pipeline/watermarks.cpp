@@ -23,13 +23,10 @@ Progress Watermarks::advance() {
     combined.idle_since = std::max(combined.idle_since, input.idle_since);
     if (!input.idle_since && !input.has_ended()) active = std::min(active.value_or(end_of_time), inputs_[i]);
   }
-  if (combined.idle_since) {
-    const Time carried_to = active ? *active : pace_of_idle_inputs();
-    for (Time& watermark : inputs_) watermark = std::max(watermark, carried_to);
-  }
+  if (combined.idle_since) carry_idle_inputs(active);
   if (active) {
     combined.idle_since.reset();
-    lag_.reset();
+    idle_rule_.wake();
     active_at_ = node_.context.now;
   }
   follows_clock_ = combined.follows_clock;
@@ -37,7 +34,7 @@ Progress Watermarks::advance() {
   return combined;
 }
 
-Time Watermarks::pace_of_idle_inputs() {
+void Watermarks::carry_idle_inputs(std::optional<Time> active) {
   Time furthest = start_of_time;
   Time since = active_at_;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
@@ -46,9 +43,11 @@ Time Watermarks::pace_of_idle_inputs() {
     furthest = std::max(furthest, inputs_[i]);
     since = std::max(since, *idle_since);
   }
-  if (furthest == start_of_time) return furthest;
-  if (!lag_) lag_ = Int128{since} - furthest;
-  return std::max(furthest, saturate(node_.context.now - *lag_));
+  const auto start = furthest == start_of_time ? std::nullopt : std::optional<Int128>(furthest);
+  const std::optional<Int128> carried = idle_rule_.carried_to(active, start, since, node_.context.now);
+  if (!carried) return;
+  const Time least = active ? *active : std::max(furthest, saturate(*carried));
+  for (Time& watermark : inputs_) watermark = std::max(watermark, least);
 }
 
 Time Watermarks::next_tick() const {
@@ -60,7 +59,7 @@ void Watermarks::save(ByteWriter& out) const {
   for (const Time watermark : inputs_) out.put(watermark);
   out.put(follows_clock_);
   put_optional(out, active_at_ == node_.context.now ? std::nullopt : std::optional(active_at_));
-  put_optional(out, lag_);
+  put_optional(out, idle_rule_.lag);
 }
 
 // Between runs, no one has looked whether the inputs are idle, so W has stood still.
@@ -69,8 +68,8 @@ void Watermarks::restore(Restoring& in) {
   least_ = std::ranges::min(inputs_);
   in.state.into(follows_clock_);
   active_at_ = in.after_pause(get_optional<Time>(in.state)).value_or(node_.context.now);
-  lag_ = get_optional<Int128>(in.state);
-  if (lag_) *lag_ += in.pause;
+  idle_rule_.lag = get_optional<Int128>(in.state);
+  if (idle_rule_.lag) *idle_rule_.lag += in.pause;
 }
 
 Chunk Watermarks::stamp(std::size_t input, const Chunk& chunk) {

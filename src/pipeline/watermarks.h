@@ -3,12 +3,12 @@
 #include <optional>
 #include <vector>
 
+#include "base/idle_rule.h"
 #include "pipeline/node.h"
 
 namespace tenon::detail {
 
-/// The watermarks of a node's inputs, and W, the least of them. An idle input is carried along by the others,
-/// and while all are idle they go on at the pace of the clock.
+/// The watermarks of a node's inputs, and W, the least of them. Idle inputs follow the IdleRule.
 class Watermarks {
  public:
   explicit Watermarks(const Node& node) : node_(node), inputs_(node.inputs.size(), start_of_time) {}
@@ -37,7 +37,7 @@ class Watermarks {
 
  private:
   Chunk clamp(const Chunk& chunk, Time floor, Time ceiling);
-  Time pace_of_idle_inputs();
+  void carry_idle_inputs(std::optional<Time> active);
 
   const Node& node_;
   std::vector<Time> inputs_;
@@ -45,8 +45,7 @@ class Watermarks {
   bool follows_clock_ = false;
   /// When it last advanced with an input that was not idle.
   Time active_at_ = start_of_time;
-  /// While all are idle: how far W is behind the clock.
-  std::optional<Int128> lag_;
+  IdleRule idle_rule_;
   std::array<Time, chunk_items> stamps_;
 };
 

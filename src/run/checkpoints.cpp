@@ -72,7 +72,7 @@ std::unique_ptr<Sink> Checkpoints::open_sink(const plan::Sink& sink, const Schem
     throw UsageError(
         fmt::format("two outputs go to {}, and a checkpoint could not tell them apart. Make them one, "
                     "with UNION ALL",
-                    printable(output->destination(), 4096)));
+                    printable_place(output->destination())));
   }
   outputs_.push_back(output.get());
   if (commit_point_ == nullptr && output->may_be_commit_point()) commit_point_ = output.get();
@@ -98,7 +98,7 @@ void Checkpoints::settle_prepared() {
       throw Error(fmt::format(
           "{} no longer knows which checkpoint it took last, so it may or may not have the results "
           "of checkpoint {}. To go on as if it had not, remove tenon.checkpoint.next from {}",
-          printable(saved.destination, 4096), number, quoted_path(folder_.path())));
+          printable_place(saved.destination), number, quoted_path(folder_.path())));
     }
   }
 }
@@ -110,7 +110,7 @@ void Checkpoints::choose(Graph& graph, Problems& problems) {
   settle_prepared();
   if (!folder_.current() && commit_point_ != nullptr && commit_point_->last_delivered() > 0)
     throw Overtaken(fmt::format("another process has begun to write to {}",
-                                printable(commit_point_->destination(), 4096)));
+                                printable_place(commit_point_->destination())));
   if (!folder_.current()) return;
   resumed_from_ = folder_.current()->number;
   saved_body_ = folder_.current()->body;

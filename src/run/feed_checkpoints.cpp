@@ -41,7 +41,7 @@ Cursor& Feed::add_cursor(Partition* partition, const Start& start) {
     throw Error(
         fmt::format("{} had ended at the checkpoint, so it can't go on with {}. To join all of it anew, "
                     "name another checkpoint folder",
-                    printable(source_.name), printable(problems_.partition_name(number), 4096)));
+                    printable(source_.name), printable_place(problems_.partition_name(number))));
   }
   return cursor;
 }

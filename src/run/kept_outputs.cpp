@@ -115,13 +115,13 @@ void KeptOutput::take_over(const SavedOutput& saved, std::uint64_t checkpoint, b
     throw Overtaken(fmt::format(
         "{} has the results of checkpoint {}, and {} has only checkpoint {}. It is an old copy, and "
         "to go on from it would repeat rows",
-        printable(destination_, 4096), last_delivered(), quoted_path(folder_.path()), checkpoint));
+        printable_place(destination_), last_delivered(), quoted_path(folder_.path()), checkpoint));
   } else if (transactional_ != nullptr && last_delivered() < checkpoint && saved.has_results()) {
     if (last_delivered() + 1 < checkpoint && !may_repeat) {
       throw Error(fmt::format(
           "{} no longer knows which checkpoint it took last, so it may or may not have the results "
           "of checkpoint {}. To write them all the same, pass --rebuild",
-          printable(destination_, 4096), checkpoint));
+          printable_place(destination_), checkpoint));
     }
     leaving_ = folder_.tape(waiting);
     missed_checkpoint_ = checkpoint;

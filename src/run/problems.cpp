@@ -12,8 +12,6 @@
 namespace tenon::run {
 namespace {
 
-constexpr std::size_t longest_place = 4096;
-
 Origin origin_of(const Batch& batch, std::size_t row) {
   const ColumnPtr& origins = batch.columns[Slots::of(batch).origin()];
   return origins ? origins->values<Origin>()[row] : 0;
@@ -116,7 +114,7 @@ void Problems::reject(Origin origin, const std::string& message, std::string_vie
                       const char* reason, std::optional<bool> is_news) {
   const bool is_told = is_news.value_or(!is_muted_);
   if (is_told && !takes_letters() && !settings_.skip_bad_rows) {
-    throw Error(fmt::format("{}: {}", printable(place_text(origin), longest_place), message));
+    throw Error(fmt::format("{}: {}", printable_place(place_text(origin)), message));
   }
   const std::lock_guard lock(mutex_);
   if (is_result || origin == 0) {
@@ -131,8 +129,7 @@ void Problems::reject(Origin origin, const std::string& message, std::string_vie
 void Problems::lookup_failed(const Batch& batch, std::size_t row, const std::string& message,
                              bool is_result) {
   const Origin origin = place_of(origin_of(batch, row));
-  if (!takes_letters())
-    throw Error(fmt::format("{}: {}", printable(place_text(origin), longest_place), message));
+  if (!takes_letters()) throw Error(fmt::format("{}: {}", printable_place(place_text(origin)), message));
   reject(origin, message, record_of(batch, row), is_result, "lookup_failed");
 }
 
@@ -159,7 +156,7 @@ std::string Problems::explain(const LateRow& late, Origin origin) const {
                   time_text(late.time_type, late.time), time_text(late.time_type, late.stamp.time));
   const Origin mover = place_of(late.stamp.mover);
   if (mover == 0) return message;
-  message += fmt::format(", where {} had moved it", printable(place_text(mover), longest_place));
+  message += fmt::format(", where {} had moved it", printable_place(place_text(mover)));
   const std::optional<Int128> delay_ns = saving_delay_ns(late);
   if (!delay_ns) return message;
   const plan::Source& moved = plan_.sources[partition_at(mover).source];
@@ -171,7 +168,7 @@ std::string Problems::explain(const LateRow& late, Origin origin) const {
 void Problems::late(const LateRow& late, join::OnLate policy) {
   const Origin origin = place_of(origin_of(late.batch, late.row));
   const auto with_place = [&] {
-    return fmt::format("{}: {}.", printable(place_text(origin), longest_place), explain(late, origin));
+    return fmt::format("{}: {}.", printable_place(place_text(origin)), explain(late, origin));
   };
   if (policy == join::OnLate::fail) throw Error(with_place());
 

@@ -53,7 +53,7 @@ void QuietInputs::carry_idle_inputs(std::int64_t now_ns) {
     if (inputs_[source].is_idle) {
       carry(source, now_ns);
     } else {
-      inputs_[source].lag_ns.reset();
+      inputs_[source].rule.wake();
     }
   }
 }
@@ -74,13 +74,9 @@ void QuietInputs::carry(std::size_t source, std::int64_t now_ns) {
       active_ns = std::min(active_ns.value_or(watermark_ns), watermark_ns);
     }
   }
-  if (active_ns) {
-    input.lag_ns.reset();
-    feed.carry_to(*active_ns);
-  } else if (furthest_ns > feed.in_ns(start_of_time)) {
-    if (!input.lag_ns) input.lag_ns = now_ns - furthest_ns;
-    feed.carry_to(now_ns - *input.lag_ns);
-  }
+  const auto start_ns = furthest_ns > feed.in_ns(start_of_time) ? std::optional(furthest_ns) : std::nullopt;
+  if (const auto watermark_ns = input.rule.carried_to(active_ns, start_ns, now_ns, now_ns))
+    feed.carry_to(*watermark_ns);
 }
 
 const Cursor* QuietInputs::hindmost_of(std::size_t source) const {
@@ -114,9 +110,9 @@ void QuietInputs::warn_of_stalls(std::int64_t now_ns) {
     warned_of_.push_back(cursor->partition);
     problems_.warn(
         fmt::format("{} has given no row for {}, and holds the watermark of \"{}\" back, so the results that "
-                    "wait for that "
-                    "do not come out. To go on without a quiet partition, give the stream an idle_timeout.",
-                    printable(problems_.partition_name(cursor->partition), 4096), span_text(limits::stall_ns),
+                    "wait for that do not come out. To go on without a quiet partition, give the stream an "
+                    "idle_timeout.",
+                    printable_place(problems_.partition_name(cursor->partition)), span_text(limits::stall_ns),
                     printable(feed.source().name)));
   }
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/idle_rule.h"
 #include "run/feed.h"
 
 namespace tenon::run {
@@ -28,8 +29,7 @@ class QuietInputs {
     /// Whether one of those steps has results that wait for its watermark.
     bool is_waited_for = false;
     bool is_idle = false;
-    /// While all its companions are idle: how far its watermark is behind the clock.
-    std::optional<Int128> lag_ns;
+    IdleRule rule;
   };
 
   void find_companions(const plan::Plan& plan);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "base/sleep.h"
 #include "run/checkpoints.h"
 
 namespace tenon::run {
@@ -15,11 +16,7 @@ constexpr std::size_t calm_rows = 1024;
 
 std::jthread start_ticker(std::function<void()> tick) {
   return std::jthread([tick = std::move(tick)](const std::stop_token& done) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any never;
-    const auto is_done = [&done] { return done.stop_requested(); };
-    while (!never.wait_for(lock, done, std::chrono::nanoseconds(limits::tick_ns), is_done)) tick();
+    while (sleep_unless_stopped(std::chrono::nanoseconds(limits::tick_ns), done)) tick();
   });
 }
 

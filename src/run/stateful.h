@@ -104,7 +104,7 @@ class NoOutlet final : public Outlet {
   /// Some counts are kept as results are made.
   void emit(std::function<Batch()> make) override { make(); }
   void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> task) override {
-    for (std::size_t index = 0; index < count; ++index) task(index);
+    one_by_one(count, task);
   }
   void unwind_if_stopping() override {}
   void wait_for_batches() override {}

@@ -1,11 +1,14 @@
 #include <gtest/gtest.h>
 
 #include <numeric>
+#include <thread>
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/idle_rule.h"
 #include "base/memory_budget.h"
 #include "base/names.h"
+#include "base/sleep.h"
 #include "base/time.h"
 
 namespace tenon {
@@ -18,6 +21,26 @@ TEST(Time, ShiftsSaturateAndInfinitiesStay) {
   EXPECT_EQ(shifted(start_of_time, 10), start_of_time);
   EXPECT_EQ(floor_div(-1, 10), -1);
   EXPECT_EQ(floor_div(-10, 10), -1);
+}
+
+TEST(IdleRule, FollowsActiveInputsAndElseTheClock) {
+  IdleRule rule;
+  EXPECT_FALSE(rule.carried_to(std::nullopt, std::nullopt, 1000, 1000));
+  EXPECT_TRUE(rule.carried_to(std::nullopt, 50, 1000, 1003) == 53);
+  EXPECT_TRUE(rule.carried_to(std::nullopt, 53, 1010, 1010) == 60);
+  EXPECT_TRUE(rule.carried_to(20, 60, 1010, 1020) == 20);
+  EXPECT_TRUE(rule.carried_to(std::nullopt, 60, 2000, 2001) == 61);
+}
+
+TEST(Sleep, SaysWhetherItWasStopped) {
+  EXPECT_TRUE(sleep_unless_stopped(std::chrono::nanoseconds(1), {}));
+  bool has_slept = true;
+  std::jthread sleeper([&has_slept](const std::stop_token& stop) {
+    has_slept = sleep_unless_stopped(std::chrono::nanoseconds::max(), stop);
+  });
+  sleeper.request_stop();
+  sleeper.join();
+  EXPECT_FALSE(has_slept);
 }
 
 TEST(Buffer, KeepsItsValuesThroughEveryKindOfGrowth) {

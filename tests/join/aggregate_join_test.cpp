@@ -11,10 +11,6 @@
 namespace tenon::join {
 namespace {
 
-constexpr auto serially = [](std::size_t count, FunctionRef<void(std::size_t)> task) {
-  for (std::size_t i = 0; i < count; ++i) task(i);
-};
-
 std::set<Key> keys_of(AggregateJoin& join) {
   std::set<Key> keys;
   join.visit_keys([&](Key key) { keys.insert(key); });
@@ -60,7 +56,7 @@ class Checker final : Observer {
                return input.watermark > row.time || (input.caught_up && rules_.wait == Wait::caught_up);
              });
     };
-    join_->advance(inputs, serially, [&](const AggregateResults& results) {
+    join_->advance(inputs, one_by_one, [&](const AggregateResults& results) {
       for (const RowId ticket : results.tickets) {
         EXPECT_TRUE(is_due(rows_[ticket]));
         EXPECT_TRUE(rows_[ticket].is_alone() || rows_[ticket].time >= promised);
@@ -252,7 +248,7 @@ struct Meter {
     join.add(branch, {1, &name, &key, &time}, &name, [](std::size_t /*position*/) { ADD_FAILURE(); });
   }
   void advance(Time watermark) {
-    join.advance(std::vector<InputState>(2, {watermark, true, true}), serially,
+    join.advance(std::vector<InputState>(2, {watermark, true, true}), one_by_one,
                  [&](const AggregateResults& results) {
                    for (const FoldTape& tape : results.tapes) {
                      for (const FoldTape::Track& track : tape.tracks()) steps += track.steps.size();

@@ -4,10 +4,10 @@
 #include <string>
 #include <string_view>
 
+#include "base/utf8.h"
+
 // Valid UTF-8, by the character: here a character is a code point.
 namespace tenon::expr {
-
-inline bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
 
 inline std::size_t count_characters(std::string_view text) {
   return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, continues_character));
