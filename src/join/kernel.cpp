@@ -4,14 +4,6 @@
 
 namespace tenon::join {
 
-Snapshot Kernel::export_state(HashRange range) {
-  Snapshot snapshot{inputs(), tally(), {}};
-  visit_records([&](const Record& record) {
-    if (shard_of(record.key, range.count) == range.index) snapshot.records.push_back(record);
-  });
-  return snapshot;
-}
-
 std::unique_ptr<Kernel> make_kernel(const Setup& setup) {
   const Rules& rules = setup.rules;
   if (!rules.enriches()) {

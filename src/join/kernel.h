@@ -93,12 +93,6 @@ struct Snapshot {
   std::vector<Record> records;
 };
 
-/// One of `count` equal ranges of the fixed key hash.
-struct HashRange {
-  std::size_t index = 0;
-  std::size_t count = 1;
-};
-
 /// A join of two inputs, as a plain state machine. One thread at a time may use it.
 ///
 /// The answer does not depend on how the rows are cut into pushes, nor on when `advance` is called. Unless
@@ -127,10 +121,8 @@ class Kernel {
   virtual void visit_records(FunctionRef<void(const Record&)> visit) = 0;
   virtual std::array<InputState, 2> inputs() const = 0;
 
-  /// The inputs and the tally, which are the whole join's, and the records of the keys in a range.
-  Snapshot export_state(HashRange range = {});
-  /// For a new kernel with the same rules. The records of several ranges may stand one after another. It may
-  /// be called again with more, but those for which `must_come_together` holds come in the last call.
+  /// For a new kernel with the same rules. The records of several sets of keys may stand one after another.
+  /// It may be called again with more, but those for which `must_come_together` holds come in the last call.
   virtual void import_state(const Snapshot& snapshot) = 0;
 };
 

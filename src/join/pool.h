@@ -10,7 +10,6 @@ template <class Value>
 class Pool {
  public:
   using Handle = std::uint32_t;
-  static constexpr Handle none = 0;
 
   /// The value is as its last user left it. References to the others do not survive this.
   Handle take() {

@@ -6,6 +6,12 @@
 namespace tenon::join {
 namespace {
 
+/// One of `count` equal ranges of the fixed key hash.
+struct HashRange {
+  std::size_t index = 0;
+  std::size_t count = 1;
+};
+
 /// One shard's rows of a push.
 class Share {
  public:

@@ -54,15 +54,21 @@ class Harness final : public Host, public Observer {
     advance({{{left_watermark, true, true}, {right_watermark, true, true}}});
   }
 
+  /// Its records come range by range of the key hash, as they do from the parts of a spill.
+  Snapshot snapshot(std::size_t ranges = 1) const {
+    Snapshot state{kernel->inputs(), kernel->tally(), {}};
+    kernel->visit_records([&state](const Record& record) { state.records.push_back(record); });
+    std::ranges::stable_sort(state.records, {},
+                             [ranges](const Record& record) { return shard_of(record.key, ranges); });
+    return state;
+  }
+
   /// Goes on with a new kernel, which gets the old one's state in so many hash ranges.
   void move_state(std::size_t ranges, std::size_t shards) {
-    Snapshot snapshot = kernel->export_state({0, ranges});
-    for (std::size_t range = 1; range < ranges; ++range) {
-      std::ranges::copy(kernel->export_state({range, ranges}).records, std::back_inserter(snapshot.records));
-    }
+    const Snapshot state = snapshot(ranges);
     setup_.shards = shards;
     kernel = make_kernel(setup_);
-    kernel->import_state(snapshot);
+    kernel->import_state(state);
     kernel->flush();
   }
 

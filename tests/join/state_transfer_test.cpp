@@ -106,7 +106,7 @@ void expect_accounted_for(const Harness& join) {
     EXPECT_EQ(tally.counts[side].held(), 0);
     EXPECT_EQ(join.held(side), std::vector<RowId>());
   }
-  EXPECT_TRUE(join.kernel->export_state().records.empty());
+  EXPECT_TRUE(join.snapshot().records.empty());
 }
 
 class StateTransfer : public testing::TestWithParam<Family> {};
