@@ -160,6 +160,10 @@ class ArrivalKernel final : public TwoSidedKernel {
       }
       keep(scope, handle, (record.flags & Record::matched) != 0);
     }
+    // max_matched_keys may be lower than it was.
+    for (auto& [window, scope] : scopes_) {
+      while (remembers_too_many(scope)) forget_oldest(scope);
+    }
   }
 
   bool is_interval() const { return rules_.family == Family::interval; }
@@ -211,7 +215,7 @@ class ArrivalKernel final : public TwoSidedKernel {
       const Row& partner = rows_[seats_[partners_[0]].row];
       remember(scope, row.key, ++sequence_, std::max(deadline(row), deadline(partner)));
       release(scope, partners_[0], window);
-      forget_oldest(scope);
+      if (remembers_too_many(scope)) forget_oldest(scope);
       return Outcome::matched;
     }
 
@@ -331,10 +335,10 @@ class ArrivalKernel final : public TwoSidedKernel {
     erase_if_unused(scope, key);
   }
 
-  void forget_oldest(Scope& scope) {
-    const auto most = rules_.one_to_one->max_matched_keys;
-    if (most && scope.matches.size() > *most) forget(scope, scope.matches.begin()->second);
+  bool remembers_too_many(const Scope& scope) const {
+    return !scope.matches.empty() && scope.matches.size() > *rules_.one_to_one->max_matched_keys;
   }
+  void forget_oldest(Scope& scope) { forget(scope, scope.matches.begin()->second); }
 
   static void erase_if_unused(Scope& scope, Key key) {
     const KeyState& state = *scope.keys.find(key);

@@ -144,6 +144,20 @@ TEST_P(StateTransfer, ChangesNothing) {
   }
 }
 
+TEST(LowerCap, OnMatchedKeysHoldsAtOnce) {
+  const auto remembering = [](std::uint64_t keys) {
+    return join::Setup{.rules = {.one_to_one = OneToOne{OnDuplicate::dead_letter, keys}}};
+  };
+  Harness before(remembering(3));
+  before.push(left, {{1, 1}, {2, 2}, {3, 3}});
+  before.push(right, {{11, 1}, {12, 2}, {13, 3}});
+  Harness after(remembering(1));
+  after.kernel->import_state(before.snapshot());
+  after.push(left, {{4, 1}, {5, 2}, {6, 3}});
+  EXPECT_EQ(after.duplicates, std::vector<RowId>{6});
+  EXPECT_EQ(after.held(left), (std::vector<RowId>{4, 5}));
+}
+
 INSTANTIATE_TEST_SUITE_P(Families, StateTransfer,
                          testing::Values(Family::keyed, Family::interval, Family::window, Family::asof,
                                          Family::latest, Family::current, Family::all));
