@@ -102,6 +102,35 @@ TEST(Errors, ASourceGoesOnPastAnItemThatItCannotMake) {
   }
 }
 
+/// The rows 0 to 2, as a database's cursor gives them. Each fetch fails at its first attempt.
+struct FlakyCursor {
+  using value_type = int;
+  using difference_type = std::ptrdiff_t;
+
+  int operator*() const { return row; }
+  FlakyCursor& operator++() {
+    has_failed = !has_failed;
+    if (has_failed) throw std::runtime_error("the server is busy");
+    ++row;
+    return *this;
+  }
+  void operator++(int) { ++*this; }
+  bool operator==(std::default_sentinel_t /*end*/) const { return row == 3; }
+
+  int row = 0;
+  bool has_failed = false;
+};
+
+TEST(Errors, ARetryOfARangesStepRepeatsNoItem) {
+  Pipeline pipeline;
+  std::vector<int> rows;
+  collect(pipeline.source("rows", std::ranges::subrange(FlakyCursor(), std::default_sentinel))
+              .on_error({.retries = 1}),
+          rows);
+  EXPECT_EQ(Driver(pipeline).finish()["rows"].retries, 3U);
+  EXPECT_THAT(rows, ElementsAre(0, 1, 2));
+}
+
 TEST(Errors, AJoinSaysWhichSideAndKey) {
   Pipeline pipeline;
   const auto key = [](const Event& event) { return unless_odd(event.key); };

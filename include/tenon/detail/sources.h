@@ -45,7 +45,12 @@ class RangeGenerator final : public Generator {
   // It steps only when the next item is wanted, since a step may wait for input.
   bool next(void* item, const std::stop_token& /*stop*/) override {
     if (!at_) at_.emplace(std::ranges::begin(range_));
-    if (std::exchange(is_done_with_item_, false)) ++*at_;
+    if (is_done_with_item_) {
+      // A step that has thrown is taken again, unless that has ended the range, as it ends a coroutine.
+      if (std::exchange(is_stepping_, true) && *at_ == std::ranges::end(range_)) return false;
+      ++*at_;
+      is_done_with_item_ = is_stepping_ = false;
+    }
     if (*at_ == std::ranges::end(range_)) return false;
     if constexpr (can_copy<ElementOf<Range>>()) {
       ::new (item) ElementOf<Range>(**at_);
@@ -61,6 +66,7 @@ class RangeGenerator final : public Generator {
   Range range_;
   std::optional<IteratorOf<Range>> at_;
   bool is_done_with_item_ = false;
+  bool is_stepping_ = false;
 };
 
 template <class F>
