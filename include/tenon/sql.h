@@ -23,19 +23,41 @@
 // Runs what `tenon run` does inside your program. Link tenon::sql.
 namespace tenon {
 
+class SqlValue;
+
 namespace detail {
+
 class SqlResults;
 class SqlRun;
+
+using MicrosecondTime = std::chrono::sys_time<std::chrono::microseconds>;
+using SqlVariant = std::variant<std::monostate, bool, std::int64_t, std::uint64_t, double, std::string_view,
+                                MicrosecondTime, Timestamp, Duration>;
+const SqlVariant& variant_of(const SqlValue& value);
+
+/// What would overflow becomes the longest span, which no column takes.
+template <class To, class Span>
+To saturated(Span span) {
+  using Seconds = std::chrono::duration<double>;
+  // Inside the range by more than a double's rounding.
+  constexpr Seconds longest = Seconds(To::max()) * (1 - 1e-12);
+  return span < longest && span > -longest ? To(span) : To::max();
+}
+
+/// In nanoseconds only if it needs them, since those span fewer years.
+template <class Span>
+auto sql_time(std::chrono::sys_time<Span> time) {
+  using To =
+      std::conditional_t<std::convertible_to<Span, std::chrono::microseconds>, MicrosecondTime, Timestamp>;
+  return To(saturated<typename To::duration>(time.time_since_epoch()));
+}
+
 }  // namespace detail
 
 /// One value of a row that is pushed. It is converted to its column's type as CAST would, so a text can stand
 /// for a value of any type. It only points to a text.
 class SqlValue {
  public:
-  using Microseconds = std::chrono::sys_time<std::chrono::microseconds>;
-  using Variant = std::variant<std::monostate, bool, std::int64_t, std::uint64_t, double, std::string_view,
-                               Microseconds, Timestamp, Duration>;
-
   /// NULL.
   SqlValue(std::nullopt_t /*null*/ = std::nullopt) {}
   SqlValue(std::same_as<bool> auto value) : value_(value) {}
@@ -44,22 +66,20 @@ class SqlValue {
     requires(!std::same_as<T, bool>)
   SqlValue(T value) : value_(std::uint64_t{value}) {}
   SqlValue(std::floating_point auto value) : value_(static_cast<double>(value)) {}
-  SqlValue(const char* text) : value_(text == nullptr ? Variant() : Variant(std::string_view(text))) {}
+  SqlValue(const char* text) : SqlValue(text == nullptr ? SqlValue() : SqlValue(std::string_view(text))) {}
   SqlValue(std::string_view text) : value_(text) {}
   SqlValue(const std::string& text) : value_(std::string_view(text)) {}
   template <class Span>
-  SqlValue(std::chrono::sys_time<Span> time)
-      : value_(std::conditional_t<std::convertible_to<decltype(time), Microseconds>, Microseconds, Timestamp>(
-            time)) {}
+  SqlValue(std::chrono::sys_time<Span> time) : value_(detail::sql_time(time)) {}
   template <class Rep, class Period>
-  SqlValue(std::chrono::duration<Rep, Period> span) : value_(Duration(span)) {}
+  SqlValue(std::chrono::duration<Rep, Period> span) : value_(detail::saturated<Duration>(span)) {}
   template <class T>
   SqlValue(const std::optional<T>& value) : SqlValue(value ? SqlValue(*value) : SqlValue()) {}
 
-  const Variant& get() const { return value_; }
-
  private:
-  Variant value_;
+  friend const detail::SqlVariant& detail::variant_of(const SqlValue& value);
+
+  detail::SqlVariant value_;
 };
 
 /// Puts rows into a stream of a script. Any number of threads may use it, and it may outlive the script.

@@ -87,7 +87,7 @@ void PushedRows::append(Stream& stream, std::span<const SqlValue> row, Stretch& 
                             stream.width - (stream.time_column ? 1 : 0)));
   }
   if (lacks_time) {
-    last_time_ = std::max<SqlValue::Microseconds>(
+    last_time_ = std::max<MicrosecondTime>(
         last_time_, std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()));
   }
   const SqlValue now(last_time_);

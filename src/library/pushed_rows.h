@@ -73,7 +73,7 @@ class PushedRows final : public run::Pushes {
   std::deque<Stretch> live_;
   std::size_t live_rows_ = 0;
   std::function<void()> wake_;
-  SqlValue::Microseconds last_time_{};
+  MicrosecondTime last_time_{};
   bool has_started_ = false;
   bool is_over_ = false;
 };

@@ -56,6 +56,9 @@ Report public_report(const run::Report& ledger) {
       node.sides.push_back(side.counts);
       node.received += side.counts.rows;
     }
+    // The rows whose lookup has failed are on neither side.
+    node.failed = join.store ? join.store->failed : 0;
+    node.received += node.failed;
     add(std::move(node));
   }
   for (const run::GroupReport& group : ledger.groups) {

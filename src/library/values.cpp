@@ -5,18 +5,25 @@
 #include "base/names.h"
 #include "data/text.h"
 #include "expr/convert.h"
+#include "expr/ranges.h"
 #include "format/text_stream.h"
 
 namespace tenon::detail {
 namespace {
 
+std::int64_t ticks_of(Duration span) { return span.count(); }
+template <class Span>
+std::int64_t ticks_of(std::chrono::sys_time<Span> time) {
+  return time.time_since_epoch().count();
+}
+
 void append(Column& column, std::monostate /*null*/) { column.append_null(); }
 void append(Column& column, bool value) { column.append_value<std::uint8_t>(value ? 1 : 0); }
 void append(Column& column, std::string_view text) { column.append_text(text); }
-void append(Column& column, Duration span) { column.append_value(span.count()); }
-template <class Span>
-void append(Column& column, std::chrono::sys_time<Span> time) {
-  column.append_value(time.time_since_epoch().count());
+template <class T>
+  requires requires(T time) { ticks_of(time); }
+void append(Column& column, T time) {
+  column.append_value(ticks_of(time));
 }
 template <class Number>
   requires std::is_arithmetic_v<Number>
@@ -30,6 +37,8 @@ std::string misfit(const Column& column, std::size_t row, const Type& type) {
 
 }  // namespace
 
+const SqlVariant& variant_of(const SqlValue& value) { return value.value_; }
+
 std::string append_value(Column& column, const SqlValue& given) {
   return std::visit(
       [&column]<class T>(const T& value) -> std::string {
@@ -37,6 +46,10 @@ std::string append_value(Column& column, const SqlValue& given) {
           if (!format::is_utf8(value)) return "the text is not valid UTF-8";
         }
         const Type own_type = type_of<T>();
+        if constexpr (requires { ticks_of(value); }) {
+          if (!expr::range_of(own_type).holds(ticks_of(value)))
+            return "it is out of the range of " + own_type.name();
+        }
         if (own_type == column.type || own_type.kind() == Kind::null) {
           append(column, value);
           return {};
@@ -50,7 +63,7 @@ std::string append_value(Column& column, const SqlValue& given) {
         column.append_rows(*cast, 0, 1);
         return {};
       },
-      given.get());
+      variant_of(given));
 }
 
 ColumnPtr converted(const ColumnPtr& column, const Type& type, std::string_view name) {

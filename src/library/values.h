@@ -15,7 +15,7 @@ Type type_of() {
   if (std::is_integral_v<T>) return Type::integer(64, std::is_signed_v<T>);
   if (std::is_same_v<T, double>) return Type::real();
   if (std::is_same_v<T, std::string_view>) return Type::string();
-  if (std::is_same_v<T, SqlValue::Microseconds>) return Type::timestamp(6);
+  if (std::is_same_v<T, MicrosecondTime>) return Type::timestamp(6);
   if (std::is_same_v<T, Timestamp>) return Type::timestamp(9);
   return std::is_same_v<T, Duration> ? Type::interval() : Type();
 }

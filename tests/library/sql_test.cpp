@@ -69,6 +69,32 @@ TEST(Sql, ARowThatDoesNotFitIsRefusedWhole) {
   EXPECT_FALSE(stream.push({"e", 5}));
 }
 
+TEST(Sql, ATimeOutsideItsRangeIsRefused) {
+  using std::chrono::sys_seconds;
+  SqlScript script(
+      "CREATE STREAM s (fine TIMESTAMP(9), coarse TIMESTAMP(6), span INTERVAL); SELECT * FROM s");
+  const SqlStream stream = script.stream("s");
+  const auto refusal = [&stream](SqlValue fine, SqlValue coarse, SqlValue span) {
+    return message_of([&] { stream.push({fine, coarse, span}); });
+  };
+  const sys_seconds year_10000(seconds(253'402'300'800));
+  for (const Timestamp time : {Timestamp::min(), Timestamp::max()})
+    EXPECT_THAT(refusal(time, {}, {}),
+                HasSubstr("s:1: column \"fine\": it is out of the range of TIMESTAMP"));
+  for (const sys_seconds time : {sys_seconds::min(), sys_seconds::max(), year_10000})
+    EXPECT_THAT(refusal({}, time, {}), HasSubstr("column \"coarse\": it is out of the range of TIMESTAMP"));
+  for (const seconds span : {seconds::min(), seconds::max()})
+    EXPECT_THAT(refusal({}, {}, span), HasSubstr("column \"span\": it is out of the range of INTERVAL"));
+  stream.push({Timestamp(Duration(1)), year_10000 - seconds(1), minutes(-90)});
+  stream.close();
+  std::optional<SqlBatch> kept;
+  script.run([&kept](const SqlBatch& batch) { kept = batch; });
+  ASSERT_EQ(kept.value().size(), 1U);
+  EXPECT_EQ(kept->get<Timestamp>(0, "fine"), Timestamp(Duration(1)));
+  EXPECT_THAT(std::string(kept->get<std::string_view>(0, "coarse").value()), HasSubstr("9999-12-31"));
+  EXPECT_EQ(kept->get<Duration>(0, "span"), minutes(-90));
+}
+
 TEST(Sql, MistakesAreRefusedBeforeTheRun) {
   EXPECT_THAT(message_of<UsageError>([] { SqlScript("SELECT nothing"); }), HasSubstr("<script>:1:8"));
   SqlScript script("CREATE STREAM own (n INT); INSERT INTO own VALUES (1); SELECT * FROM own");
@@ -179,6 +205,28 @@ TEST(Sql, ReadsAndWritesFilesAndWidensInferredTypes) {
   std::ifstream(folder / "out.csv") >> header >> total;
   EXPECT_EQ(total, "1000000.5");
   std::filesystem::remove_all(folder);
+}
+
+TEST(Sql, TheReportCountsTheRowsWhoseLookupHasFailed) {
+  const std::string path = testing::TempDir() + "sql_test_" + std::to_string(getpid()) + ".db";
+  const std::string table = " WITH (connector = 'sqlite', path = '" + path + "', table = 'p');";
+  SqlScript(
+      "CREATE STREAM s (id INT, age STRING); INSERT INTO s VALUES (1, '30'), (2, 'old'); CREATE SINK p" +
+      table + "INSERT INTO p SELECT * FROM s")
+      .run();
+  Lines reasons;
+  SqlScript script(
+      "CREATE STREAM e (k INT); INSERT INTO e VALUES (1), (2); CREATE TABLE p (id INT, age INT)" + table +
+          "SELECT age FROM e LOOKUP JOIN p ON k = id",
+      {.on_dead_letter = [&](const SqlDeadLetter& letter) { reasons.push_back(letter.reason); }});
+  Lines lines;
+  const Report report = script.run(into(lines));
+  std::filesystem::remove(path);
+  EXPECT_THAT(lines, ElementsAre("30"));
+  EXPECT_THAT(reasons, ElementsAre("lookup_failed"));
+  const NodeReport& lookup = report["lookup join"];
+  EXPECT_EQ(lookup.failed, 1U);
+  EXPECT_EQ(lookup.received, lookup.sides[0].rows + lookup.sides[1].rows + 1);
 }
 
 TEST(Sql, WhatTheResultsFunctionThrowsEndsTheRun) {
