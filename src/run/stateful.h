@@ -82,7 +82,7 @@ class Stateful : public Operator {
 
   /// For a new one: what one step has saved, or each of several parts in turn, and then `finish_loading`.
   virtual void load_head(ByteReader& head, Outlet& outlet) = 0;
-  virtual void load_rows(Batch /*batch*/, Outlet& /*outlet*/) {}
+  virtual void load_rows(Batch batch, Outlet& outlet) = 0;
   virtual void finish_loading(Outlet& /*outlet*/) {}
   /// Before it loads one part of a division: rows come with their `Slots::number`, and results have it.
   virtual void expect_numbers() {}

@@ -93,6 +93,7 @@ class Limit final : public Stateful {
     saver.head(head.view());
   }
   void load_head(ByteReader& head, Outlet& /*outlet*/) override { head.into(to_skip_, to_give_); }
+  void load_rows(Batch /*batch*/, Outlet& /*outlet*/) override {}
 
  private:
   const plan::Limit& limit_;
