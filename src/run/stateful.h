@@ -82,7 +82,7 @@ class Stateful : public Operator {
 
   /// For a new one: what one step has saved, or each of several parts in turn, and then `finish_loading`.
   virtual void load_head(ByteReader& head, Outlet& outlet) = 0;
-  virtual void load_rows(Batch /*batch*/, Outlet& /*outlet*/) {}
+  virtual void load_rows(Batch batch, Outlet& outlet) = 0;
   virtual void finish_loading(Outlet& /*outlet*/) {}
   /// Before it loads one part of a division: rows come with their `Slots::number`, and results have it.
   virtual void expect_numbers() {}
@@ -104,7 +104,7 @@ class NoOutlet final : public Outlet {
   /// Some counts are kept as results are made.
   void emit(std::function<Batch()> make) override { make(); }
   void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> task) override {
-    for (std::size_t index = 0; index < count; ++index) task(index);
+    one_by_one(count, task);
   }
   void unwind_if_stopping() override {}
   void wait_for_batches() override {}

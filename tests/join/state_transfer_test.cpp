@@ -106,7 +106,7 @@ void expect_accounted_for(const Harness& join) {
     EXPECT_EQ(tally.counts[side].held(), 0);
     EXPECT_EQ(join.held(side), std::vector<RowId>());
   }
-  EXPECT_TRUE(join.kernel->export_state().records.empty());
+  EXPECT_TRUE(join.snapshot().records.empty());
 }
 
 class StateTransfer : public testing::TestWithParam<Family> {};
@@ -142,6 +142,20 @@ TEST_P(StateTransfer, ChangesNothing) {
     EXPECT_EQ(moved.duplicates, undisturbed.duplicates);
     expect_accounted_for(moved);
   }
+}
+
+TEST(LowerCap, OnMatchedKeysHoldsAtOnce) {
+  const auto remembering = [](std::uint64_t keys) {
+    return join::Setup{.rules = {.one_to_one = OneToOne{OnDuplicate::dead_letter, keys}}};
+  };
+  Harness before(remembering(3));
+  before.push(left, {{1, 1}, {2, 2}, {3, 3}});
+  before.push(right, {{11, 1}, {12, 2}, {13, 3}});
+  Harness after(remembering(1));
+  after.kernel->import_state(before.snapshot());
+  after.push(left, {{4, 1}, {5, 2}, {6, 3}});
+  EXPECT_EQ(after.duplicates, std::vector<RowId>{6});
+  EXPECT_EQ(after.held(left), (std::vector<RowId>{4, 5}));
 }
 
 INSTANTIATE_TEST_SUITE_P(Families, StateTransfer,
