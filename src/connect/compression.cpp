@@ -41,9 +41,9 @@ constexpr std::array<Signature, 11> signatures = {{
     {"\x04\x22\x4D\x18", Compression::none, "is compressed with lz4; pipe it through lz4cat"},
     {"PK\x03\x04", Compression::none, "is a zip archive or a spreadsheet; unpack it, or save it as CSV"},
     {"\xD0\xCF\x11\xE0", Compression::none, "is a spreadsheet or another Office file; save it as CSV"},
-    {"PAR1\x15", Compression::none, "is Parquet; Tenon reads CSV and JSON Lines"},
-    {"Obj\x01", Compression::none, "is Avro; Tenon reads CSV and JSON Lines"},
-    {"SQLite format 3\0"sv, Compression::none, "is a SQLite database; Tenon reads CSV and JSON Lines"},
+    {"PAR1\x15", Compression::none, "is Parquet; store it as a .parquet file, or set format = 'parquet'"},
+    {"Obj\x01", Compression::none, "is Avro; Tenon's files are CSV, JSON Lines or Parquet"},
+    {"SQLite format 3\0"sv, Compression::none, "is a SQLite database; read it with connector = 'sqlite'"},
 }};
 
 class Decoder {

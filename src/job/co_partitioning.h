@@ -38,7 +38,7 @@ class CoPartitioning {
   void check_row(std::size_t source, const Column& keys, std::size_t row, std::int32_t partition,
                  FunctionRef<std::string()> place) const;
   [[noreturn]] void refuse(std::size_t source, const std::string& fault) const;
-  std::string rekeying_script(std::size_t source) const;
+  std::string rekeying_script(std::size_t number) const;
 
   const plan::Plan& plan_;
   /// For each source that is split.

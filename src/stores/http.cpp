@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "base/descriptor.h"
 #include "base/names.h"
 #include "base/percent_encoding.h"
 #include "connect/http_client.h"

@@ -118,6 +118,8 @@ TEST_F(Inputs, FormatAndCompressionComeFromTheContent) {
   save("c.csv", "PK\x03\x04");
   EXPECT_EQ(read({"a.log", "b.csv"}), (Lines{"a.log:1", "a.log:2", "b.csv:34"}));
   EXPECT_TRUE(fails_with<Error>("zip archive", [&] { read({"c.csv"}); }));
+  save("d.csv", "PAR1\x15");
+  EXPECT_TRUE(fails_with<Error>("format = 'parquet'", [&] { read({"d.csv"}); }));
 }
 
 TEST_F(Inputs, AnArchiveThatIsCutShortOrDamagedIsAnError) {
