@@ -28,6 +28,10 @@ tenon_tests(pipeline tenon_pipeline GTest::gmock)
 target_compile_definitions(pipeline_test PRIVATE TENON_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/pipeline/fixtures")
 tenon_tests(library tenon::sql GTest::gmock)
 
+# What the preset sanitize tests.
+add_custom_target(sanitized DEPENDS tenon base_test state_test data_test join_test expr_test format_test run_test
+  connect_test sql_test live_test pipeline_test library_test)
+
 find_package(rapidcheck REQUIRED)
 tenon_tests(property tenon_sql tenon_run tenon_pipeline rapidcheck)
 # The reference takes a row at a time, and gets tens of thousands.
@@ -58,7 +62,7 @@ tenon_python_tests(canvas flows wizards runs workspace)
 tenon_python_tests(flink export)
 
 # The manual's examples, links and pictures. Those that need Kafka are in tests/kafka.
-tenon_python_tests(docs cpp examples pages production)
+tenon_python_tests(docs cpp examples layers pages production)
 set_tests_properties(docs.examples docs.production PROPERTIES
   ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_append:${CMAKE_CURRENT_SOURCE_DIR}/stores)
 set(core_files tenon_pipeline tenon_join tenon_state tenon_base fmt::fmt)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <iosfwd>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,5 +33,8 @@ struct Report {
   /// Throws a UsageError if no node has the name.
   const NodeReport& operator[](std::string_view name) const;
 };
+
+/// A line for each node, for people to read. Its wording may change.
+std::ostream& operator<<(std::ostream& out, const Report& report);
 
 }  // namespace tenon

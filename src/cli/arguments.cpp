@@ -156,7 +156,7 @@ void apply_checkpoints(const Texts& texts, Arguments& run) {
   run.checkpoint_every_ns = every->span_ns;
 }
 
-void check_group(const Texts& texts, const Arguments& run) {
+void check_group(const Arguments& run) {
   if (!run.group) return;
   if (run.group->empty()) refuse("--group", "a name", "");
   if (!run.checkpoint)
@@ -164,8 +164,7 @@ void check_group(const Texts& texts, const Arguments& run) {
   for (const auto& [name, value] : {std::pair("--output", run.output),
                                     {"--report", run.report},
                                     {"--dead-letter", run.dead_letter},
-                                    {"--log-unmatched", run.log_unmatched},
-                                    {"--metrics", texts.metrics}}) {
+                                    {"--log-unmatched", run.log_unmatched}}) {
     if (value)
       throw UsageError(fmt::format("{} is for one pipeline, and --group runs one for each partition", name));
   }
@@ -173,7 +172,7 @@ void check_group(const Texts& texts, const Arguments& run) {
 
 void apply(const Texts& texts, Arguments& run) {
   apply_checkpoints(texts, run);
-  check_group(texts, run);
+  check_group(run);
   if (texts.on_error && texts.on_error != "fail" && texts.on_error != "skip") {
     refuse("--on-error", "fail or skip", *texts.on_error);
   }

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/ledger_text.h"
 #include "cli/messages.h"
+#include "cli/metrics_server.h"
 #include "cli/report_json.h"
 #include "cli/script_job.h"
 #include "cli/watcher.h"
@@ -35,6 +36,9 @@ void group_command(const Arguments& arguments) {
     if (arguments.logs_json || arguments.ledger)
       show(arguments.logs_json ? ledger_log_line(report, seconds) : ledger_text(report, seconds));
   };
+  job::Roster roster;
+  const auto server = serve_metrics(arguments, [&roster] { return roster.look(); });
+  if (server) group.roster = &roster;
   job::run_in_group(*job, group);
   if (InterruptCatcher::caught_signal() == SIGINT) throw Interrupted();
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "cli/report_json.h"
+#include "run/dead_letters.h"
 #include "sql/compile.h"
 
 namespace tenon::cli {
@@ -47,6 +48,8 @@ void tell_of(const std::exception& error) {
   if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr)
     return tell("error", "the system has no more memory to give");
   tell(dynamic_cast<const Error*>(&error) != nullptr ? "error" : "internal error", text);
+  if (dynamic_cast<const run::RowRefused*>(&error) != nullptr)
+    tell("note", "to go on past bad rows, pass --on-error skip, or give the run a place for dead letters");
 }
 
 void show_status(std::string_view line) {

@@ -10,12 +10,12 @@
 #include "cli/commands.h"
 #include "cli/ledger_text.h"
 #include "cli/messages.h"
+#include "cli/metrics_server.h"
 #include "cli/report_json.h"
 #include "cli/script_job.h"
 #include "cli/watcher.h"
 #include "explain/survey.h"
 #include "run/dead_letters.h"
-#include "serve/metrics.h"
 
 namespace tenon::cli {
 namespace {
@@ -69,12 +69,8 @@ class Run {
           arguments.checkpoint_every_ns,
           arguments.rebuilds ? job::Job::Rebuilding::always : job::Job::Rebuilding::never);
     }
-    if (!arguments.metrics) return;
-    server_.emplace(serve::HttpServer::Settings{arguments.metrics->first, arguments.metrics->second},
-                    [this](const serve::Request& request) {
-                      return serve::answer_operator(request, status_.read(), job_->unreachable());
-                    });
-    tell("note", fmt::format("metrics are at {0}/metrics, and health at {0}/health", server_->url()));
+    server_ = serve_metrics(
+        arguments, [this] { return std::vector<job::Health>{{status_.read(), job_->unreachable()}}; });
   }
 
   void run() {
@@ -206,7 +202,7 @@ class Run {
   /// Only where the ledger is shown.
   std::optional<explain::Survey> survey_;
   run::StatusBoard status_;
-  std::optional<serve::HttpServer> server_;
+  std::unique_ptr<serve::HttpServer> server_;
 };
 
 }  // namespace

@@ -130,7 +130,8 @@ format::ReadOptions InputOptions::for_reader(FileFormat file_format) const {
 }
 
 OutputOptions::OutputOptions(const plan::Options& options) {
-  check_names(options, "a sink", {"path", "format", "connector", "compression", "separator", "header"});
+  check_names(options, "a sink",
+              {"path", "format", "connector", "compression", "separator", "decimal_separator", "header"});
   path = only_value(path_option(options));
   const Option* chosen_compression = find_option(options, "compression");
   compression =
@@ -146,7 +147,7 @@ OutputOptions::OutputOptions(const plan::Options& options) {
   // These are spelled as for reading.
   format::ReadOptions dialect = reader_defaults(file_format);
   for (const Option& option : options) {
-    if (option.name != "separator" && option.name != "header") continue;
+    if (option.name != "separator" && option.name != "decimal_separator" && option.name != "header") continue;
     if (writer.format != format::OutputFormat::csv) {
       throw OptionError(option.name,
                         fmt::format("{} is an option of CSV, which this sink does not write", option.name));
@@ -157,7 +158,11 @@ OutputOptions::OutputOptions(const plan::Options& options) {
       refuse_value(option, "',', ';', '|', '^', '~' or a tab");
     }
   }
-  writer.separator = dialect.separator.value_or(',');
+  writer.decimal_mark = dialect.decimal_mark.value_or('.');
+  writer.separator = dialect.separator.value_or(writer.decimal_mark == ',' ? ';' : ',');
+  if (writer.separator == writer.decimal_mark)
+    throw OptionError("decimal_separator",
+                      "with a decimal comma, the fields need another separator, such as ';'");
   writer.header = dialect.header.value_or(true);
 }
 

@@ -16,7 +16,15 @@ using plan::OptionError;
 
 [[noreturn]] void refuse_name(const Option& option, std::string_view owner,
                               const std::vector<std::string>& known) {
+  const auto is_known = [&known](std::string_view name) { return std::ranges::count(known, name) > 0; };
+  const auto is_any = [&option](std::initializer_list<std::string_view> names) {
+    return std::ranges::count(names, option.name) > 0;
+  };
   std::string hint = did_you_mean(option.name, known);
+  if (is_known("url") && is_any({"host", "hostname", "port", "database", "dbname"}))
+    hint = " That goes into the url.";
+  if (is_known("brokers") && is_any({"bootstrap.servers", "bootstrap_servers", "servers", "host"}))
+    hint = " Did you mean \"brokers\"?";
   if (hint.empty()) {
     for (const std::string& name : known) hint += (hint.empty() ? " The options are " : ", ") + name;
     hint += '.';

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <condition_variable>
 
 #include "base/hash.h"
 #include "base/names.h"
@@ -21,13 +20,6 @@ std::chrono::nanoseconds Backoff::next() {
   const std::chrono::nanoseconds whole = std::exchange(next_, std::min(2 * next_, longest_));
   const auto quarter = static_cast<std::uint64_t>(whole.count() / 4);
   return whole - std::chrono::nanoseconds(random_seed() % (quarter + 1));
-}
-
-bool sleep_unless_stopped(std::chrono::nanoseconds span, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, span, [] { return false; });
-  return !stop.stop_requested();
 }
 
 void Outage::failed(const std::string& cause) {

@@ -26,9 +26,6 @@ class Backoff {
   std::chrono::nanoseconds next_;
 };
 
-/// Returns false, at once, when it is stopped.
-bool sleep_unless_stopped(std::chrono::nanoseconds span, const std::stop_token& stop);
-
 /// Tells the user that a server has gone, again now and then while it stays away, and that it is back. Any
 /// thread.
 class Outage {

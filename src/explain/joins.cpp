@@ -90,9 +90,8 @@ std::string shown_sql(const expr::ExprPtr& expression) {
 
 std::string qualified(const plan::JoinSide& side, const expr::ExprPtr& expression) {
   const auto with_name = [&side](const expr::Expr& column) {
-    const bool has_one =
-        column.name.find('.') != std::string::npos || side.name.find_first_of(" .,") != std::string::npos;
-    return expr::column(column.column, column.type, has_one ? column.name : side.name + "." + column.name);
+    const bool has_one = !column.table.empty() || side.name.find_first_of(" .,") != std::string::npos;
+    return expr::column(column.column, column.type, column.name, has_one ? column.table : side.name);
   };
   return shown_sql(expr::replace_columns(expression, with_name));
 }

@@ -70,6 +70,8 @@ Finding Narrator::tell(std::uint32_t row, std::size_t join, std::size_t side, co
   finding.reason = cause_name(cause);
   finding.message =
       fmt::format("In {}, {} {}.", trace.join.name(), row == visit.row ? "it" : "its result", clause(scene));
+  if (trace.join.lookup != nullptr && (cause == Cause::matched || cause == Cause::no_such_key))
+    finding.message += " That is by what the store has now, which an earlier run may not have found.";
   return finding;
 }
 

@@ -52,9 +52,12 @@ ExprPtr folded(Expr expression) {
 
 }  // namespace
 
-ExprPtr column(std::size_t index, Type type, std::string name) {
-  return std::make_shared<const Expr>(
-      Expr{.form = Expr::Form::column, .type = std::move(type), .name = std::move(name), .column = index});
+ExprPtr column(std::size_t index, Type type, std::string name, std::string table) {
+  return std::make_shared<const Expr>(Expr{.form = Expr::Form::column,
+                                           .type = std::move(type),
+                                           .name = std::move(name),
+                                           .table = std::move(table),
+                                           .column = index});
 }
 
 ExprPtr constant(ColumnPtr one_row) {

@@ -26,6 +26,8 @@ struct Expr {
   Type type;
   /// A column's name, for people; a call's function in lower case, under its main spelling.
   std::string name;
+  /// The input that a column is known by, if any.
+  std::string table;
   std::size_t column = 0;
   /// A constant's one row.
   ColumnPtr value;
@@ -40,7 +42,7 @@ class TypeError : public UsageError {
   using UsageError::UsageError;
 };
 
-ExprPtr column(std::size_t index, Type type, std::string name);
+ExprPtr column(std::size_t index, Type type, std::string name, std::string table = {});
 ExprPtr constant(ColumnPtr one_row);
 ExprPtr null_constant(Type type = {});
 ExprPtr boolean_constant(bool value);

@@ -136,6 +136,12 @@ void for_each_spelling(FunctionRef<void(std::string_view, const Function&)> visi
     throw TypeError(fmt::format(
         "There is no {}(): results depend on the rows alone, never on the clock or on chance.", name));
   }
+  if (name == "proctime")
+    throw TypeError(
+        "There is no proctime(). To join with what a table has now, write LOOKUP JOIN or LATEST JOIN.");
+  if (name == "arg_min" || name == "arg_max" || name == "min_by" || name == "max_by")
+    throw TypeError(
+        fmt::format("There is no {}(). In a GROUP BY over tumble or hop, first and last go by time.", name));
   throw TypeError(
       fmt::format("There is no function \"{}\".{}", printable(name), did_you_mean(name, function_names())));
 }

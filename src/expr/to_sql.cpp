@@ -42,7 +42,7 @@ constexpr auto operators = std::to_array<Operator>({
     {"negate", "-", Grip::sign},
 });
 
-std::string field_name(std::string_view name) {
+std::string quoted_if_need_be(std::string_view name) {
   const auto is_letter = [](char c) { return c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
   const bool is_plain = !name.empty() && is_letter(name[0]) && std::ranges::all_of(name, [&](char c) {
     return is_letter(c) || (c >= '0' && c <= '9');
@@ -87,7 +87,8 @@ std::string function_sql(const Expr& expression) {
                        expression.type.name());
   }
   if (name == "field") {
-    return fmt::format("{}.{}", sql(*arguments[0], Grip::atom), field_name(arguments[1]->value->text(0)));
+    return fmt::format("{}.{}", sql(*arguments[0], Grip::atom),
+                       quoted_if_need_be(arguments[1]->value->text(0)));
   }
   if (name == "subscript")
     return fmt::format("{}[{}]", sql(*arguments[0], Grip::atom), to_sql(*arguments[1]));
@@ -101,7 +102,9 @@ std::string function_sql(const Expr& expression) {
 }
 
 std::string sql(const Expr& expression, Grip needed) {
-  if (expression.form == Expr::Form::column) return expression.name;
+  if (expression.form == Expr::Form::column)
+    return (expression.table.empty() ? "" : quoted_if_need_be(expression.table) + ".") +
+           quoted_if_need_be(expression.name);
   if (expression.form == Expr::Form::constant) return literal_text(*expression.value, 0);
   if (expression.name == "comparable") return sql(*expression.arguments[0], needed);
   const auto* written = std::ranges::find(operators, expression.name, &Operator::function);

@@ -167,6 +167,7 @@ Table file_output_table(const Endpoint& file, Script& script) {
     refuse(file.subject, "Flink does not compress CSV or JSON files.");
   if (options.writer.is_for_spreadsheet || options.writer.format == format::OutputFormat::table)
     refuse(file.subject, "Flink has neither of the formats 'excel' and 'table'.");
+  if (options.writer.decimal_mark != '.') refuse(file.subject, "Flink writes no decimal commas.");
   set_path(table, options.path, script);
   script.note(Difference::part_files);
   if (options.writer.format == format::OutputFormat::parquet) {

@@ -52,6 +52,8 @@ bool copy_and_test(char* out, std::string_view text, IsSpecial is_special) {
   return any(found | (is_special(last) & first_flags(text.size() - at)));
 }
 
+bool has_fraction(const Type& type) { return type.kind() == Kind::real || type.kind() == Kind::decimal; }
+
 char* close_quote(char* out, bool quoted) {
   *out = '"';
   return out + static_cast<std::size_t>(quoted);
@@ -269,6 +271,13 @@ class RowEncoder::Tile {
   void add_scalars(const Column& column, const Frame& frame, std::uint64_t present) {
     const Type& type = column.type;
     const bool quoted = frame.quoted;
+    if (const char mark = encoder_.options_.decimal_mark; mark != '.' && has_fraction(type)) {
+      return add(frame, present, [&](char* out, std::size_t row) {
+        char* const end = print_scalar(out, column, first_ + row);
+        std::replace(out, end, '.', mark);
+        return end;
+      });
+    }
     present &= ~add_in_bulk(column, frame, present);
     if (present == 0) return;
     if (type.kind() == Kind::integer && !type.is_uint64()) {
@@ -399,7 +408,8 @@ RowEncoder::RowEncoder(const Schema& schema, const WriteOptions& options) : opti
 }
 
 void RowEncoder::encode(const Batch& batch, Buffer<char>& out) const {
-  const Batch guarded = options_.is_for_spreadsheet ? without_formulas(batch) : Batch();
+  const Batch guarded =
+      options_.is_for_spreadsheet ? without_formulas(batch, options_.decimal_mark) : Batch();
   Tile tile(*this, options_.is_for_spreadsheet ? guarded : batch);
   for (std::size_t first = 0; first < batch.rows; first += Tile::max_rows) tile.encode(first, out);
 }

@@ -16,6 +16,8 @@ struct WriteOptions {
 
   // Only for CSV.
   char separator = ',';
+  /// Not the separator.
+  char decimal_mark = '.';
   bool header = true;
   /// With a byte-order mark and CRLF, and no cell that would be run as a formula.
   bool is_for_spreadsheet = false;

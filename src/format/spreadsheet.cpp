@@ -39,7 +39,7 @@ bool is_text(const Column& column, std::size_t row) {
 
 }  // namespace
 
-Batch without_formulas(Batch batch) {
+Batch without_formulas(Batch batch, char decimal_mark) {
   for (ColumnPtr& column : batch.columns) {
     std::size_t first_text = 0;
     while (first_text < batch.rows && !is_text(*column, first_text)) ++first_text;
@@ -49,7 +49,8 @@ Batch without_formulas(Batch batch) {
       if (column->is_null(row)) {
         safe->append_null();
       } else {
-        const std::string text = value_text(*column, row);
+        std::string text = value_text(*column, row);
+        if (column->type.kind() == Kind::real) std::ranges::replace(text, '.', decimal_mark);
         safe->append_text(is_text(*column, row) ? guarded(text) : text);
       }
     }

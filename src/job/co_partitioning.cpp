@@ -16,13 +16,12 @@ namespace tenon::job {
 class CoPartitioning::GuardedPartition final : public connect::WrappedPartition {
  public:
   GuardedPartition(std::unique_ptr<Partition> inner, const CoPartitioning& rules, std::size_t source,
-                   std::int32_t number)
-      : WrappedPartition(std::move(inner)), rules_(rules), source_(source), number_(number) {}
+                   std::size_t key, std::int32_t number)
+      : WrappedPartition(std::move(inner)), rules_(rules), source_(source), key_(key), number_(number) {}
 
  private:
   run::Decoded after_decoding(run::Decoded rows) const override {
-    const ColumnPtr keys =
-        rows.batch.rows > 0 ? rows.batch.columns[*rules_.split_.inputs[source_].key] : nullptr;
+    const ColumnPtr keys = rows.batch.rows > 0 ? rows.batch.columns[key_] : nullptr;
     for (std::size_t row = 0; keys && row < rows.batch.rows; ++row)
       rules_.check_row(source_, *keys, row, number_,
                        [&] { return fmt::format("{}:{}", name(), rows.lines[row]); });
@@ -31,6 +30,7 @@ class CoPartitioning::GuardedPartition final : public connect::WrappedPartition 
 
   const CoPartitioning& rules_;
   std::size_t source_;
+  std::size_t key_;
   std::int32_t number_;
 };
 
@@ -78,9 +78,20 @@ run::OpenSource CoPartitioning::guard(run::OpenSource opened, const plan::Source
                                       std::int32_t partition) const {
   const auto number = static_cast<std::size_t>(
       std::ranges::find(plan_.sources, source.name, &plan::Source::name) - plan_.sources.begin());
-  if (!split_.inputs.at(number).key) return opened;
+  const std::optional<std::size_t> first_key = split_.inputs.at(number).key;
+  if (!first_key) return opened;
+  // A pipeline infers its columns anew, and may find them in another order.
+  const Field& field = plan_.sources[number].columns[*first_key].field;
+  const auto key = std::ranges::find_if(source.columns, [&field](const plan::SourceColumn& column) {
+    return column.field.name == field.name && column.field.type.kind() == field.type.kind();
+  });
+  if (key == source.columns.end()) {
+    throw Error(fmt::format("the key {} of {} is no longer inferred as {}. Declare the stream's columns",
+                            printable(field.name), printable(source.name), field.type.name()));
+  }
   for (std::unique_ptr<run::Partition>& inner : opened.partitions)
-    inner = std::make_unique<GuardedPartition>(std::move(inner), *this, number, partition);
+    inner = std::make_unique<GuardedPartition>(std::move(inner), *this, number, key - source.columns.begin(),
+                                               partition);
   return opened;
 }
 

@@ -7,8 +7,8 @@
 #include <map>
 
 #include "base/names.h"
+#include "base/sleep.h"
 #include "connect/file_options.h"
-#include "connect/retry.h"
 #include "job/co_partitioning.h"
 #include "job/tenure.h"
 #include "kafka/connector.h"
@@ -87,7 +87,7 @@ class Pipeline {
  private:
   void work() {
     for (int overtakings = 0; !stop_.stop_requested();
-         connect::sleep_unless_stopped(pause_when_overtaken, stop_.get_token())) {
+         sleep_unless_stopped(pause_when_overtaken, stop_.get_token())) {
       Tenure tenure(group_.folder, group_.name, partition_, rules_.partitions());
       has_committed_ = false;
       try {
@@ -107,6 +107,7 @@ class Pipeline {
         job_.for_share({partition_, tenure.id()}, [this](std::string_view label, const std::string& message) {
           group_.tell(label, fmt::format("partition {}: {}", partition_, message));
         });
+    Roster::Entry entry(group_.roster, partition_, *job);
     const auto last = kafka::take_over_sink(commit_point_of(job->plan()), tenure.job_name(),
                                             job->surroundings(), stop_.get_token());
     job->keep_checkpoints(tenure.begin(last), group_.checkpoint_every_ns,
@@ -116,17 +117,18 @@ class Pipeline {
       // One partition can't start over with wider types than the others have.
       job->surroundings().note_delivery();
       GuardedConnectors connectors(job->connectors(), rules_, partition_);
-      return run::execute(plan, connectors, settings_for(*job, tenure));
+      return run::execute(plan, connectors, settings_for(*job, tenure, entry.board()));
     });
     if (!report.was_stopped || report.was_drained) group_.on_report(partition_, report);
   }
 
   // One process may come to hold all the partitions.
-  run::Settings settings_for(Job& job, Tenure& tenure) {
+  run::Settings settings_for(Job& job, Tenure& tenure, run::StatusBoard* board) {
     const auto partitions = static_cast<std::size_t>(rules_.partitions());
     run::Settings settings = group_.settings;
     settings.threads = std::max<std::size_t>(settings.threads / partitions, 1);
     settings.memory_bytes /= partitions;
+    settings.status = board;
     settings.stop = stop_.get_token();
     settings.on_warning = [&job](const std::string& warning) { job.warn(warning); };
     settings.checkpointing = job.checkpointing();

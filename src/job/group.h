@@ -4,6 +4,7 @@
 #include <string>
 
 #include "job/job.h"
+#include "job/roster.h"
 
 namespace tenon::job {
 
@@ -21,6 +22,8 @@ struct Group {
   Job::Tell tell;
   /// Called for each pipeline that has ended, or stopped at a checkpoint.
   std::function<void(std::int32_t partition, const run::Report& report)> on_report;
+  /// May be null.
+  Roster* roster = nullptr;
 };
 
 /// Runs a pipeline for each partition number that the group gives this process, until it is asked to stop or

@@ -151,8 +151,7 @@ class Splitter {
                                          printable(join.sides[0].name), printable(join.sides[1].name));
     const join::Rules& rules = join.rules;
     if (!input(join::left).is_split && !input(join::right).is_split) return {};
-    if (rules.max_capacity || (rules.one_to_one && rules.one_to_one->max_matched_keys))
-      refuse_split(name, "its cap counts over all keys");
+    if (rules.has_cap()) refuse_split(name, "its cap counts over all keys");
     for (const join::Side side : join::both_sides) {
       const bool gives_own_rows = rules.type.unmatched[side] || rules.one_to_one ||
                                   (side == join::left && (rules.type.first_pair_only || rules.enriches()));

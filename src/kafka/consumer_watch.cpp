@@ -4,6 +4,8 @@
 
 #include "kafka/consumer_feed.h"
 
+#include "base/sleep.h"
+
 namespace tenon::kafka {
 namespace {
 
@@ -48,7 +50,7 @@ void Consumer::watch(const std::stop_token& stop) {
       if (stop.stop_requested()) return;
       doubt_connection();
       outage_.failed(failure.what());
-      connect::sleep_unless_stopped(200ms, stop);
+      sleep_unless_stopped(200ms, stop);
     }
   }
 }

@@ -1,5 +1,6 @@
 #include "kafka/group_reporter.h"
 
+#include "base/sleep.h"
 #include "connect/retry.h"
 
 namespace tenon::kafka {
@@ -24,7 +25,7 @@ void GroupReporter::run(const std::stop_token& stop) {
     if (try_to_commit(reports)) {
       reports.clear();
       backoff.reset();
-    } else if (!connect::sleep_unless_stopped(backoff.next(), stop)) {
+    } else if (!sleep_unless_stopped(backoff.next(), stop)) {
       return;
     }
     lock.lock();

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/names.h"
+#include "base/sleep.h"
 #include "connect/retry.h"
 
 namespace tenon::kafka {
@@ -77,7 +78,7 @@ class RangeFinder {
   /// A topic that was just made has no leaders for a moment.
   Offsets at_time(std::int64_t time_ms) {
     const auto deadline = std::chrono::steady_clock::now() + options_.connect_timeout;
-    for (connect::Backoff backoff(20ms, 500ms);; connect::sleep_unless_stopped(backoff.next(), {})) {
+    for (connect::Backoff backoff(20ms, 500ms);; sleep_unless_stopped(backoff.next(), {})) {
       try {
         return offsets_at(client_, partitions_, time_ms, options_.connect_timeout);
       } catch (const RequestFailed&) {
@@ -192,7 +193,7 @@ void GroupOffsets::commit(std::span<const MessageOrigin> partitions, std::span<c
   for (std::size_t i = 0; i < next.size(); ++i) list->elems[i].offset = next[i];
   const Owned<rd_kafka_queue_t> replies(rd().rd_kafka_queue_new(client_.handle()));
   const auto deadline = std::chrono::steady_clock::now() + patience_;
-  for (connect::Backoff backoff(20ms, 500ms);; connect::sleep_unless_stopped(backoff.next(), {})) {
+  for (connect::Backoff backoff(20ms, 500ms);; sleep_unless_stopped(backoff.next(), {})) {
     rd_kafka_resp_err_t code =
         rd().rd_kafka_commit_queue(client_.handle(), list.get(), replies.get(), nullptr, nullptr);
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {

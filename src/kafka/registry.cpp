@@ -7,6 +7,7 @@
 
 #include "base/names.h"
 #include "base/percent_encoding.h"
+#include "base/sleep.h"
 #include "data/text_print.h"
 
 namespace tenon::kafka {
@@ -51,8 +52,8 @@ std::optional<JsonTree> Registry::ask(const std::string& path, const std::stop_t
         is_answered ? fmt::format("it answers with status {}", response.status) : response.problem;
     if (stop != nullptr && may_pass(response)) {
       if (!stop->stop_requested()) outage_.failed(problem);
-      if (connect::sleep_unless_stopped(
-              response.retry_after.value_or(std::chrono::seconds(0)) + backoff.next(), *stop))
+      if (sleep_unless_stopped(response.retry_after.value_or(std::chrono::seconds(0)) + backoff.next(),
+                               *stop))
         continue;
     }
     if (!is_answered || may_pass(response))

@@ -6,6 +6,8 @@
 #include <future>
 #include <thread>
 
+#include "base/sleep.h"
+
 namespace tenon::kafka {
 namespace {
 
@@ -138,7 +140,7 @@ void Transactions::persist(bool waits_out_outage, FunctionRef<void()> attempt) {
       throw;
     }
     producer_.reset();
-    if (!connect::sleep_unless_stopped(backoff.next(), stop_)) throw Error("the run was interrupted");
+    if (!sleep_unless_stopped(backoff.next(), stop_)) throw Error("the run was interrupted");
   }
 }
 

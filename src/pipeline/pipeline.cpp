@@ -10,15 +10,6 @@
 
 namespace tenon {
 
-const NodeReport& Report::operator[](std::string_view name) const {
-  std::vector<std::string> names;
-  for (const NodeReport& node : nodes) {
-    if (node.name == name) return node;
-    names.push_back(node.name);
-  }
-  throw UsageError(fmt::format("No node is named \"{}\".{}", printable(name), did_you_mean(name, names)));
-}
-
 detail::Graph& detail::graph_of(Pipeline& pipeline) { return *pipeline.graph_; }
 
 Pipeline::Pipeline() : graph_(std::make_unique<detail::Graph>()) {}

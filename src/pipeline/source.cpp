@@ -57,6 +57,10 @@ void Source::prepare() {
   refuse_unless(spec_.time || !(spec_.options.disorder || spec_.options.max_jump),
                 "its items have no time but that of their arrival, so they can have no disorder and no "
                 "max_jump; pass a function that gives their time");
+  refuse_unless(spec_.time || !wants_times || !elements_,
+                "its items are joined or windowed by time, but have no member named timestamp; pass a "
+                "function that gives "
+                "their time, as in source(name, orders, &Order::placed)");
   if (!inbox_) return;
   const Hub::Lock lock = context.hub->lock();
   if (wants_times && !spec_.time) inbox_->note_times_of_arrival();

@@ -6,6 +6,7 @@
 
 #include "base/descriptor.h"
 #include "base/names.h"
+#include "run/status.h"
 
 namespace tenon::run {
 
@@ -144,7 +145,7 @@ std::optional<std::string> Checkpoints::misfit() const {
   }
   for (const SavedSource& source : saved_->inputs.sources) {
     if (std::ranges::count(plan_.sources, source.name, &plan::Source::name) == 0)
-      return fmt::format("the input {} is gone", printable(source.name));
+      return fmt::format("the input {} is no longer read", printable(source.name));
   }
   const std::vector<Keeper::Saved>& steps = saved_->steps;
   for (std::size_t i = 0; i < std::min(steps.size(), keepers_.size()); ++i) {
@@ -269,6 +270,7 @@ void Checkpoints::commit(const state::Draft& draft, const SavedInputs& inputs) {
   folder_.prepare(draft);
   if (commit_point_ != nullptr) commit_point_->deliver(number);
   folder_.commit();
+  if (settings_.status != nullptr) settings_.status->post_checkpoint(number);
   if (options_.on_commit) options_.on_commit();
   has_spent_results_ = false;
   for (KeptOutput* output : outputs_) {

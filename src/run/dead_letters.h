@@ -3,9 +3,16 @@
 #include <memory>
 #include <string>
 
+#include "base/error.h"
 #include "run/engine.h"
 
 namespace tenon::run {
+
+/// A bad row has stopped a run that neither skips such rows nor has a place for them.
+class RowRefused : public Error {
+ public:
+  using Error::Error;
+};
 
 /// The text need not be valid UTF-8, as a file's name or a bad value need not.
 std::string json_string(std::string_view text);

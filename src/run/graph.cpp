@@ -162,7 +162,10 @@ Batch Graph::Edge::select(Batch batch) const {
 
 Graph::Graph(const plan::Plan& plan, std::span<const std::unique_ptr<Sink>> sinks, Connectors& connectors,
              Problems& problems, Storage& storage, std::size_t shards)
-    : facts_(facts_of(plan)), vertices_(plan.nodes.size() + plan.sinks.size()), scans_(plan.sources.size()) {
+    : storage_(storage),
+      facts_(facts_of(plan)),
+      vertices_(plan.nodes.size() + plan.sinks.size()),
+      scans_(plan.sources.size()) {
   for (const plan::Node& node : plan.nodes) needs_.emplace_back(node.schema.size());
   for (std::size_t i = 0; i < plan.sinks.size(); ++i) {
     const plan::Sink& sink = plan.sinks[i];

@@ -56,6 +56,7 @@ class Graph {
   std::vector<Vertex>& vertices() { return vertices_; }
   /// Those of its operators that have state, in the order of the plan.
   const std::vector<Keeper*>& keepers() const { return keepers_; }
+  const Storage& storage() const { return storage_; }
   const std::vector<Scan>& scans() const { return scans_; }
   const std::vector<Meeting>& meetings() const { return meetings_; }
 
@@ -64,6 +65,7 @@ class Graph {
   void note_reading(const Reading& reading, std::span<const plan::NodeId> inputs);
   void read_together(std::span<const std::size_t> sources);
 
+  const Storage& storage_;
   std::vector<Facts> facts_;
   std::vector<Needs> needs_;
   std::vector<Vertex> vertices_;

@@ -8,6 +8,7 @@
 #include "base/names.h"
 #include "data/gather.h"
 #include "data/text.h"
+#include "run/dead_letters.h"
 
 namespace tenon::run {
 namespace {
@@ -114,7 +115,7 @@ void Problems::reject(Origin origin, const std::string& message, std::string_vie
                       const char* reason, std::optional<bool> is_news) {
   const bool is_told = is_news.value_or(!is_muted_);
   if (is_told && !takes_letters() && !settings_.skip_bad_rows) {
-    throw Error(fmt::format("{}: {}", printable_place(place_text(origin)), message));
+    throw RowRefused(fmt::format("{}: {}", printable_place(place_text(origin)), message));
   }
   const std::lock_guard lock(mutex_);
   if (is_result || origin == 0) {

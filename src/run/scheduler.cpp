@@ -25,6 +25,7 @@ std::jthread start_ticker(std::function<void()> tick) {
 Scheduler::Scheduler(Graph& graph, Sequencer& sequencer, Reader& reader, Problems& problems,
                      const Settings& settings, Checkpoints* checkpoints)
     : vertices_(graph.vertices()),
+      storage_(graph.storage()),
       sequencer_(sequencer),
       reader_(reader),
       problems_(problems),
@@ -343,7 +344,7 @@ void Scheduler::post_status(Stage& stage, const Progress& progress) const {
   stage.posted_at_ns = now_ns;
   StepStatus status{stage.op->name(), progress.ended ? 0 : stage.op->kept_bytes()};
   stage.op->report(status.report);
-  settings_.status->post(stage.vertex, std::move(status));
+  settings_.status->post(stage.vertex, std::move(status), storage_.spilled_bytes);
 }
 
 void Scheduler::end_step(Stage& stage, const Progress& progress) {

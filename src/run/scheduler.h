@@ -133,6 +133,7 @@ class Scheduler {
   void post(const Graph::Edge& edge, std::uint64_t number, Message message);
 
   std::vector<Graph::Vertex>& vertices_;
+  const Storage& storage_;
   Sequencer& sequencer_;
   Reader& reader_;
   Problems& problems_;

@@ -1,5 +1,6 @@
 #include "run/status.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace tenon::run {
@@ -9,9 +10,15 @@ void StatusBoard::post(std::vector<InputStatus> inputs) {
   status_.inputs = std::move(inputs);
 }
 
-void StatusBoard::post(std::size_t vertex, StepStatus step) {
+void StatusBoard::post(std::size_t vertex, StepStatus step, std::uint64_t spilled_bytes) {
   const std::lock_guard lock(mutex_);
   status_.steps[vertex] = std::move(step);
+  status_.spilled_bytes = std::max(status_.spilled_bytes, spilled_bytes);
+}
+
+void StatusBoard::post_checkpoint(std::uint64_t number) {
+  const std::lock_guard lock(mutex_);
+  status_.checkpoint = {number, std::chrono::system_clock::now()};
 }
 
 void StatusBoard::forget_partitions() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -38,10 +39,18 @@ struct StepStatus {
   Report report;
 };
 
+struct CheckpointStatus {
+  std::uint64_t number = 0;
+  std::chrono::system_clock::time_point committed_at;
+};
+
 struct Status {
   std::vector<InputStatus> inputs;
   /// By their vertices.
   std::map<std::size_t, StepStatus> steps;
+  std::uint64_t spilled_bytes = 0;
+  /// The last of this run.
+  std::optional<CheckpointStatus> checkpoint;
 };
 
 /// Where a run says how it stands, a few times a second, for any other thread to read.
@@ -50,7 +59,8 @@ class StatusBoard {
   static constexpr std::int64_t between_posts_ns = 200'000'000;
 
   void post(std::vector<InputStatus> inputs);
-  void post(std::size_t vertex, StepStatus step);
+  void post(std::size_t vertex, StepStatus step, std::uint64_t spilled_bytes);
+  void post_checkpoint(std::uint64_t number);
   /// Before the run's partitions go.
   void forget_partitions();
 

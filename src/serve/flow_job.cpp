@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "connect/retry.h"
+#include "base/sleep.h"
 #include "flink/export.h"
 #include "run/own_sinks.h"
 
@@ -16,7 +16,7 @@ constexpr std::chrono::milliseconds finite_patience(5000);
 
 std::jthread stop_after(std::chrono::milliseconds span, std::stop_source stop) {
   return std::jthread([span, stop = std::move(stop)](const std::stop_token& done) mutable {
-    connect::sleep_unless_stopped(span, done);
+    sleep_unless_stopped(span, done);
     stop.request_stop();
   });
 }

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/utf8.h"
 
@@ -24,8 +25,12 @@ struct Metric {
 /// The samples of one metric must stand together, under its description.
 class Exposition {
  public:
+  /// For all the samples that follow.
+  void set_pipeline(std::optional<std::int32_t> partition) { pipeline_ = partition; }
+
   template <class Number>
-  void add(const Metric& metric, const Labels& labels, Number value) {
+  void add(const Metric& metric, Labels labels, Number value) {
+    if (pipeline_) labels.emplace_back("pipeline", std::to_string(*pipeline_));
     std::string& text = families_[metric.name];
     if (text.empty()) {
       text = fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", metric.name, metric.help,
@@ -34,9 +39,8 @@ class Exposition {
     // Two streams of a script may have one name.
     std::string series = fmt::format("{}{}", metric.name, label_text(labels));
     if (const int copy = ++copies_[series]; copy > 1) {
-      Labels more = labels;
-      more.emplace_back("copy", std::to_string(copy));
-      series = fmt::format("{}{}", metric.name, label_text(more));
+      labels.emplace_back("copy", std::to_string(copy));
+      series = fmt::format("{}{}", metric.name, label_text(labels));
     }
     text += fmt::format("{} {}\n", series, +value);
   }
@@ -63,6 +67,7 @@ class Exposition {
 
   std::map<std::string_view, std::string> families_;
   std::map<std::string, int> copies_;
+  std::optional<std::int32_t> pipeline_;
 };
 
 double seconds_of(Int128 ns) {
@@ -123,6 +128,17 @@ void add_step(Exposition& out, const run::StepStatus& step) {
     out.add({"tenon_state_bytes", "What a step keeps."}, {{"step", step.name}}, step.state_bytes);
 }
 
+void add_pipeline(Exposition& out, const run::Status& status) {
+  for (const run::InputStatus& input : status.inputs) add_input(out, input);
+  for (const auto& [vertex, step] : status.steps) add_step(out, step);
+  out.add({"tenon_spilled_bytes_total", "What has gone to disk for lack of memory."}, {},
+          status.spilled_bytes);
+  if (!status.checkpoint) return;
+  out.add({"tenon_checkpoint_number", "Of the last checkpoint."}, {}, status.checkpoint->number);
+  out.add({"tenon_checkpoint_time_seconds", "When it was committed, as Unix time."}, {},
+          seconds_of(std::chrono::nanoseconds(status.checkpoint->committed_at.time_since_epoch()).count()));
+}
+
 void add_process(Exposition& out) {
   timespec used{};
   clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
@@ -133,14 +149,16 @@ void add_process(Exposition& out) {
     out.add({"process_resident_memory_bytes", "Memory in use."}, {}, pages * sysconf(_SC_PAGESIZE));
 }
 
-Response health(const run::Status& status, const std::vector<std::string>& unreachable) {
+Response health(const std::vector<job::Health>& pipelines, const std::set<std::string>& unreachable) {
   Json json = {{"status", unreachable.empty() ? "ok" : "degraded"},
                {"unreachable", unreachable},
                {"holding_time_back", Json::array()}};
-  for (const run::InputStatus& input : status.inputs) {
-    for (const run::PartitionStatus& partition : input.partitions) {
-      if (partition.holds_time_back)
-        json["holding_time_back"].push_back({{"input", input.counts.name}, {"partition", partition.name}});
+  for (const job::Health& pipeline : pipelines) {
+    for (const run::InputStatus& input : pipeline.status.inputs) {
+      for (const run::PartitionStatus& partition : input.partitions) {
+        if (partition.holds_time_back)
+          json["holding_time_back"].push_back({{"input", input.counts.name}, {"partition", partition.name}});
+      }
     }
   }
   return {unreachable.empty() ? 200U : 503U, "application/json",
@@ -149,15 +167,20 @@ Response health(const run::Status& status, const std::vector<std::string>& unrea
 
 }  // namespace
 
-Response answer_operator(const Request& request, const run::Status& status,
-                         const std::vector<std::string>& unreachable) {
+Response answer_operator(const Request& request, const std::vector<job::Health>& pipelines) {
+  std::set<std::string> unreachable;
+  for (const job::Health& pipeline : pipelines)
+    unreachable.insert(pipeline.unreachable.begin(), pipeline.unreachable.end());
   if (request.method != "GET")
     return {.status = 405, .body = "Only GET is answered.\n", .headers = {{"Allow", "GET, HEAD"}}};
-  if (request.path == "/health") return health(status, unreachable);
+  if (request.path == "/health") return health(pipelines, unreachable);
   if (request.path != "/metrics") return {.status = 404, .body = "The routes are /metrics and /health.\n"};
   Exposition out;
-  for (const run::InputStatus& input : status.inputs) add_input(out, input);
-  for (const auto& [vertex, step] : status.steps) add_step(out, step);
+  for (const job::Health& pipeline : pipelines) {
+    out.set_pipeline(pipeline.partition);
+    add_pipeline(out, pipeline.status);
+  }
+  out.set_pipeline(std::nullopt);
   out.add({"tenon_unreachable_servers", "Brokers and databases that are out of reach."}, {},
           unreachable.size());
   add_process(out);

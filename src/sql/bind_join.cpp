@@ -282,7 +282,8 @@ class JoinBinder {
     const auto move_column = [&](const expr::Expr& column) {
       const Side side = side_of(column.column);
       return expr::column(position_of(column.column) + (side * new_left_width),
-                          is_bound(column.column) ? times[side]->type : column.type, column.name);
+                          is_bound(column.column) ? times[side]->type : column.type, column.name,
+                          column.table);
     };
     // A window's bound may change its type, and is only ever a bare column here.
     const auto move = [&](ExprPtr& value) {

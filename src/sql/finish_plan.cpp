@@ -9,6 +9,7 @@
 #include "data/text.h"
 #include "sql/fault.h"
 #include "sql/graph.h"
+#include "sql/spelling.h"
 
 namespace tenon::sql {
 namespace {
@@ -30,6 +31,8 @@ class Finisher {
       give_default_delays(id);
     }
     for (const Output& output : outputs) check_output(output);
+    if (plan_.is_endless())
+      std::ranges::for_each(plan_.sources, [this](const plan::Source& source) { note_if_read_once(source); });
     return std::move(plan_);
   }
 
@@ -54,6 +57,13 @@ class Finisher {
     diagnostics_.push_back(
         {span, fmt::format("{} can't be read whole. It may stand only on the right of a LOOKUP JOIN.",
                            in_quotes(source.name))});
+  }
+
+  void note_if_read_once(const plan::Source& source) {
+    if (!source.store) return;
+    plan_.notices.push_back(fmt::format(
+        "{} is read once, so this job will not see its later changes. To see them, write LOOKUP JOIN.",
+        in_quotes(source.name)));
   }
 
   void keep_changes() {
@@ -210,7 +220,7 @@ class Finisher {
     plan_.notices.push_back(fmt::format(
         "{0} has no WATERMARK, so its rows may be up to 5 minutes out of order. For another delay, "
         "declare WATERMARK FOR {1} AS {1} - {2} with that delay.",
-        in_quotes(source.name), printable(source.columns[column].field.name),
+        in_quotes(source.name), printable(spell_name(source.columns[column].field.name)),
         span_text(limits::default_delay_ns)));
   }
 

@@ -255,7 +255,8 @@ void parse_arguments(Tokens& tokens, ast::Expression& call) {
   parse_more_arguments(tokens, call);
   if (tokens.sees("ORDER")) {
     fail(tokens.peek().span,
-         "An aggregate takes no ORDER BY: first, last and list go by time, then by arrival.");
+         "An aggregate takes no ORDER BY. In windows, first, last and list go by time. Without them they go "
+         "by arrival, so sort their input in a subquery.");
   }
 }
 

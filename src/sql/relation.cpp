@@ -56,7 +56,7 @@ Relation renamed(Relation relation, const std::string& alias, std::span<const as
     symbol.table = alias;
     if (!symbol.hidden && named < column_names.size()) symbol.name = column_names[named++].text;
     if (is_column(*symbol.value)) {
-      symbol.value = expr::column(symbol.value->column, symbol.value->type, symbol.full_name());
+      symbol.value = expr::column(symbol.value->column, symbol.value->type, symbol.name, symbol.table);
     }
   }
   if (named < column_names.size()) {

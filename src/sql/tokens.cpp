@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/names.h"
 #include "sql/fault.h"
+#include "sql/other_dialects.h"
 
 namespace tenon::sql {
 namespace {
@@ -92,13 +93,15 @@ void Tokens::fail_expected(std::string_view what, std::initializer_list<std::str
     fail(token.span, "${NAME} is filled in only in the value of an option.");
   std::vector<std::string> known(keywords.begin(), keywords.end());
   std::erase_if(known, [&](const std::string& keyword) { return same_name(keyword, token.text); });
-  std::string hint = token.kind == TokenKind::word ? did_you_mean(token.text, known) : "";
+  std::string hint(sees(token.text) ? advice_for(token.text) : "");
+  if (hint.empty() && token.kind == TokenKind::word) hint = did_you_mean(token.text, known);
   Span span = token.span;
   // A mistyped keyword is often taken for an alias, so that the fault shows one word later.
   if (hint.empty() && at_ > 0 && tokens_[at_ - 1].kind == TokenKind::word) {
     const Token& last = tokens_[at_ - 1];
     std::erase_if(known, [&](const std::string& keyword) { return same_name(keyword, last.text); });
-    if (last.text.size() > 3) hint = did_you_mean(last.text, known);
+    hint = advice_for(last.text);
+    if (hint.empty() && last.text.size() > 3) hint = did_you_mean(last.text, known);
     if (!hint.empty()) span.begin = last.span.begin;
   }
   fail(span, fmt::format("Expected {}, but found {}.{}", what, describe(token), hint));

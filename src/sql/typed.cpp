@@ -33,7 +33,7 @@ bool reads_from(const expr::Expr& value, std::size_t first) {
 ExprPtr shift_columns(const ExprPtr& value, std::ptrdiff_t by) {
   if (!value || by == 0) return value;
   return expr::replace_columns(value, [&](const expr::Expr& column) {
-    return expr::column(column.column + static_cast<std::size_t>(by), column.type, column.name);
+    return expr::column(column.column + static_cast<std::size_t>(by), column.type, column.name, column.table);
   });
 }
 
@@ -108,7 +108,9 @@ ExprPtr Substitution::apply(const ExprPtr& value, Span span) const {
   if (is_column(*value)) {
     const auto found = columns_.find(value->column);
     if (found == columns_.end())
-      fail(span, fmt::format("The column {} {}", in_quotes(value->name), otherwise_));
+      fail(span, fmt::format("The column {} {}",
+                             in_quotes(value->table.empty() ? value->name : value->table + "." + value->name),
+                             otherwise_));
     return found->second;
   }
   for (const auto& [from, to] : calls_) {

@@ -82,7 +82,7 @@ std::optional<Unwindowed> through_projection(Graph& graph, const Unwindowed& inp
       columns.push_back(graph.column(input.node, column.column));
       names.push_back(columns.back()->name);
     }
-    return expr::column(at, column.type, column.name);
+    return expr::column(at, column.type, column.name, column.table);
   });
   result.width = columns.size();
   for (const std::size_t i : bounds) {
@@ -141,7 +141,7 @@ bool Unwindowed::reads_window(const ExprPtr& value) const {
 ExprPtr Unwindowed::moved(const ExprPtr& value) const {
   if (!value) return nullptr;
   return expr::replace_columns(value, [&](const expr::Expr& column) {
-    return expr::column(positions[column.column], column.type, column.name);
+    return expr::column(positions[column.column], column.type, column.name, column.table);
   });
 }
 

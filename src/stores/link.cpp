@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "base/sleep.h"
 #include "base/time.h"
 
 namespace tenon::stores {
@@ -41,7 +42,7 @@ void persist(const Retries& retries, connect::Outage& outage, const std::stop_to
         throw;
       }
     }
-    if (!connect::sleep_unless_stopped(pause, stop)) throw Failure::interrupted();
+    if (!sleep_unless_stopped(pause, stop)) throw Failure::interrupted();
   }
 }
 

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/names.h"
+#include "base/sleep.h"
 #include "connect/shared_library.h"
 #include "data/text.h"
 
@@ -70,7 +71,7 @@ SqliteConnection::SqliteConnection(const std::string& path, const Purpose& purpo
 int SqliteConnection::wait_for_lock(void* connection, int earlier_waits) {
   auto& self = *static_cast<SqliteConnection*>(connection);
   self.started_ += each_wait;
-  return earlier_waits < waits_for_lock && connect::sleep_unless_stopped(each_wait, self.stop_) ? 1 : 0;
+  return earlier_waits < waits_for_lock && sleep_unless_stopped(each_wait, self.stop_) ? 1 : 0;
 }
 
 int SqliteConnection::should_interrupt(void* connection) {

@@ -57,7 +57,10 @@ class ProductionTest(ProgramTest):
                 return set(re.findall(r"^\w+", answer.read().decode(), re.MULTILINE))
 
         wait_until(addresses, "the address of the metrics")
-        wait_until(lambda: "tenon_input_watermark_seconds" in served(), "a watermark")
+        wait_until(
+            lambda: {"tenon_input_watermark_seconds", "tenon_checkpoint_number"} <= served(),
+            "a watermark and a checkpoint",
+        )
         self.assertEqual(served(), listed_metrics())
         self.assertLessEqual(set(re.findall(r"\btenon_\w+", PAGE)), listed_metrics())
 

@@ -4,8 +4,10 @@ import json
 import random
 import re
 import signal
+import urllib.request
 
 from kafka_support import KafkaTest, Message, wait_until
+from support import PATIENCE_S
 
 SESSION = "'properties.session.timeout.ms' = '6000'"
 TIMED = "id BIGINT, n BIGINT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - 1s"
@@ -81,14 +83,22 @@ class GroupTest(KafkaTest):
             wait_until(lambda: len(self.consume(self.out)) > before)
             load()
 
-        first = self.start(script, *self.group)
+        def pipelines_measured():
+            url = re.search(r"http://\S+/metrics", first.log.read_text())[0]
+            with urllib.request.urlopen(url, timeout=PATIENCE_S) as answer:
+                found = re.findall(r'tenon_checkpoint_number{pipeline="(\d)"} [1-9]', answer.read().decode())
+            return set(map(int, found))
+
+        first = self.start(script, *self.group, "--metrics", "0")
         self.wait_for_shares([first], 4)
         load_until_it_commits()
+        first.wait_until(lambda: pipelines_measured() == {0, 1, 2, 3})
         second, third = self.start(script, *self.group), self.start(script, *self.group)
         load()
         self.wait_for_shares([first, second, third], 4)
         load_until_it_commits()
 
+        first.wait_until(lambda: pipelines_measured() == held_by(first))
         first.process.send_signal(signal.SIGSTOP)
         load()
         self.wait_for_shares([second, third], 4)

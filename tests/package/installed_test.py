@@ -20,7 +20,9 @@ class InstalledTest(ProgramTest):
 
     def test_it_serves_the_canvas(self):
         command = [TENON, "serve", "--port", "0"]
-        server = self.enterContext(subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, text=True))
+        server = self.enterContext(
+            subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, text=True)
+        )
         self.addCleanup(server.kill)
         address = re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
         browser = urllib.request.build_opener(urllib.request.ProxyHandler({}))

@@ -1,6 +1,7 @@
 #include <map>
 #include <memory>
 #include <ranges>
+#include <sstream>
 
 #include "pipeline/support.h"
 
@@ -286,6 +287,24 @@ TEST(Configuration, ATimestampThatIsNoChronoTimeIsNotPassedOverInSilence) {
       .aggregate(tumbling(seconds(1)), Count())
       .sink([](auto&&) {});
   EXPECT_THAT(message_of<UsageError>([&] { pipeline.run(); }), HasSubstr("is not a std::chrono time"));
+}
+
+TEST(Configuration, ARangeWithNoTimesIsNotJoinedByTheClock) {
+  Pipeline pipeline;
+  pipeline.source("events", Events(1)).key_by().aggregate(tumbling(seconds(1)), Count()).sink([](auto&&) {});
+  EXPECT_THAT(message_of<UsageError>([&] { pipeline.run(); }), HasSubstr("no member named timestamp"));
+}
+
+TEST(Reports, CanBePrinted) {
+  std::ostringstream text;
+  text << Report{{{.name = "pairs",
+                   .received = 1200,
+                   .emitted = 2,
+                   .failed = 1,
+                   .sides = {{.rows = 5, .matched = 2, .late = 1}}}}};
+  EXPECT_EQ(
+      text.str(),
+      "pairs: 1,200 in, 2 out, 1 failed\n  5 rows: 2 matched, 0 unmatched, 1 late, 0 duplicate, 2 held\n");
 }
 
 TEST(Configuration, APipelineRunsOnce) {

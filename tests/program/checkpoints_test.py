@@ -151,7 +151,7 @@ class Followed(CheckpointTest):
             (PAID.replace("LEFT", "FULL"), "differs in its type"),
             (PAID.partition(" AND ")[0], "differs in its kind"),
             (PAID + " LIMIT 5", "LIMIT is new"),
-            ("SELECT id, n, 0 AS paid FROM o", "the input p is gone"),
+            ("SELECT id, n, 0 AS paid FROM o", "the input p is no longer read"),
         ]:
             with self.subTest(cause):
                 self.refused(f"no longer fits.*{cause}.*--rebuild", *self.command(query), status=2)

@@ -6,6 +6,20 @@ from support import ProgramTest
 
 
 class Excel(ProgramTest):
+    def test_decimal_commas_are_written_and_read_back(self):
+        query = "SELECT CAST(d AS DOUBLE) AS d, CAST(m AS DECIMAL(6, 2)) AS m, t FROM 'in.csv'"
+        sink = "CREATE SINK s WITH (path = 'out.csv', decimal_separator = ',', {}); INSERT INTO s " + query
+        self.write("in.csv", "d,m,t", "-1.5,1234.5,a.b", "2.25,0.1,c")
+        self.tenon("run", "-c", sink.format("format = 'csv'"))
+        self.assertEqual((self.folder / "out.csv").read_text(), "d;m;t\n-1,5;1234,50;a.b\n2,25;0,10;c\n")
+        self.assertEqual(self.rows("run", "-c", "SELECT * FROM 'out.csv'"), self.rows("run", "-c", query))
+        self.write("in.csv", "d,m,t", "1.5,1,a", "-Infinity,2,b")
+        self.tenon("run", "-c", sink.format("format = 'excel'"))
+        self.assertIn('"1,5";1,00;a', (self.folder / "out.csv").read_text())
+        self.assertIn(
+            "another separator", self.tenon("run", "-c", sink.format("separator = ','"), status=2).stderr
+        )
+
     def test_accents_survive_and_no_cell_is_a_formula(self):
         texts = ["Zoë", "=1+1", "+49 30", "-x", "@a", "\t=1", "a;=1", "a=1"]
         self.write("in.jsonl", *(json.dumps({"=t": text, "n": -1}) for text in texts))

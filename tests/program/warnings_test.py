@@ -21,6 +21,16 @@ class Warnings(ProgramTest):
         self.warnings(["a"], ["b"])
         self.assertEqual(self.tenon("run", "-c", KEYED).stderr, "")
 
+    def test_the_advice_quotes_names_that_need_it(self):
+        script = """SELECT count(*) AS n FROM 'l.csv' "my l" JOIN 'r.csv' r ON """
+        warning = self.warnings(["A"], ["a"], script + '"my l"."No. 1" = r."No. 1"', header="No. 1")
+        self.assertEqual(self.rows("run", "-c", script + warning.partition("write ")[2]), [{"n": 1}])
+
+    def test_a_bad_row_says_how_to_go_on(self):
+        self.write("l.csv", "k", "one")
+        script = "CREATE STREAM l (k INT) WITH (path = 'l.csv'); SELECT * FROM l"
+        self.assertIn("--on-error skip", self.tenon("run", "-c", script, status=1).stderr)
+
     def test_the_condition_that_it_offers_for_look_alikes_works(self):
         for left, right, difference in [
             (["ÉA", "b"], ["éa", "B"], "nothing matched: keys differ only in case"),

@@ -67,6 +67,12 @@ TEST(Faults, WhatIsNotAvailable) {
       {"SELECT 1 FROM l «FULL LOOKUP JOIN» p USING (k)", "only left rows"},
       {"SELECT 1 FROM l «LOOKUP LATEST JOIN» p USING (k)", "both LATEST and LOOKUP"},
       {"SELECT 1 FROM l JOIN r USING (k) WITH («cache_ttl = 1m»)", "LOOKUP joins"},
+      {"«DESCRIBE» l", "tenon shell"},
+      {"«SET» 'a' = 'b'", "WITH (...)"},
+      {"SELECT 1 FROM l «EMIT PERIODIC» 2s", "no EMIT"},
+      {"CREATE «MATERIALIZED» VIEW v AS SELECT 1", "CREATE a SINK"},
+      {"SELECT «proctime()» FROM l", "LOOKUP JOIN"},
+      {"SELECT «arg_max(v, k)» FROM l", "first and last"},
       {"SELECT sum(v) «OVER» () FROM l", "AGGREGATE JOIN"},
       {"SELECT 1 FROM l WHERE k IN («SELECT» k FROM r)", "SEMI"},
   });

@@ -41,6 +41,23 @@ class SqliteTest(DatabaseCases, CheckpointCases, StoreTest):
             ],
         )
 
+    def test_a_live_job_is_told_that_a_table_is_read_once(self):
+        def notes(words):
+            query = f"SELECT 1 AS one FROM s {words} p ON s.id = p.id"
+            stream = "CREATE STREAM s (id BIGINT) WITH (path = '-');"
+            return self.tenon("run", "-c", stream + self.table() + query, input="id\n1\n").stderr
+
+        self.assertIn('"p" is read once', notes("JOIN"))
+        self.assertEqual(notes("LOOKUP JOIN"), "")
+
+    def test_options_of_other_tools_get_advice(self):
+        for options, advice in [
+            ("connector = 'postgres', host = 'localhost'", "goes into the url"),
+            ("connector = 'kafka', 'bootstrap.servers' = 'localhost'", 'Did you mean "brokers"?'),
+        ]:
+            script = f"CREATE STREAM s WITH ({options}); SELECT * FROM s"
+            self.assertIn(advice, self.tenon("run", "-c", script, status=2).stderr)
+
     def test_a_lock_is_waited_out(self):
         script = self.piped("BIGINT") + self.table() + self.sink(more=", batch_size = 1")
         run = self.live(script + "INSERT INTO s SELECT n FROM e; SELECT name FROM e LOOKUP JOIN p ON k = id")
