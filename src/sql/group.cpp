@@ -64,9 +64,9 @@ Aggregated add_group(Context& context, Scope scope, NodeId input, std::vector<Ex
 
   Schema schema;
   Substitution results("must be in GROUP BY, or inside an aggregate such as first(...).");
-  const auto add_column = [&](const std::string& name, const Type& type) {
-    schema.push_back({name, type});
-    return expr::column(schema.size() - 1, type, name);
+  const auto add_column = [&](const std::string& name, const Type& type, const std::string& table = {}) {
+    schema.push_back({full_name(table, name), type});
+    return expr::column(schema.size() - 1, type, name, table);
   };
   if (is_windowed) {
     const ExprPtr start = add_column("window_start", group.time->type);
@@ -75,7 +75,8 @@ Aggregated add_group(Context& context, Scope scope, NodeId input, std::vector<Ex
     for (const ExprPtr& way : window->ends) results.add(way, expr::cast(end, way->type));
   }
   for (const ExprPtr& key : distinct_keys)
-    results.add(key, add_column(is_column(*key) ? key->name : "key", key->type));
+    results.add(
+        key, is_column(*key) ? add_column(key->name, key->type, key->table) : add_column("key", key->type));
   for (std::size_t i = 0; i < aggregates.calls.size(); ++i) {
     results.add(aggregates.first_column + i,
                 add_column(aggregates.calls[i].call->text, group.aggregates[i].type));

@@ -9,6 +9,10 @@
 
 namespace tenon::sql {
 
+inline std::string full_name(const std::string& table, const std::string& name) {
+  return table.empty() ? name : table + "." + name;
+}
+
 /// A column as a query names it.
 struct Symbol {
   /// Its input's alias. A column that two inputs share, as with USING, has none.
@@ -22,7 +26,7 @@ struct Symbol {
   /// A name with no table finds it only if it finds nothing else.
   bool shadowed = false;
 
-  std::string full_name() const { return table.empty() ? name : table + "." + name; }
+  std::string full_name() const { return sql::full_name(table, name); }
 };
 
 using Symbols = std::vector<Symbol>;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sql/fault.h"
+#include "sql/relation.h"
 
 namespace tenon::sql {
 namespace {
@@ -108,9 +109,8 @@ ExprPtr Substitution::apply(const ExprPtr& value, Span span) const {
   if (is_column(*value)) {
     const auto found = columns_.find(value->column);
     if (found == columns_.end())
-      fail(span, fmt::format("The column {} {}",
-                             in_quotes(value->table.empty() ? value->name : value->table + "." + value->name),
-                             otherwise_));
+      fail(span,
+           fmt::format("The column {} {}", in_quotes(full_name(value->table, value->name)), otherwise_));
     return found->second;
   }
   for (const auto& [from, to] : calls_) {

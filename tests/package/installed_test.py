@@ -4,6 +4,7 @@ import gzip
 import re
 import shutil
 import subprocess
+import urllib.parse
 import urllib.request
 from pathlib import Path
 
@@ -24,11 +25,15 @@ class InstalledTest(ProgramTest):
             subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, text=True)
         )
         self.addCleanup(server.kill)
-        address = re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
-        browser = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        address = re.search(r"http://\S+", server.stdout.readline())[0]
+        browser = urllib.request.build_opener(
+            urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
+        )
         page = browser.open(address, timeout=PATIENCE_S).read().decode()
-        script = re.search(r'<script[^>]* src="\.?(.*?)"', page)[1]
-        self.assertIn(b"react-flow", browser.open(address + script, timeout=PATIENCE_S).read())
+        script = re.search(r'<script[^>]* src="(.*?)"', page)[1]
+        self.assertIn(
+            b"react-flow", browser.open(urllib.parse.urljoin(address, script), timeout=PATIENCE_S).read()
+        )
 
     def test_the_manual_page_has_the_commands_and_options_of_the_help(self):
         page = gzip.decompress((SHARE / "man/man1/tenon.1.gz").read_bytes()).decode()
