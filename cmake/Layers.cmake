@@ -4,6 +4,8 @@ function(tenon_warnings target)
     -Wno-missing-field-initializers
     # g++ 12 sees overlaps in std::string that are not there.
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+    # Clang blames the caller for a deprecated call within g++ 12's std::stable_sort.
+    $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>
     $<$<BOOL:${TENON_WARNINGS_AS_ERRORS}>:-Werror>)
 endfunction()
 

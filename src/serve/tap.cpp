@@ -9,7 +9,7 @@ namespace tenon::serve {
 namespace {
 
 /// With long values, a tap keeps fewer rows.
-constexpr std::size_t most_bytes = std::size_t{16} << 20;
+constexpr std::size_t most_kept_bytes = std::size_t{16} << 20;
 
 std::size_t bytes_of(const Batch& batch) {
   std::size_t bytes = 0;
@@ -43,7 +43,7 @@ class Tap::Sink final : public run::Sink {
 
 std::unique_ptr<run::Sink> Tap::open() { return std::make_unique<Sink>(*this); }
 
-bool Tap::has_enough() const { return kept_rows_ >= settings_.most_rows || kept_bytes_ >= most_bytes; }
+bool Tap::has_enough() const { return kept_rows_ >= settings_.most_rows || kept_bytes_ >= most_kept_bytes; }
 
 void Tap::add(const Batch& batch) {
   const std::scoped_lock lock(mutex_);
@@ -53,7 +53,7 @@ void Tap::add(const Batch& batch) {
   kept_bytes_ += bytes_of(batches_.emplace_back(slice(batch, keeps_latest() ? batch.rows - rows : 0, rows)));
   kept_rows_ += rows;
   while (keeps_latest() && batches_.size() > 1 &&
-         (kept_rows_ - batches_.front().rows >= settings_.most_rows || kept_bytes_ > most_bytes)) {
+         (kept_rows_ - batches_.front().rows >= settings_.most_rows || kept_bytes_ > most_kept_bytes)) {
     kept_rows_ -= batches_.front().rows;
     kept_bytes_ -= bytes_of(batches_.front());
     batches_.pop_front();

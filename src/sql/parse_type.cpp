@@ -37,7 +37,7 @@ struct Spelling {
 };
 
 // INT8 is PostgreSQL's 8 bytes and Timeplus's 8 bits: the wider reading holds the values of both.
-constexpr auto spellings = std::to_array<Spelling>({
+constexpr auto type_spellings = std::to_array<Spelling>({
     {"BOOLEAN", TypeFamily::boolean},
     {"BOOL", TypeFamily::boolean},
     {"TINYINT", TypeFamily::signed_integer, 8},
@@ -103,7 +103,7 @@ constexpr auto spellings = std::to_array<Spelling>({
 const Spelling& parse_spelling(Tokens& tokens) {
   const ast::Name name = tokens.expect_word("a type");
   std::vector<std::string> known;
-  for (const Spelling& spelling : spellings) {
+  for (const Spelling& spelling : type_spellings) {
     if (same_name(spelling.name, name.text)) return spelling;
     known.emplace_back(spelling.name);
   }
