@@ -8,7 +8,7 @@ option(TENON_BUILD_PAGE "Build the canvas's page into the program, if npm is the
 option(TENON_BUILD_TESTS "Build the tests and the examples" OFF)
 option(TENON_BUILD_BENCHMARKS "Build the benchmarks of kernels, decoders and typed joins" OFF)
 option(TENON_UNITY "Compile several files at a time, which halves a first build and slows the next" ON)
-option(TENON_PRECOMPILE "Precompile common headers, for a build that is not optimised" OFF)
+option(TENON_PRECOMPILE "Precompile common headers for the layers, in a build that is not optimised" OFF)
 option(TENON_WARNINGS_AS_ERRORS "Fail the build on a warning" ${PROJECT_IS_TOP_LEVEL})
 option(TENON_INSTALL "Have cmake --install install Tenon" ${PROJECT_IS_TOP_LEVEL})
 

@@ -31,7 +31,9 @@ function(tenon_layer name)
     set_target_properties(tenon_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
   tenon_warnings(tenon_${name})
-  tenon_precompile(tenon_${name} layers)
+  if(TENON_PRECOMPILE)
+    tenon_precompile(tenon_${name} layers fmt/format.h)
+  endif()
 endfunction()
 
 # Makes tenon::NAME, which gives its users the public headers and no others.

@@ -2,13 +2,10 @@
 
 set(tenon_standard_headers algorithm array atomic bit charconv chrono cmath condition_variable deque filesystem
   functional future map memory mutex numeric optional random ranges set span stop_token string thread unordered_map
-  variant vector fmt/format.h)
+  variant vector)
 
 # Has the target use those headers precompiled, and any that follow. The first target of a family compiles them.
 function(tenon_precompile target family)
-  if(NOT TENON_PRECOMPILE)
-    return()
-  endif()
   get_property(first GLOBAL PROPERTY tenon_first_of_${family})
   if(first)
     target_precompile_headers(${target} REUSE_FROM ${first})

@@ -37,7 +37,9 @@ class Unit:
 
 def flags_of(command: str) -> list[str]:
     words = shlex.split(command)
-    return [word for word in words[1 : words.index("-o")] if not word.startswith(("-O", "-W", "-f"))]
+    flags = [word for word in words[1 : words.index("-o")] if not word.startswith(("-O", "-W", "-f"))]
+    # Without the precompiled headers, so that a file which lacks an include is found.
+    return [flag for flag in flags if flag != "-include" and not flag.endswith("cmake_pch.hxx")]
 
 
 def sources_of(compiled: Path) -> list[Path]:

@@ -6,15 +6,15 @@ file(GLOB_RECURSE embedded CONFIGURE_DEPENDS ${examples}/*)
 
 find_program(TENON_NPM npm)
 if(TENON_BUILD_PAGE AND TENON_NPM)
-  add_custom_command(OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/installed
+  set(installed ${CMAKE_CURRENT_SOURCE_DIR}/node_modules/.package-lock.json)
+  add_custom_command(OUTPUT ${installed}
     COMMAND ${TENON_NPM} ci --no-audit --no-fund --loglevel=error
-    COMMAND ${CMAKE_COMMAND} -E touch ${CMAKE_CURRENT_BINARY_DIR}/installed
     DEPENDS package-lock.json WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     COMMENT "Installing the page's packages (-DTENON_BUILD_PAGE=OFF leaves the page out)")
   file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS src/*)
   add_custom_command(OUTPUT ${page}/index.html
     COMMAND ${TENON_NPM} run --silent build -- --outDir ${page} --emptyOutDir --logLevel warn
-    DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/installed ${page_sources} index.html vite.config.ts
+    DEPENDS ${installed} ${page_sources} index.html vite.config.ts
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} COMMENT "Building the page")
   list(APPEND embedded ${page}/index.html)
 else()
