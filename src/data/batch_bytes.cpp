@@ -1,6 +1,7 @@
 #include "data/batch_bytes.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/limits.h"
 
@@ -9,6 +10,8 @@ namespace {
 
 /// Far above any batch of a run. A column of one value takes no room, so its length alone could ask for any.
 constexpr std::size_t most_rows = std::size_t{1} << 26;
+/// The same for all such columns of a batch together.
+constexpr std::size_t most_repeated_words = std::size_t{1} << 27;
 /// A stamp or a saved row may add a level to a user's value.
 constexpr std::size_t most_nesting = 4 * limits::value_nesting;
 
@@ -53,10 +56,21 @@ void read_narrowed(ByteReader& in, std::uint64_t least, std::size_t rows, Column
   }
 }
 
-void read_words(ByteReader& in, std::size_t rows, Column& column) {
+/// The columns of one value. They get their memory last, once the other columns have borne out their length.
+using Repeats = std::vector<std::pair<Column*, std::uint64_t>>;
+
+void fill(const Repeats& repeats) {
+  std::size_t words = 0;
+  for (const auto& [column, word] : repeats) words += column->size;
+  ByteReader::require(words <= most_repeated_words);
+  for (const auto& [column, word] : repeats)
+    std::fill_n(column->resize<std::uint64_t>(column->size), column->size, word);
+}
+
+void read_words(ByteReader& in, std::size_t rows, Column& column, Repeats& repeats) {
   const auto least = in.get<std::uint64_t>();
   switch (in.get<std::uint8_t>()) {
-    case 0: std::fill_n(column.resize<std::uint64_t>(rows), rows, least); break;
+    case 0: repeats.emplace_back(&column, least); break;
     case 1: read_narrowed<std::uint8_t>(in, least, rows, column); break;
     case 2: read_narrowed<std::uint16_t>(in, least, rows, column); break;
     case 4: read_narrowed<std::uint32_t>(in, least, rows, column); break;
@@ -94,9 +108,10 @@ void write_values(const Column& column, std::size_t rows, ByteWriter& out) {
   }
 }
 
-void read_values(ByteReader& in, std::size_t rows, Column& column) {
+void read_values(ByteReader& in, std::size_t rows, Column& column, Repeats& repeats) {
   ByteReader::require(rows <= most_rows);
   const std::size_t validity_words = in.count();
+  ByteReader::require(validity_words <= (rows + 63) / 64);
   if (validity_words > 0) read_raw(in, validity_words, column.validity);
   const Layout layout = column.type.layout();
   if (layout == Layout::text || layout == Layout::list) {
@@ -104,15 +119,25 @@ void read_values(ByteReader& in, std::size_t rows, Column& column) {
     ByteReader::require(column.offsets[0] == 0 && std::ranges::is_sorted(column.offsets));
   }
   switch (layout) {
-    case Layout::word: read_words(in, rows, column); break;
+    case Layout::word: read_words(in, rows, column, repeats); break;
     case Layout::text: read_raw(in, column.offsets[rows], column.data); break;
-    case Layout::list: read_values(in, column.offsets[rows], *column.children[0]); break;
+    case Layout::list: read_values(in, column.offsets[rows], *column.children[0], repeats); break;
     case Layout::fields:
-      for (const auto& child : column.children) read_values(in, rows, *child);
+      for (const auto& child : column.children) read_values(in, rows, *child, repeats);
       break;
     default: read_raw(in, rows * value_bytes(layout), column.data);
   }
   column.size = rows;
+}
+
+bool has_such_digits(Kind kind, unsigned precision, unsigned scale) {
+  switch (kind) {
+    case Kind::integer: return precision >= 8 && precision <= 64 && std::has_single_bit(precision);
+    case Kind::decimal: return precision >= 1 && precision <= Type::max_decimal_digits && scale <= precision;
+    case Kind::timestamp:
+    case Kind::timestamptz: return precision <= 9;
+    default: return kind <= Kind::map;
+  }
 }
 
 Type read_nested_type(ByteReader& in, std::size_t depth) {
@@ -121,6 +146,7 @@ Type read_nested_type(ByteReader& in, std::size_t depth) {
   const int precision = in.get<std::uint8_t>();
   const int scale = in.get<std::uint8_t>();
   const bool is_signed = in.get<bool>();
+  ByteReader::require(has_such_digits(kind, precision, scale));
   std::vector<Field> children;
   for (std::size_t count = kind >= Kind::array ? in.count() : 0; count > 0; --count) {
     std::string name(in.text());
@@ -144,7 +170,7 @@ Type read_nested_type(ByteReader& in, std::size_t depth) {
     case Kind::map: break;
   }
   const std::span<const Field> entry = children[0].type.children();
-  ByteReader::require(kind == Kind::map && entry.size() == 2);
+  ByteReader::require(entry.size() == 2);
   return Type::map(entry[0].type, entry[1].type);
 }
 
@@ -178,12 +204,14 @@ Batch read_batch(ByteReader& in) {
   Batch batch{in.get<std::uint64_t>()};
   ByteReader::require(batch.rows <= most_rows);
   batch.columns.resize(in.count());
+  Repeats repeats;
   for (ColumnPtr& slot : batch.columns) {
     if (!in.get<bool>()) continue;
     auto column = make_column(read_type(in));
-    read_values(in, batch.rows, *column);
+    read_values(in, batch.rows, *column, repeats);
     slot = std::move(column);
   }
+  fill(repeats);
   return batch;
 }
 

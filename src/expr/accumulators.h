@@ -10,6 +10,11 @@
 
 namespace tenon::expr {
 
+/// Throws Damaged for more rows than any run has, so that sums of counts can't overflow.
+inline void require_saved_count(std::int64_t count) {
+  ByteReader::require(count >= 0 && count < std::int64_t{1} << 56);
+}
+
 struct FoldWork {
   std::span<const FoldStep> steps;
   /// How many slots the steps may name.

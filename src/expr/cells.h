@@ -53,7 +53,8 @@ class ByteCells {
     if (out.type.kind() == Kind::string) {
       out.append_text(cell);
     } else {
-      read_ordered_bytes(cell.data(), out);
+      ByteReader bytes(cell);
+      read_ordered_bytes(bytes, out);
     }
   }
 

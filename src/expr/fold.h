@@ -79,6 +79,8 @@ class FoldAccumulators final : public Accumulators {
       saved.load(in);
     } else {
       std::memcpy(static_cast<void*>(&saved), in.raw(sizeof(saved)).data(), sizeof(saved));
+      if constexpr (std::is_integral_v<State>) require_saved_count(saved);
+      if constexpr (requires { std::int64_t{saved.count}; }) require_saved_count(saved.count);
     }
     change(states_[slot], [&] { fold_.merge(states_[slot], saved); });
   }

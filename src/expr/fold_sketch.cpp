@@ -59,6 +59,7 @@ class Sketch {
     const std::string_view registers = in.text();
     ByteReader::require(registers.empty() || registers.size() == register_count);
     registers_.assign(registers.begin(), registers.end());
+    ByteReader::require(std::ranges::all_of(registers_, [](std::uint8_t rank) { return rank < 64; }));
   }
 
  private:

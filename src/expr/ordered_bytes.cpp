@@ -18,12 +18,7 @@ void append_word(std::uint64_t word, Buffer<char>& out) {
   out.append({reinterpret_cast<const char*>(&word), sizeof(word)});
 }
 
-std::uint64_t read_word(const char*& bytes) {
-  std::uint64_t word = 0;
-  std::memcpy(&word, bytes, sizeof(word));
-  bytes += sizeof(word);
-  return __builtin_bswap64(word);
-}
+std::uint64_t read_word(ByteReader& in) { return __builtin_bswap64(in.get<std::uint64_t>()); }
 
 // UTF-8 has no byte 0xFF, so every byte can move up by one to make way for the mark.
 void append_text(std::string_view text, Buffer<char>& out) {
@@ -33,12 +28,14 @@ void append_text(std::string_view text, Buffer<char>& out) {
   out.set_end(at);
 }
 
-const char* read_text(const char* bytes, Column& out) {
-  const std::string_view text(bytes);
+void read_text(ByteReader& in, Column& out) {
+  std::string text;
+  for (char byte = in.get<char>(); byte != end_mark; byte = in.get<char>())
+    text += static_cast<char>(byte - 1);
   out.append_text(text);
-  for (char& byte : std::span(out.data).last(text.size())) byte = static_cast<char>(byte - 1);
-  return bytes + text.size() + 1;
 }
+
+bool is_at_end_mark(ByteReader in) { return in.get<char>() == end_mark; }
 
 }  // namespace
 
@@ -68,31 +65,26 @@ void append_ordered_bytes(const Column& column, std::size_t row, Buffer<char>& o
   }
 }
 
-const char* read_ordered_bytes(const char* bytes, Column& out) {
-  if (*bytes++ == null_mark) {
-    out.append_null();
-    return bytes;
-  }
+void read_ordered_bytes(ByteReader& in, Column& out) {
+  if (in.get<char>() == null_mark) return out.append_null();
   switch (out.type.layout()) {
-    case Layout::byte: out.append_value(*bytes++); break;
-    case Layout::word:
-      append_ordered_word(static_cast<std::int64_t>(read_word(bytes) ^ sign_bit), out);
-      break;
+    case Layout::byte: out.append_value(in.get<bool>()); break;
+    case Layout::word: append_ordered_word(static_cast<std::int64_t>(read_word(in) ^ sign_bit), out); break;
     case Layout::wide: {
-      const UInt128 high = read_word(bytes) ^ sign_bit;
-      out.append_value(static_cast<Int128>((high << 64) | read_word(bytes)));
+      const UInt128 high = read_word(in) ^ sign_bit;
+      out.append_value(static_cast<Int128>((high << 64) | read_word(in)));
       break;
     }
-    case Layout::text: return read_text(bytes, out);
+    case Layout::text: read_text(in, out); break;
     case Layout::list:
-      while (*bytes != end_mark) bytes = read_ordered_bytes(bytes, *out.children[0]);
+      while (!is_at_end_mark(in)) read_ordered_bytes(in, *out.children[0]);
+      in.raw(1);
       out.finish_nested();
-      return bytes + 1;
+      break;
     case Layout::fields:
-      for (const auto& child : out.children) bytes = read_ordered_bytes(bytes, *child);
+      for (const auto& child : out.children) read_ordered_bytes(in, *child);
       out.finish_nested();
   }
-  return bytes;
 }
 
 }  // namespace tenon::expr

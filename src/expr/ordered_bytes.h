@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/buffer.h"
+#include "base/bytes.h"
 #include "base/ordered_bits.h"
 #include "data/column.h"
 
@@ -10,8 +10,8 @@ namespace tenon::expr {
 /// another's. The first byte says only whether the value is NULL.
 void append_ordered_bytes(const Column& column, std::size_t row, Buffer<char>& out);
 
-/// Appends the value that the bytes begin with, and returns their end.
-const char* read_ordered_bytes(const char* bytes, Column& out);
+/// Takes the value that the bytes begin with, and appends it. They may be from a checkpoint.
+void read_ordered_bytes(ByteReader& in, Column& out);
 
 /// A value of the word layout, as a signed word that orders as the value does.
 inline std::int64_t ordered_word(const Column& column, std::size_t row) {

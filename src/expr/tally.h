@@ -3,6 +3,7 @@
 #include <bit>
 #include <vector>
 
+#include "expr/accumulators.h"
 #include "expr/cells.h"
 
 namespace tenon::expr {
@@ -54,7 +55,9 @@ class Tally {
   void load(ByteReader& in) {
     for (std::size_t left = in.count(); left > 0; --left) {
       const auto cell = load_cell<Cell>(in);
-      add(cell, in.get<std::int64_t>());
+      const auto count = in.get<std::int64_t>();
+      require_saved_count(count);
+      add(cell, count);
     }
   }
 

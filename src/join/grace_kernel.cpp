@@ -242,7 +242,7 @@ class GraceKernel final : public Kernel, private Host, private Observer {
   bool may_wait(const Question& question) const {
     const bool is_proved =
         frontier_[right].ended() || (rules_.is_timed() && frontier_.watermark() > question.time);
-    return question.is_live && !is_proved && now_ns_ - question.arrived_ns < rules_.grace_ns;
+    return question.is_live && !is_proved && Int128{now_ns_} - question.arrived_ns < rules_.grace_ns;
   }
 
   void give_up(Question& question) {

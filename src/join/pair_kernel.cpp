@@ -1,6 +1,7 @@
 // Many-to-many keyed, interval and window joins. A batch of new rows probes the other side's ring, and those
 // that a later row could still match stay in their own.
 
+#include "base/bytes.h"
 #include "join/families.h"
 #include "join/row_ring.h"
 #include "join/two_sided_kernel.h"
@@ -94,6 +95,9 @@ class PairKernel final : public TwoSidedKernel {
     for (const Record& record : records) {
       RowRing& ring = rings_[record.side];
       if (record.kind == Record::Kind::matched_window) {
+        ByteReader::require(ring.has_marks() && ring.size() > 0);
+        const Extent extent = ring.entries()[ring.head() - 1].extent();
+        ByteReader::require(record.window >= extent.first && record.window <= extent.last);
         ring.mark(ring.head() - 1, record.window);
         continue;
       }

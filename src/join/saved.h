@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "join/arrivals.h"
+#include "join/kernel.h"
 
 // How checkpoints spell what all kernels have.
 namespace tenon::join {
@@ -17,5 +17,9 @@ inline InputState load_input_state(ByteReader& in) {
           input.has_been_caught_up, input.has_been_live);
   return input;
 }
+
+/// These throw Damaged for what no kernel with these rules has saved. A kernel trusts what it imports.
+void require_possible(const Rules& rules, const Record& record);
+void require_possible(const Windows& windows, WindowRange of_one_row);
 
 }  // namespace tenon::join

@@ -1,6 +1,7 @@
 // Adds up each key's items by window. It keeps accumulators, and no item.
 
 #include "join/grouping.h"
+#include "join/saved.h"
 #include "pipeline/folding.h"
 #include "pipeline/graph.h"
 #include "pipeline/intake.h"
@@ -104,7 +105,7 @@ class AggregationNode final : public Node {
     in.holdings.for_each_record([&](ByteReader& record) {
       const join::Key key = words_.restore(in.holdings, record.get<std::uint64_t>());
       const join::WindowRange windows{record.get<std::int64_t>(), record.get<std::int64_t>()};
-      ByteReader::require(!windows.empty());
+      join::require_possible(windows_, windows);
       folds_.restore(record, groups_->add({{&key, 1}, &windows})[0].target);
     });
   }

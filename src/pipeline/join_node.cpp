@@ -141,6 +141,7 @@ class JoinNode final : public Node, private join::Host {
       if (record.kind != join::Record::Kind::answer) record.key = words_.restore(in.holdings, record.key);
       record.row = held_[record.side].restore(in.holdings, record.row);
       record.partner = held_[right].restore(in.holdings, record.partner);
+      join::require_possible(rules_, record);
     });
     kernel_->import_state(snapshot);
   }

@@ -8,6 +8,7 @@
 #include "run/aggregate_records.h"
 #include "run/held_watermarks.h"
 #include "run/keyed_input.h"
+#include "run/saved_rows.h"
 #include "run/steps.h"
 #include "run/tickets.h"
 #include "run/unmatched_log.h"
@@ -237,7 +238,15 @@ class AggregateJoinStep final : public Stateful {
     if (held_) held_->load(head);
   }
 
-  void load_rows(Batch batch, Outlet& outlet) override { records_.load(batch, in_parallel(outlet)); }
+  void load_rows(Batch batch, Outlet& outlet) override {
+    const auto is_aggregate = [this](std::size_t column) {
+      return column >= columns_.aggregates && column < columns_.first_input;
+    };
+    records_.load(
+        batch,
+        [&](const Batch& tickets) { require_rows(tickets, context_.node.schema, needs_, is_aggregate); },
+        in_parallel(outlet));
+  }
 
  private:
   /// Gives each slot of the first input that a single-sided join passes on, with its slot in the results.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/limits.h"
+#include "data/saved_values.h"
 
 namespace tenon::run {
 namespace {
@@ -101,7 +102,8 @@ Batch AggregateRecords::make_batch(std::span<const join::AggregateRecord> record
   return batch;
 }
 
-void AggregateRecords::load(const Batch& batch, ParallelFor parallel_for) {
+void AggregateRecords::load(const Batch& batch, FunctionRef<void(const Batch&)> check_tickets,
+                            ParallelFor parallel_for) {
   ByteReader::require(batch.columns.size() > ticket_column);
   KeyWords keys = keys_.from_spelling(batch.columns);
   keys_.number(keys, parallel_for);
@@ -121,7 +123,7 @@ void AggregateRecords::load(const Batch& batch, ParallelFor parallel_for) {
                   .rows = static_cast<std::uint32_t>(rows[i]),
                   .unseen = static_cast<std::uint32_t>(unseen[i])};
   }
-  load_tickets(batch, records);
+  load_tickets(batch, check_tickets, records);
   load_values(batch, records);
   const Column& slices = saved_texts(batch, slice_column);
   for (std::size_t i = 0; i < records.size(); ++i) {
@@ -133,11 +135,13 @@ void AggregateRecords::load(const Batch& batch, ParallelFor parallel_for) {
   }
 }
 
-void AggregateRecords::load_tickets(const Batch& batch, std::span<join::AggregateRecord> records) {
+void AggregateRecords::load_tickets(const Batch& batch, FunctionRef<void(const Batch&)> check,
+                                    std::span<join::AggregateRecord> records) {
   const Buffer<std::uint32_t> own =
       positions_of(records, [this](const join::AggregateRecord& record) { return has_ticket(record); });
   if (own.empty()) return;
   Batch columns = saved_columns(batch, ticket_column, needs_.slots().count());
+  check(columns);
   needs_.prune(columns);
   Buffer<join::Key> keys;
   for (const std::uint32_t position : own) keys.push_back(records[position].key);
@@ -155,6 +159,9 @@ void AggregateRecords::load_values(const Batch& batch, std::span<join::Aggregate
       return record.branch == number && record.stage != Stage::slice;
     });
     if (own.empty()) continue;
+    const auto& arguments = branch.aggregator.arguments();
+    for (std::size_t i = 0; i < arguments.size(); ++i)
+      require_values_of(arguments[i]->type, columns.columns[i].get());
     const Buffer<RowAddress> names =
         branch.values.keep(take(columns, own), [&](auto visit) { kernel_.visit_rows(number, visit); });
     for (std::size_t i = 0; i < names.size(); ++i) records[own[i]].handle = names[i];

@@ -29,13 +29,15 @@ class AggregateRecords {
       : kernel_(kernel), branches_(branches), tickets_(tickets), keys_(keys), needs_(needs) {}
 
   void save(Saver& saver) const;
-  void load(const Batch& batch, ParallelFor parallel_for);
+  /// `check_tickets` gets the columns of the results that are known already.
+  void load(const Batch& batch, FunctionRef<void(const Batch&)> check_tickets, ParallelFor parallel_for);
 
  private:
   Batch make_batch(std::span<const join::AggregateRecord> records, const KeyDictionary::Speller& speller,
                    ColumnPtr slices) const;
   void load_values(const Batch& batch, std::span<join::AggregateRecord> records);
-  void load_tickets(const Batch& batch, std::span<join::AggregateRecord> records);
+  void load_tickets(const Batch& batch, FunctionRef<void(const Batch&)> check,
+                    std::span<join::AggregateRecord> records);
   bool has_ticket(const join::AggregateRecord& record) const;
 
   join::AggregateJoin& kernel_;

@@ -5,9 +5,11 @@
 #include "base/limits.h"
 #include "data/row_store.h"
 #include "join/grouping.h"
+#include "join/saved.h"
 #include "run/aggregator.h"
 #include "run/held_watermarks.h"
 #include "run/keyed_input.h"
+#include "run/saved_rows.h"
 #include "run/steps.h"
 #include "run/window_columns.h"
 
@@ -200,6 +202,9 @@ class GroupStep final : public Stateful {
 
   void load_rows(Batch batch, Outlet& outlet) override {
     Batch key_values = saved_columns(batch, group_keys_column, needs_.slots().count());
+    require_rows(key_values, context_.node.schema, needs_, [this](std::size_t column) {
+      return column < first_key_column(group_) || column >= first_key_column(group_) + group_.keys.size();
+    });
     needs_.prune(key_values);
     const RowAddress first = keys_.append(std::move(key_values));
     KeyWords keys = dictionary_.from_spelling(batch.columns);
@@ -208,6 +213,7 @@ class GroupStep final : public Stateful {
     std::ranges::transform(saved_words<std::int64_t>(batch, first_window_column),
                            saved_words<std::int64_t>(batch, last_window_column), windows.begin(),
                            [](std::int64_t from, std::int64_t to) { return join::WindowRange{from, to}; });
+    for (const join::WindowRange range : windows) join::require_possible(group_.windows, range);
     const Column& accumulators = saved_texts(batch, accumulators_column);
     for (std::size_t shard = 0; shard < shards_.size(); ++shard) {
       for (const FoldStep& step : shards_[shard]->add({keys.words, windows.data(), first}))

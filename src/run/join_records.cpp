@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/limits.h"
+#include "join/saved.h"
 
 namespace tenon::run {
 namespace {
@@ -130,6 +131,7 @@ std::vector<Record> JoinRecords::load(const Batch& batch, ParallelFor parallel_f
       if ((tags[i] & has_payload) != 0) row_on(side, records[i]) = ids[i];
     }
   }
+  for (const Record& record : records) join::require_possible(rules_, record);
   return records;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "run/saved_rows.h"
+
 namespace tenon::run {
 namespace {
 
@@ -118,6 +120,9 @@ Batch JoinRows::payloads(Side side, std::span<const join::RowId> rows) const {
 }
 
 Buffer<join::RowId> JoinRows::keep_payloads(Side side, Batch payloads) {
+  require_rows(saved_columns(payloads, 0, kept(side).slots().count()), context_.input_schema(side),
+               kept(side));
+  require_stamps(payloads.columns.back().get());
   return keep(side, segment_of(side, std::move(payloads)));
 }
 

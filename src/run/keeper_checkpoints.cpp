@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "run/keeper.h"
-#include "run/state_tape.h"
+#include "run/saved_rows.h"
 
 namespace tenon::run {
 
@@ -102,6 +102,7 @@ void Keeper::restore(const Saved& saved, state::CheckpointFolder& folder) {
   if (saved.form == Saved::Form::in_memory) {
     const state::TapePtr tape = folder.tape(body);
     ByteReader::require(tape != nullptr);
+    TapeCheck(step_.context, needs_).require_all(*tape);
     const std::uint64_t generation = generation_;
     counts_before_log_ = body.raw(body.left());
     replay(*tape);
@@ -109,7 +110,7 @@ void Keeper::restore(const Saved& saved, state::CheckpointFolder& folder) {
     log_has_input_ = saved.has_input;
   } else if (saved.form == Saved::Form::spilled) {
     replace_working(nullptr);
-    spill_.emplace(step_, *hasher_, counts_).load(body, folder);
+    spill_.emplace(step_, *hasher_, counts_).load(body, folder, needs_);
   }
   if (saved.form != Saved::Form::in_memory) counts_.load(working_.get(), body);
   if (passed.size() == passed_.size()) passed_ = std::move(passed);
@@ -148,12 +149,10 @@ void Keeper::replay(state::Tape& tape) {
 
   std::vector<Progress> last_step;
   for (; entry; entry = read_entry(frames)) {
-    ByteReader::require(!entry->is_state() && entry->input < needs_.size());
     if (entry->kind == TapeEntry::Kind::input) {
       accept(entry->input, prepare(entry->input, std::move(entry->batch)), outlet);
       continue;
     }
-    ByteReader::require(entry->progress.size() == needs_.size());
     last_step = std::move(entry->progress);
     finish_step(last_step, outlet);
   }

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "data/gather.h"
-#include "run/state_tape.h"
+#include "run/saved_rows.h"
 
 namespace tenon::run {
 
@@ -53,9 +53,15 @@ void LeftOrder::save(state::Draft& draft) const {
   draft.tape(held_);
 }
 
-void LeftOrder::load(ByteReader& in, state::CheckpointFolder& folder) {
+void LeftOrder::load(ByteReader& in, state::CheckpointFolder& folder, const Context& context) {
   in.into(next_number_, held_results_);
   held_ = folder.tape(in);
+  if (!held_) return;
+  state::Tape::Reader frames = held_->read();
+  while (const std::optional<TapeEntry> entry = read_entry(frames)) {
+    require_rows(entry->batch, context.node.schema, context.needs);
+    ByteReader::require(!saved_words<std::uint64_t>(entry->batch, slots_.number()).empty());
+  }
 }
 
 }  // namespace tenon::run

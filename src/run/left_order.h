@@ -32,7 +32,7 @@ class LeftOrder final : public Outlet {
   std::uint64_t held_results() const { return held_results_; }
 
   void save(state::Draft& draft) const;
-  void load(ByteReader& in, state::CheckpointFolder& folder);
+  void load(ByteReader& in, state::CheckpointFolder& folder, const Context& context);
 
   void emit(std::function<Batch()> make) override { runs_.add(make()); }
   void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> task) override {

@@ -10,8 +10,8 @@
 #include "base/names.h"
 #include "data/gather.h"
 #include "run/lookup_rows.h"
+#include "run/saved_rows.h"
 #include "run/sink.h"
-#include "run/state_tape.h"
 #include "run/steps.h"
 
 namespace tenon::run {
@@ -123,7 +123,8 @@ class LookupOperator final : public Stateful {
   }
 
   void load_rows(Batch batch, Outlet& /*outlet*/) override {
-    hold(prepare(0, saved_columns(batch, 0, Slots{left_schema_.size()}.count())));
+    require_rows(batch, left_schema_, needs(0));
+    hold(prepare(0, std::move(batch)));
   }
 
   void shed(Outlet& /*outlet*/) override { answers_.halve_cache(); }

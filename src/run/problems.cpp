@@ -72,6 +72,7 @@ std::size_t Problems::add_partition(std::size_t source, const Partition* partiti
 
 Problems::Place Problems::partition_at(Origin origin) const {
   const std::lock_guard lock(partitions_mutex_);
+  ByteReader::require(partition_of(origin) < partitions_.size());  // It may be from a checkpoint.
   return partitions_[partition_of(origin)];
 }
 

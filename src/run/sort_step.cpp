@@ -6,6 +6,7 @@
 #include "expr/ordered_bytes.h"
 #include "run/byte_order.h"
 #include "run/held_values.h"
+#include "run/saved_rows.h"
 #include "run/sorted_runs.h"
 #include "run/steps.h"
 
@@ -139,6 +140,7 @@ class SortStep final : public Stateful {
     saved_texts(rows, needs_.slots().count());
     ColumnPtr ranks = std::move(rows.columns.back());
     rows.columns.pop_back();
+    require_rows(rows, schema_, needs_);
     needs_.prune(rows);
     hold(std::move(rows), std::move(ranks));
   }

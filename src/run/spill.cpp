@@ -6,7 +6,7 @@
 #include "base/descriptor.h"
 #include "base/limits.h"
 #include "run/keyed_input.h"
-#include "run/state_tape.h"
+#include "run/saved_rows.h"
 
 namespace tenon::run {
 namespace {
@@ -52,6 +52,11 @@ std::uint64_t total(const std::vector<Part>& parts, Size size) {
 
 std::size_t part_count(const Division& division, std::size_t usual) {
   return division.primary_key.empty() ? usual : std::min(usual, most_parts_with_primary_key);
+}
+
+bool has_sound_hashes(const Part& part) {
+  return part.first_hash <= part.last_hash && part.first_hash <= part.least_hash &&
+         part.greatest_hash <= part.last_hash;
 }
 
 bool has_live_input(const Context& context) {
@@ -310,15 +315,17 @@ void Spill::save(state::Draft& draft) {
   }
 }
 
-void Spill::load(ByteReader& in, state::CheckpointFolder& folder) {
+void Spill::load(ByteReader& in, state::CheckpointFolder& folder, std::span<const Needs> needs) {
   in.into(greatest_version_);
   for (std::uint64_t& rows : queued_rows_) in.into(rows);
-  if (order_) order_->load(in, folder);
+  if (order_) order_->load(in, folder, step_.context);
   parts_.resize(in.count());
   for (Part& part : parts_) {
     in.into(part.first_hash, part.last_hash, part.least_hash, part.greatest_hash, part.state_bytes);
     part.tape = folder.tape(in);
-    ByteReader::require(part.tape != nullptr);
+    ByteReader::require(part.tape != nullptr && part.state_bytes <= part.tape->size() &&
+                        has_sound_hashes(part));
+    TapeCheck(step_.context, needs).require_all(*part.tape);
   }
   ByteReader::require(!parts_.empty());
 }

@@ -53,7 +53,8 @@ class Spill {
 
   /// After a step that settles.
   void save(state::Draft& draft);
-  void load(ByteReader& in, state::CheckpointFolder& folder);
+  /// `needs` is for each input.
+  void load(ByteReader& in, state::CheckpointFolder& folder, std::span<const Needs> needs);
 
  private:
   Scatter& scatter(Outlet& outlet);

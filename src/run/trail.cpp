@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "data/gather.h"
+#include "run/saved_rows.h"
 
 namespace tenon::run {
 namespace {
@@ -50,6 +51,7 @@ void SavedInputs::save(ByteWriter& out) const {
 SavedInputs SavedInputs::load(ByteReader& in) {
   SavedInputs inputs;
   in.into(inputs.now_ns, inputs.script_arrivals, inputs.has_script_ended);
+  require_clock(inputs.now_ns);
   inputs.sources.resize(in.count());
   for (SavedSource& source : inputs.sources) {
     source.name = in.text();

@@ -116,6 +116,7 @@ std::optional<Checkpoint> CheckpointFolder::read_manifest(const std::string& pat
   rest.into(job_, checkpoint.number);
   for (std::size_t tapes = rest.count(); tapes > 0; --tapes) {
     const auto number = rest.get<std::uint64_t>();
+    ByteReader::require(number != 0);  // That stands for no tape.
     checkpoint.tapes[number] = rest.get<std::uint64_t>();
   }
   checkpoint.body = rest.text();

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "data/saved_values.h"
 #include "data/text.h"
 
 namespace tenon {
@@ -57,6 +58,16 @@ TEST(BatchBytes, ThatAreCutShortAreRefused) {
     ByteReader in(std::string_view(bytes).substr(0, length));
     EXPECT_THROW(read_batch(in), Damaged) << length;
   }
+}
+
+TEST(BatchBytes, OfAnotherTypeOrPastItsRangeAreRefused) {
+  const auto words = word_column(std::array{0L, ns_per_day + 1}, std::identity());
+  EXPECT_NO_THROW(require_values_of(Type::timestamp(), words.get()));
+  EXPECT_THROW(require_values_of(Type::time(), words.get()), Damaged);
+  EXPECT_THROW(require_values_of(Type::string(), words.get()), Damaged);
+  EXPECT_THROW(require_values_of(Type::integer(), nullptr), Damaged);
+  EXPECT_NO_THROW(require_values_of(Type::string(), repeated_text("é", 9).get()));
+  EXPECT_THROW(require_values_of(Type::string(), repeated_text("\xA9\xC3", 9).get()), Damaged);
 }
 
 }  // namespace

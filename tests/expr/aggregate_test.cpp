@@ -195,7 +195,9 @@ TEST(OrderedBytes, OrderAsTheValuesDoAndGiveThemBack) {
     Column copy(values->type);
     for (std::size_t a = 0; a < values->size; ++a) {
       const std::string bytes = bytes_of(*values, a);
-      EXPECT_EQ(read_ordered_bytes(bytes.data(), copy), bytes.data() + bytes.size());
+      ByteReader in({bytes.data(), bytes.size()});
+      read_ordered_bytes(in, copy);
+      EXPECT_EQ(in.left(), 0);
       EXPECT_TRUE(std::is_eq(compare_values(*values, a, copy, a)));
       for (std::size_t b = 0; b < values->size; ++b) {
         EXPECT_TRUE((bytes <=> bytes_of(*values, b)) == compare_values(*values, a, *values, b))
