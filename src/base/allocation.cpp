@@ -25,7 +25,10 @@ constexpr int step_bits = 3;
 constexpr std::size_t size_classes = std::size_t{std::bit_width(huge_page_bytes / smallest_piece_bytes)}
                                      << step_bits;
 
-#ifdef __SANITIZE_ADDRESS__
+#ifndef __has_feature
+#define __has_feature(feature) 0  // NOLINT: Clang has it, and tells of its sanitizers in no other way.
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 constexpr bool uses_slabs = false;  // The sanitizer must see each buffer's own ends.
 #else
 constexpr bool uses_slabs = true;

@@ -10,7 +10,7 @@
 #include "cli/watcher.h"
 #include "connect/paths.h"
 #include "explain/why.h"
-#include "format/text_stream.h"
+#include "format/unicode.h"
 
 namespace tenon::cli {
 namespace {

@@ -10,7 +10,7 @@
 #include "connect/file_partition.h"
 #include "connect/parquet_input.h"
 #include "connect/threaded_partition.h"
-#include "format/text_stream.h"
+#include "format/unicode.h"
 #include "plan/catalog.h"
 
 namespace tenon::connect {

@@ -6,7 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/time.h"
-#include "format/text_stream.h"
+#include "format/unicode.h"
 
 namespace tenon::connect {
 namespace {

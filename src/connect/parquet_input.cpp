@@ -16,7 +16,7 @@
 #include "data/text.h"
 #include "expr/convert.h"
 #include "format/arrow.h"
-#include "format/text_stream.h"
+#include "format/unicode.h"
 
 namespace tenon::connect {
 namespace {

@@ -12,12 +12,6 @@
 namespace tenon {
 namespace {
 
-constexpr auto powers_of_ten = [] {
-  std::array<Int128, Type::max_decimal_digits + 1> powers{1};
-  for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
-  return powers;
-}();
-
 bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
 std::string_view take_digits(std::string_view& text) {
@@ -63,6 +57,11 @@ std::optional<std::int64_t> parse_instant(std::string_view text, const Type& typ
 }
 
 }  // namespace
+
+bool is_plain_name(std::string_view name) {
+  return !name.empty() && !is_digit(name[0]) &&
+         std::ranges::all_of(name, [](char c) { return is_letter(c) || is_digit(c) || c == '_'; });
+}
 
 std::string_view trim_spaces(std::string_view text) {
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);

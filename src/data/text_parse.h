@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -13,11 +14,21 @@
 namespace tenon {
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_letter(char c) { return (c | ' ') >= 'a' && (c | ' ') <= 'z'; }
+
+/// Whether it has only ASCII letters, digits and `_`, and no digit first.
+bool is_plain_name(std::string_view name);
 
 std::string_view trim_spaces(std::string_view text);
 
 /// `true`, `t`, `yes`, `y`, `1` and their opposites, in any case.
 std::optional<bool> parse_boolean(std::string_view text);
+
+inline constexpr auto powers_of_ten = [] {
+  std::array<Int128, Type::max_decimal_digits + 1> powers{1};
+  for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+  return powers;
+}();
 
 struct Scaled {
   Int128 value = 0;

@@ -34,9 +34,7 @@ class TextCursor {
   bool take_spaces() {
     return !take_while([](char c) { return c == ' '; }).empty();
   }
-  std::string_view take_letters() {
-    return take_while([](char c) { return (c | ' ') >= 'a' && (c | ' ') <= 'z'; });
-  }
+  std::string_view take_letters() { return take_while(is_letter); }
 
   /// As many digits as there are, up to `most`; false if they are fewer than `least`.
   bool take_number(std::size_t least, std::size_t most, int& number) {

@@ -108,9 +108,9 @@ Verdict Causes::without_partner(std::size_t side, const Visit& visit) {
   const bool is_seen_only_by_first =
       join_.aggregates != nullptr && join_.aggregates->single_sided && side != 0;
   const auto [from, to] = reach(side, visit);
-  const auto distance = [from = Int128{from}, to = Int128{to}](const Verdict& verdict) {
+  const auto distance = [least = Int128{from}, greatest = Int128{to}](const Verdict& verdict) {
     const Int128 time = sort_time(verdict.nearest->visit);
-    return std::max({from - time, time - to, Int128{0}});
+    return std::max({least - time, time - greatest, Int128{0}});
   };
   std::optional<Verdict> best;
   for (std::size_t other = 0; other < (is_seen_only_by_first ? 1 : sorted_.size()); ++other) {

@@ -12,12 +12,6 @@
 // The values that each exact type can hold, and arithmetic on decimals' digits.
 namespace tenon::expr {
 
-inline constexpr auto powers_of_ten = [] {
-  std::array<Int128, Type::max_decimal_digits + 1> powers{1};
-  for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
-  return powers;
-}();
-
 /// Both ends are included.
 struct Range {
   Int128 lowest = 0;

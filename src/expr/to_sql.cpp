@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "data/text.h"
+#include "data/text_parse.h"
 #include "expr/routine.h"
 
 namespace tenon::expr {
@@ -43,11 +44,7 @@ constexpr auto operators = std::to_array<Operator>({
 });
 
 std::string quoted_if_need_be(std::string_view name) {
-  const auto is_letter = [](char c) { return c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
-  const bool is_plain = !name.empty() && is_letter(name[0]) && std::ranges::all_of(name, [&](char c) {
-    return is_letter(c) || (c >= '0' && c <= '9');
-  });
-  return is_plain ? std::string(name) : between_quotes(name, '"');
+  return is_plain_name(name) ? std::string(name) : between_quotes(name, '"');
 }
 
 std::string joined(std::size_t count, FunctionRef<std::string(std::size_t)> part) {

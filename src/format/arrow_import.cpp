@@ -8,7 +8,7 @@
 #include "base/names.h"
 #include "data/text_parse.h"
 #include "format/arrow.h"
-#include "format/text_stream.h"
+#include "format/unicode.h"
 
 namespace tenon::format {
 namespace {

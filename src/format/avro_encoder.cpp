@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <array>
 
 #include "base/error.h"
 #include "base/names.h"
@@ -27,10 +27,7 @@ std::string decimal(int precision, int scale) {
 }
 
 void check_name(const std::string& name) {
-  const auto is_allowed = [](char c) {
-    return is_digit(c) || c == '_' || ((c | ' ') >= 'a' && (c | ' ') <= 'z');
-  };
-  if (!name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, is_allowed)) return;
+  if (is_plain_name(name)) return;
   throw UsageError(
       fmt::format("Avro can't name a field \"{}\": it takes letters, digits and _, with no digit first. "
                   "Rename it with AS",

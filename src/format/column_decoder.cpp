@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
 #include "base/names.h"
 #include "format/inference.h"
 #include "format/json_objects.h"
@@ -123,7 +124,8 @@ class RowDecoder final : public NestedDecoder {
 /// An ARRAY from an array, or a MAP from an object.
 class ListDecoder final : public NestedDecoder {
  public:
-  ListDecoder(Column& column, const Origin& origin) : NestedDecoder(column, origin) {
+  ListDecoder(Column& column, const Origin& origin)
+      : NestedDecoder(column, origin), most_items_(most_list_values / least_values(column.type.element())) {
     Column& items = *column.children[0];
     if (column.type.kind() == Kind::map) key_decoder_ = make_decoder(*items.children[0], origin);
     value_decoder_ = make_decoder(key_decoder_ ? *items.children[1] : items, origin);
@@ -141,7 +143,10 @@ class ListDecoder final : public NestedDecoder {
       values_.push_back(value);
     };
     for (const Cell& cell : cells) {
+      const std::size_t before = values_.size();
       if (cell.form != Form::null) json::for_each_item(cell, scratch_, add_item);
+      if (values_.size() - before > most_items_) [[unlikely]]
+        refuse(static_cast<std::size_t>(&cell - cells.data()), before, misfits);
       column_.offsets.push_back(checked_offset(first_item + values_.size()));
     }
 
@@ -156,6 +161,15 @@ class ListDecoder final : public NestedDecoder {
     column_.size += cells.size();
   }
 
+  void refuse(std::size_t cell, std::size_t first_item, std::vector<Misfit>& misfits) {
+    if (key_decoder_) keys_.resize(first_item);
+    values_.resize(first_item);
+    misfits.push_back(
+        {.cell = cell,
+         .problem = fmt::format("its elements pass the limit of {} values, with their NULL fields",
+                                most_list_values)});
+  }
+
   void decode_keys(std::vector<Misfit>& misfits) {
     Column& entries = *column_.children[0];
     key_decoder_->append(keys_, misfits);
@@ -167,6 +181,10 @@ class ListDecoder final : public NestedDecoder {
     entries.size += keys_.size();
   }
 
+  /// As many as the longest record can spell. Each `{}` stands for a NULL in every field.
+  static constexpr std::size_t most_list_values = limits::record_bytes / 2;
+
+  std::size_t most_items_;
   std::unique_ptr<ColumnDecoder> key_decoder_;
   std::unique_ptr<ColumnDecoder> value_decoder_;
   Buffer<Cell> keys_;
@@ -195,6 +213,13 @@ std::string ColumnDecoder::not_of_type(std::string_view text) const {
   const std::string type = printable(column_.type.name(), 200);
   return fmt::format("\"{}\" is not {} {}", printable(text), type[0] == 'A' || type[0] == 'I' ? "an" : "a",
                      type);
+}
+
+std::size_t least_values(const Type& type) {
+  std::size_t values = 1;
+  if (type.kind() != Kind::row) return values;
+  for (const Field& field : type.children()) values += least_values(field.type);
+  return values;
 }
 
 std::unique_ptr<ColumnDecoder> make_decoder(Column& column, const Origin& origin) {

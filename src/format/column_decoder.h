@@ -65,4 +65,7 @@ std::unique_ptr<ColumnDecoder> make_decoder(Column& column, const Origin& origin
 /// For `make_decoder`.
 std::unique_ptr<ColumnDecoder> make_scalar_decoder(Column& column, const Origin& origin);
 
+/// The values that even a NULL of the type takes: one, and those of a ROW's fields.
+std::size_t least_values(const Type& type);
+
 }  // namespace tenon::format

@@ -110,29 +110,35 @@ NumberStyle Conventions::number_style(std::string_view column) const {
   return separator == ';' && own.has_unclear_comma && !file_has_points ? NumberStyle{.mark = ','} : open;
 }
 
+void Conventions::note_orders(const Chunk& chunk) const {
+  records_.visit(chunk, [&](std::string_view column, Cell cell) {
+    const auto shown = order_shown_in(cell);
+    if (!shown) return;
+    orders_.first_shown.try_emplace(lower_case(column), *shown);
+    (shown == DateOrder::day_first ? orders_.has_day_first : orders_.has_month_first) = true;
+  });
+}
+
 std::optional<DateOrder> Conventions::date_order(std::string_view column, const Chunk* current) const {
   if (options_.date_order) return options_.date_order;
   const std::scoped_lock lock(mutex_);
   const std::string key = lower_case(column);
-  if (const auto known = orders_.find(key); known != orders_.end()) return known->second;
+  if (const auto known = answers_.find(key); known != answers_.end()) return known->second;
 
-  std::optional<DateOrder> own;
-  std::optional<DateOrder> others;
-  bool others_disagree = false;
-  const auto search = [&](const Chunk& chunk) {
-    records_.visit(chunk, [&](std::string_view name, Cell cell) {
-      const auto shown = own ? std::nullopt : order_shown_in(cell);
-      if (!shown) return;
-      if (same_name(name, column)) own = shown;
-      others_disagree = others_disagree || others.value_or(*shown) != *shown;
-      others = shown;
+  // What one column's search finds serves the others, or a wide file would be read once for each.
+  if (!orders_.first_shown.contains(key) && !has_read_all_) {
+    read_again([&](const Chunk& chunk) {
+      note_orders(chunk);
+      return !orders_.first_shown.contains(key);
     });
-    return !own;
-  };
-  read_again(search);
-  if (!own && current != nullptr) search(*current);
-  if (!own && !others_disagree) own = others;
-  return orders_[key] = own;
+    has_read_all_ = !orders_.first_shown.contains(key);
+  }
+  if (current != nullptr && !orders_.first_shown.contains(key) && stream_.bytes().reopen() == nullptr)
+    note_orders(*current);
+  if (const auto own = orders_.first_shown.find(key); own != orders_.first_shown.end())
+    return answers_[key] = own->second;
+  if (orders_.has_day_first == orders_.has_month_first) return answers_[key] = std::nullopt;
+  return answers_[key] = orders_.has_day_first ? DateOrder::day_first : DateOrder::month_first;
 }
 
 }  // namespace tenon::format

@@ -36,9 +36,17 @@ class Conventions {
     bool has_unclear_comma = false;
   };
 
+  /// What the dates that have been read show.
+  struct Orders {
+    std::map<std::string, DateOrder> first_shown;
+    bool has_day_first = false;
+    bool has_month_first = false;
+  };
+
   /// Gives the file's chunks from the first on, while `use` returns true.
   void read_again(FunctionRef<bool(const Chunk&)> use) const;
   void find_marks() const;
+  void note_orders(const Chunk& chunk) const;
 
   const TextStream& stream_;
   const Records& records_;
@@ -50,7 +58,9 @@ class Conventions {
   mutable std::mutex mutex_;
   /// By names in lower case.
   mutable std::optional<std::map<std::string, Marks>> marks_;
-  mutable std::map<std::string, std::optional<DateOrder>> orders_;
+  mutable Orders orders_;
+  mutable bool has_read_all_ = false;
+  mutable std::map<std::string, std::optional<DateOrder>> answers_;
 };
 
 }  // namespace tenon::format

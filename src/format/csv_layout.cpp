@@ -12,6 +12,7 @@
 #include "format/csv_fields.h"
 #include "format/inference.h"
 #include "format/rows_builder.h"
+#include "format/unicode.h"
 
 namespace tenon::format {
 namespace {

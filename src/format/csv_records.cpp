@@ -10,6 +10,7 @@
 #include "format/csv_layout.h"
 #include "format/records.h"
 #include "format/rows_builder.h"
+#include "format/unicode.h"
 
 namespace tenon::format {
 namespace {

@@ -19,8 +19,12 @@ void clear_padding(Buffer<char>& text) { std::memset(text.room(0), 0, buffer_pad
 
 }  // namespace
 
-Chunk Cutter::next(std::size_t bytes, const Dialect& dialect) {
-  const RecordSearch found = find_records(bytes, dialect);
+Chunk Cutter::next(std::size_t bytes, const Dialect& dialect, std::uint64_t most_lines) {
+  RecordSearch found = find_records(bytes, dialect);
+  while (found.record_lines > most_lines && bytes > 1) {
+    bytes = std::min<std::size_t>(bytes, found.record_bytes) / 2;
+    found = find_records(bytes, dialect);
+  }
   Chunk chunk;
   if (begin_ == 0 && found.record_bytes >= text_.size() / 2) {
     // The usual way: the chunk takes the buffer that was read into, and only the rest is copied.

@@ -13,8 +13,8 @@ class Cutter {
  public:
   explicit Cutter(TextStream stream) : stream_(std::move(stream)) {}
 
-  /// As Reader::next.
-  Chunk next(std::size_t bytes, const Dialect& dialect);
+  /// As Reader::next. It gives fewer bytes if those would have more than about `most_lines`.
+  Chunk next(std::size_t bytes, const Dialect& dialect, std::uint64_t most_lines = UINT64_MAX);
 
   /// A copy of what `next` would give.
   Chunk peek(std::size_t bytes, const Dialect& dialect);

@@ -6,6 +6,7 @@
 #include "format/json_scan.h"
 #include "format/records.h"
 #include "format/rows_builder.h"
+#include "format/unicode.h"
 
 namespace tenon::format {
 namespace {

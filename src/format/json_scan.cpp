@@ -4,7 +4,7 @@
 #include <charconv>
 
 #include "base/limits.h"
-#include "format/text_stream.h"
+#include "format/unicode.h"
 
 namespace tenon::format::json {
 namespace {

@@ -4,7 +4,7 @@
 #include <charconv>
 
 #include "format/json_scan.h"
-#include "format/text_stream.h"
+#include "format/unicode.h"
 
 namespace tenon::format {
 namespace {

@@ -1,7 +1,6 @@
 #include "format/local_text.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/names.h"
 #include "data/text_parse_cursor.h"
@@ -56,14 +55,11 @@ Reading read_number(std::string_view text, char mark, std::string& plain) {
 
 /// From 1, or 0 if the word is neither a month's English name nor its first three letters.
 int month_named(std::string_view word) {
-  static constexpr std::array<std::string_view, 12> names = {"january",   "february", "march",    "april",
-                                                             "may",       "june",     "july",     "august",
-                                                             "september", "october",  "november", "december"};
   if (word.size() < 3) return 0;
-  const auto* found = std::ranges::find_if(names, [&](std::string_view name) {
+  const auto* found = std::ranges::find_if(month_names, [&](std::string_view name) {
     return same_name(word, word.size() == 3 ? name.substr(0, 3) : name);
   });
-  return found == names.end() ? 0 : static_cast<int>(found - names.begin()) + 1;
+  return found == month_names.end() ? 0 : static_cast<int>(found - month_names.begin()) + 1;
 }
 
 bool take_day_and_month(TextCursor& cursor, LocalDate& local) {

@@ -14,8 +14,22 @@
 #include "format/inference.h"
 #include "format/records.h"
 #include "format/rows_builder.h"
+#include "format/unicode.h"
 
 namespace tenon::format {
+
+namespace {
+
+/// A line of JSON may be as short as `{}`, and still takes a NULL in every column.
+std::uint64_t most_lines_for(const Request& request) {
+  constexpr std::size_t most_values = std::size_t{1} << 22;
+  std::size_t values = 1;
+  for (std::size_t i = 0; i < request.columns.size(); ++i)
+    values += request.wanted[i] ? least_values(request.columns[i].type) : 0;
+  return std::max<std::size_t>(most_values / values, 1);
+}
+
+}  // namespace
 
 class Reader::State {
  public:
@@ -41,6 +55,7 @@ class Reader::State {
     open(request.inferred ? Schema{} : request.columns);
     records->bind(request);
     find_conventions();
+    most_lines = most_lines_for(request);
     is_bound = true;
     if (!request.marks) return;
     hash.emplace();
@@ -111,6 +126,7 @@ class Reader::State {
   std::optional<Conventions> conventions;
   Request request;
   bool is_bound = false;
+  std::uint64_t most_lines = 0;
   std::uint64_t given_bytes = 0;
   std::optional<RunningHash> hash;
 };
@@ -150,7 +166,7 @@ void Reader::start(Request request) {
 
 Chunk Reader::next(std::size_t bytes) {
   state_->bind();
-  Chunk chunk = state_->cutter.next(bytes, state_->records->dialect());
+  Chunk chunk = state_->cutter.next(bytes, state_->records->dialect(), state_->most_lines);
   state_->note_given(chunk.view());
   return chunk;
 }

@@ -8,16 +8,13 @@
 #include "base/names.h"
 #include "data/gather.h"
 #include "format/inference.h"
+#include "format/unicode.h"
 
 namespace tenon::format {
 namespace {
 
 std::string as_declared(const std::string& name, const Type& type) {
-  const auto is_plain = [](char c) {
-    return is_digit(c) || c == '_' || ((c | ' ') >= 'a' && (c | ' ') <= 'z');
-  };
-  const bool needs_quotes = name.empty() || is_digit(name[0]) || !std::ranges::all_of(name, is_plain);
-  return fmt::format("{0}{1}{0} {2}", needs_quotes ? "\"" : "", printable(name),
+  return fmt::format("{0}{1}{0} {2}", is_plain_name(name) ? "" : "\"", printable(name),
                      printable(type.name(), 1000));
 }
 

@@ -7,7 +7,7 @@
 #include <charconv>
 
 #include "format/avro_decoder.h"
-#include "format/text_stream.h"
+#include "format/unicode.h"
 
 namespace tenon::kafka {
 namespace {

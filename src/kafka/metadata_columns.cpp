@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "data/text_parse.h"
-#include "format/text_stream.h"
+#include "format/unicode.h"
 
 namespace tenon::kafka {
 namespace {

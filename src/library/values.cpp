@@ -6,7 +6,7 @@
 #include "data/text.h"
 #include "expr/convert.h"
 #include "expr/ranges.h"
-#include "format/text_stream.h"
+#include "format/unicode.h"
 
 namespace tenon::detail {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/names.h"
+#include "sql/bounds.h"
 #include "sql/context.h"
 #include "sql/fault.h"
 #include "sql/group.h"
@@ -96,9 +97,11 @@ Definition& Scope::require(const ast::Name& name, std::string_view what) const {
   fail(name.span, fmt::format("There is no {} called {}.{}", what, in_quotes(name.text), hint));
 }
 
-Definition& define(Context& context, Scope& scope, const std::string& name) {
+Definition& define(Context& context, Scope& scope, const ast::Name& name) {
+  if (context.definitions.size() == bounds::names)
+    fail_past_limit(name.span, bounds::names, "streams, views and sinks");
   Definition& definition = context.definitions.emplace_back();
-  definition.name = name;
+  definition.name = name.text;
   definition.previous = std::exchange(scope.names, &definition);
   return definition;
 }
@@ -106,6 +109,8 @@ Definition& define(Context& context, Scope& scope, const std::string& name) {
 Relation bind_query(Context& context, Scope scope, const ast::Query& query) {
   // The parser has not seen how deep views lead. A fault ends the statement, which resets the count.
   if (++context.depth > 2 * limits::sql_nesting) fail_too_deep(query.span);
+  if (context.result_columns > bounds::result_columns)
+    fail_past_limit(query.span, bounds::result_columns, "columns in all queries together");
   if (!query.settings.empty())
     scope.settings = &context.settings.emplace_back(query.settings, scope.settings);
   for (const ast::View& view : query.with) {
@@ -113,12 +118,13 @@ Relation bind_query(Context& context, Scope scope, const ast::Query& query) {
       if (same_name(earlier->name.text, view.name.text))
         fail(view.name.span, in_quotes(view.name.text) + " is named twice.");
     }
-    Definition& definition = define(context, scope, view.name.text);
+    Definition& definition = define(context, scope, view.name);
     definition.what = Definition::View{&view};
     bind_view(context, definition, scope.settings);
   }
   Relation result = bind_body(context, scope, query);
   if (!query.settings.empty()) scope.settings->finish();
+  context.result_columns += result.symbols.size();
   --context.depth;
   return result;
 }

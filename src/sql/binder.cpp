@@ -150,6 +150,7 @@ ExprPtr bind_aggregate(const Binder& binder, const ast::Expression& call) {
   std::vector<AggregateCall>& calls = binder.aggregates->calls;
   std::size_t index = 0;
   while (index < calls.size() && !is_same_aggregate(calls[index], wanted)) ++index;
+  if (index == limits::columns) fail_past_limit(call.span, limits::columns, "aggregates in this query");
   if (index == calls.size()) calls.push_back(wanted);
   return expr::column(binder.aggregates->first_column + index, wanted.aggregate.type, call.text);
 }

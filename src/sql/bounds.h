@@ -16,4 +16,14 @@ inline constexpr std::size_t type_fields = 10 * limits::columns;
 inline constexpr std::size_t plan_depth = 4 * limits::sql_nesting;
 inline constexpr std::size_t plan_steps = 50'000;
 
+// The work of checking a script grows faster than each of these.
+/// Streams, views, sinks and the queries of WITH.
+inline constexpr std::size_t names = 10'000;
+/// In one WITH or SETTINGS.
+inline constexpr std::size_t options = 1000;
+/// Those of all queries together.
+inline constexpr std::size_t result_columns = 100 * limits::columns;
+/// The search for faults ends there.
+inline constexpr std::size_t faults = 100;
+
 }  // namespace tenon::sql::bounds

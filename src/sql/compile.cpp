@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "sql/bounds.h"
 #include "sql/context.h"
 #include "sql/fault.h"
 #include "sql/outline.h"
@@ -48,6 +49,7 @@ class ScriptBinder {
 
  private:
   void reporting_faults(FunctionRef<void()> action) {
+    if (diagnostics_.size() >= bounds::faults) return;
     try {
       context_.depth = 0;
       action();
@@ -63,7 +65,7 @@ class ScriptBinder {
            fmt::format("{} already exists. Choose another name, or write CREATE OR REPLACE.",
                        in_quotes(create.name.text)));
     }
-    Definition& definition = define(context_, scope_, create.name.text);
+    Definition& definition = define(context_, scope_, create.name);
     if (const auto* stream = std::get_if<ast::Stream>(&create.what)) {
       const Relation relation = declare_stream(context_, create.name, *stream);
       Definition::Stream& defined = definition.what.emplace<Definition::Stream>(Definition::Stream{relation});

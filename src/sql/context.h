@@ -65,11 +65,13 @@ struct Context {
   std::map<std::string, Relation> files;
   /// How many queries are being bound, each inside the last.
   std::size_t depth = 0;
+  /// Of all queries so far.
+  std::size_t result_columns = 0;
   std::optional<plan::Sink> dead_letters;
 };
 
 /// Adds a name to the scope, with no meaning yet.
-Definition& define(Context& context, Scope& scope, const std::string& name);
+Definition& define(Context& context, Scope& scope, const ast::Name& name);
 
 /// The source that CREATE STREAM declares.
 Relation declare_stream(Context& context, const ast::Name& name, const ast::Stream& stream);

@@ -7,6 +7,7 @@
 #include "base/names.h"
 #include "base/secrets.h"
 #include "base/utf8.h"
+#include "sql/bounds.h"
 #include "sql/lexer.h"
 
 namespace tenon::sql {
@@ -15,11 +16,11 @@ namespace {
 constexpr std::size_t most_faults_shown = 20;
 /// How much of a long line is shown on either side of the fault's start.
 constexpr std::size_t context_bytes = 100;
-
-bool starts_character(char c) { return (static_cast<unsigned char>(c) & 0xC0) != 0x80; }
+/// How far a quote that is never closed is searched for secrets: well past what is shown.
+constexpr std::size_t longest_broken_text = 4096;
 
 std::size_t characters(std::string_view text) {
-  return static_cast<std::size_t>(std::ranges::count_if(text, starts_character));
+  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, continues_character));
 }
 
 std::string shown(std::string_view text) {
@@ -37,8 +38,8 @@ std::string describe(std::string_view script_name, std::string_view script, cons
 
   std::size_t from = begin - std::min(begin - line_begin, context_bytes);
   std::size_t to = std::min(line_end, begin + context_bytes);
-  while (from < begin && !starts_character(script[from])) ++from;
-  while (to < line_end && to > begin && !starts_character(script[to])) --to;
+  while (from < begin && continues_character(script[from])) ++from;
+  while (to < line_end && to > begin && continues_character(script[to])) --to;
   const std::size_t end = std::clamp(diagnostic.span.end, begin, to);
 
   const std::string lead = (from > line_begin ? "..." : "") + shown(script.substr(from, begin - from));
@@ -57,10 +58,12 @@ std::string with_secrets_masked(std::string_view script) {
   const std::vector<Token> tokens = tokenize(script);
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     std::string_view value = script.substr(tokens[i].span.begin, tokens[i].span.end - tokens[i].span.begin);
-    if (tokens[i].kind == TokenKind::error)
-      value =
-          script.substr(tokens[i].span.begin, script.find('\n', tokens[i].span.begin) - tokens[i].span.begin);
     if (!value.starts_with('\'')) continue;
+    if (tokens[i].kind == TokenKind::error) {
+      const std::size_t begin = tokens[i].span.begin;
+      value = script.substr(
+          begin, std::min(script.substr(begin, longest_broken_text).find('\n'), longest_broken_text));
+    }
     value = value.substr(1, value.size() - (tokens[i].kind == TokenKind::string ? 2 : 1));
     const bool has_name = i >= 2 && tokens[i - 1].text == "=";
     for (const std::string_view secret : secrets_in(has_name ? tokens[i - 2].text : "", value)) {
@@ -80,7 +83,8 @@ std::string describe_all(std::string_view script_name, std::string_view written,
     text += (i == 0 ? "" : "\n") + describe(script_name, script, found[i]);
   }
   if (found.size() > most_faults_shown)
-    text += fmt::format("\nand {} more.", found.size() - most_faults_shown);
+    text += fmt::format("\nand {}{} more.", found.size() < bounds::faults ? "" : "at least ",
+                        found.size() - most_faults_shown);
   return text;
 }
 
@@ -90,6 +94,10 @@ ScriptError::ScriptError(std::string_view script_name, std::string_view script, 
     : UsageError(describe_all(script_name, script, found)), diagnostics(std::move(found)) {}
 
 void fail(Span span, std::string message) { throw Fault{{span, std::move(message)}}; }
+
+void fail_past_limit(Span span, std::size_t limit, std::string_view what) {
+  fail(span, fmt::format("There are more than {} {}, which is the limit.", limit, what));
+}
 
 std::string in_quotes(std::string_view name) { return fmt::format("\"{}\"", printable(name)); }
 

@@ -14,6 +14,9 @@ struct Fault {
 
 [[noreturn]] void fail(Span span, std::string message);
 
+/// `what` is a plural.
+[[noreturn]] void fail_past_limit(Span span, std::size_t limit, std::string_view what);
+
 /// Runs an action of a lower layer, and gives a place to the UsageError that it may throw.
 template <class Action>
 auto at(Span span, const Action& action) {

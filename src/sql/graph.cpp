@@ -12,7 +12,10 @@ namespace tenon::sql {
 namespace {
 
 void merge(Origins& into, const Origins& more) {
+  // The inputs of a long union mostly come in the order of their sources.
+  const bool is_in_order = into.empty() || more.empty() || into.back() < more.front();
   into.insert(into.end(), more.begin(), more.end());
+  if (is_in_order && more.size() <= 1) return;
   std::ranges::sort(into);
   into.erase(std::unique(into.begin(), into.end()), into.end());
 }

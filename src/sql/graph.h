@@ -73,6 +73,8 @@ class Graph {
  public:
   /// Gives the source's Scan.
   NodeId add_source(plan::Source source, Span span);
+  /// From 1, for the name of the next source that is a VALUES.
+  std::size_t number_values() { return ++values_count_; }
   void add_change(plan::Change change) { changes_.push_back(std::move(change)); }
 
   /// Works out the node's facts. A node that makes or joins windows has none until `carry_window`.
@@ -109,6 +111,7 @@ class Graph {
  private:
   std::deque<plan::Source> sources_;
   std::vector<plan::Change> changes_;
+  std::size_t values_count_ = 0;
   std::deque<plan::Node> nodes_;
   std::deque<Facts> facts_;
   std::set<Origin> blank_columns_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
 #include "sql/fault.h"
 #include "sql/windows.h"
 
@@ -45,6 +46,7 @@ NodeId group_in_windows(Graph& graph, NodeId input, const CarriedWindow& window,
 
 Aggregated add_group(Context& context, Scope scope, NodeId input, std::vector<ExprPtr> keys,
                      const Aggregates& aggregates, Span span) {
+  if (keys.size() > limits::columns) fail_past_limit(span, limits::columns, "keys to group by");
   Graph& graph = context.graph;
   const std::optional<CarriedWindow>& window = graph.facts(input).window;
   const bool is_windowed =

@@ -34,9 +34,8 @@ std::vector<std::uint32_t> lines_of(const ast::Values& values, const Lines& line
 }
 
 Relation add_stored_rows(Graph& graph, const Batch& rows, std::vector<std::uint32_t> lines, Span span) {
-  const auto earlier = std::ranges::count_if(
-      graph.sources(), [](const plan::Source& source) { return source.name.starts_with("(values"); });
-  plan::Source source = {.name = earlier == 0 ? "(values)" : fmt::format("(values {})", earlier + 1)};
+  const std::size_t number = graph.number_values();
+  plan::Source source = {.name = number == 1 ? "(values)" : fmt::format("(values {})", number)};
   for (const ColumnPtr& column : rows.columns) {
     source.columns.push_back({.field = {fmt::format("col{}", source.columns.size()), column->type}});
   }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/utf8.h"
+#include "data/text_parse.h"
 #include "sql/fault.h"
 
 namespace tenon::sql {
@@ -14,8 +15,6 @@ constexpr std::array<std::string_view, 4> curly_quotes = {"‘", "’", "“", "
 constexpr std::array<std::string_view, 9> long_symbols = {
     "<=", ">=", "<>", "!=", "==", "||", "//", "::", "=>"};
 constexpr std::string_view short_symbols = "()[]{},;.:+-*/%=<>^";
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 class Lexer {
  public:
@@ -46,7 +45,7 @@ class Lexer {
   bool sees_letter() const {
     const char c = peek();
     if (static_cast<unsigned char>(c) >= 0x80) return !sees(no_break_space) && !sees_curly_quote();
-    return c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+    return c == '_' || is_letter(c);
   }
 
   void add(TokenKind kind, std::string text) {

@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "data/text.h"
+#include "sql/bounds.h"
 #include "sql/fault.h"
 #include "sql/parser.h"
 
@@ -217,6 +218,7 @@ ast::Options parse_options(Tokens& tokens) {
   ast::Options options;
   do {
     ast::Option option = parse_option(tokens);
+    if (options.size() == bounds::options) fail_past_limit(option.name.span, bounds::options, "options");
     if (std::ranges::any_of(options,
                             [&](const ast::Option& old) { return old.name.text == option.name.text; })) {
       fail(option.name.span, fmt::format("The option {} is given twice.", in_quotes(option.name.text)));
@@ -236,7 +238,7 @@ std::optional<ast::Options> parse_with_options(Tokens& tokens) {
 std::vector<ast::Statement> parse_script(std::string_view script, std::vector<Diagnostic>& diagnostics) {
   Tokens tokens(script);
   std::vector<ast::Statement> statements;
-  while (!tokens.sees(TokenKind::end)) {
+  while (!tokens.sees(TokenKind::end) && diagnostics.size() < bounds::faults) {
     if (tokens.accept(";")) continue;
     try {
       parse_statement(tokens, statements);

@@ -135,12 +135,12 @@ void fail_no_table(std::span<const Symbol> symbols, const ast::Name& table) {
 }
 
 void make_names_unique(Symbols& symbols) {
-  std::set<std::string> spellings;
+  std::set<std::string> taken;
   std::map<std::string, std::string> table_of_name;
   const auto claim = [&](const std::string& name, const std::string& table) {
     const auto [first, is_new] = table_of_name.emplace(lower_case(name), table);
     // One input may have two names that differ only in case.
-    return (is_new || first->second == table) && spellings.insert(name).second;
+    return (is_new || first->second == table) && taken.insert(name).second;
   };
   // A name that was written wins over one that is made here.
   std::vector<Symbol*> repeated;

@@ -8,7 +8,7 @@
 #include "connect/option_values.h"
 #include "data/text_print.h"
 #include "format/json_scan.h"
-#include "format/text_stream.h"
+#include "format/unicode.h"
 #include "stores/link.h"
 
 namespace tenon::stores {

@@ -169,7 +169,7 @@ std::string_view SqliteConnection::Statement::text(int column) {
                                static_cast<std::size_t>(sqlite().sqlite3_column_bytes(statement, column)));
   if (type != SQLITE_BLOB) return bytes;
   text_ = "\\x";
-  for (const unsigned char byte : bytes) fmt::format_to(std::back_inserter(text_), "{:02x}", byte);
+  for (const unsigned char byte : bytes) text_ += fmt::format("{:02x}", byte);
   return text_;
 }
 

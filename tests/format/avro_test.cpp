@@ -5,7 +5,7 @@
 #include "format/avro_decoder.h"
 #include "format/avro_encoder.h"
 #include "format/json_tree.h"
-#include "format/text_stream.h"
+#include "format/unicode.h"
 
 // The tests of Kafka check the usual values against Apache Avro's own library.
 namespace tenon::format {

@@ -132,6 +132,32 @@ TEST(JsonReader, InfersNestedTypes) {
   });
 }
 
+Schema numbered_columns(int count) {
+  Schema columns;
+  for (int i = 0; i < count; ++i) columns.push_back({"c" + std::to_string(i), Type::integer()});
+  return columns;
+}
+
+TEST(JsonReader, GivesFewerLinesAtOnceForManyColumns) {
+  const Input input{.bytes = repeated("{}\n", 3000), .format = InputFormat::jsonl};
+  Reader reader = reader_of(input);
+  reader.start({.columns = {{"r", Type::row(numbered_columns(8000))}}, .wanted = {true}});
+  std::uint64_t lines = 0;
+  for (Chunk chunk; !(chunk = reader.next(input.block_bytes)).empty(); lines += chunk.lines) {
+    EXPECT_EQ(chunk.first_line, lines + 1);
+    EXPECT_LT(chunk.lines, 600);
+  }
+  EXPECT_EQ(lines, 3000);
+}
+
+TEST(JsonReader, RefusesAListOfEmptyObjectsThatStandsForTooManyNulls) {
+  EXPECT_EQ(
+      read({.bytes = "{\"a\":[{}" + repeated(",{}", 40'000) + "]}\n{\"a\":[]}",
+            .columns = {{"a", Type::array(Type::row(numbered_columns(1000)))}},
+            .format = InputFormat::jsonl}),
+      "1! column \"a\": its elements pass the limit of 33554432 values, with their NULL fields\n2: []\n");
+}
+
 TEST(JsonReader, GivesRecordsAsJson) {
   const Input input{.bytes = "{}\n", .format = InputFormat::jsonl};
   Reader reader = reader_of(input);

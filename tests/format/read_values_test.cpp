@@ -155,6 +155,10 @@ TEST(ReadValues, LocalDates) {
        {column_of({"25/03/2025", "03/25/2025"}), date},
        "2: 2025-03-25\n3! *with the day first\n"},
       {"unsettled", {column_of({"01/01/2025", "03/04/2025"}), date}, "t:3: column \"v\": *date_order*"},
+      {"each column by its own",
+       {"a,b,c\n03/04/2025,03/04/2025,01/01/2025\n25/04/2025,03/04/2025,\n,04/25/2025,\n",
+        {{"a", Type::date()}, {"b", Type::date()}}},
+       "2: 2025-04-03|2025-03-04\n3: 2025-04-25|2025-03-04\n4: NULL|2025-04-25\n"},
       {"an option", {column_of({"03/04/2025"}), date, {{"date_order", "dmy"}}}, "2: 2025-04-03\n"},
   });
   const std::string settled_late =

@@ -221,6 +221,26 @@ TEST(Faults, NestingAndGrowthPastTheLimitsAreRefused) {
   }
 }
 
+std::string numbered(std::string_view before, std::string_view after, std::size_t times) {
+  std::string result;
+  for (std::size_t i = 0; i < times; ++i) result.append(before).append(std::to_string(i)).append(after);
+  return result;
+}
+
+TEST(Faults, ListsPastTheLimitsAreRefused) {
+  const std::string wide = "CREATE STREAM w (" + numbered("c", " INT, ", 500) + "z INT);";
+  for (const auto& [script, message] : std::initializer_list<std::pair<std::string, std::string_view>>{
+           {numbered("CREATE STREAM t", " (v INT);", 10'001), "10000 streams, views and sinks"},
+           {"SELECT 1 SETTINGS " + numbered("o", " = 1, ", 1001), "1000 options"},
+           {"SELECT 1 FROM l GROUP BY v" + repeated(", v", 10'000), "10000 keys"},
+           {wide + repeated("CREATE OR REPLACE VIEW x AS SELECT * FROM w;", 2001), "1000000 columns"},
+           {repeated("?;", 5000), "and at least 80 more."},
+       }) {
+    const std::string said = error_of(streams + script).what();
+    EXPECT_NE(said.find(message), std::string::npos) << said.substr(0, 500);
+  }
+}
+
 TEST(Faults, LongListsAreNotDeep) {
   const plan::Plan plan = plan_of(streams + "SELECT v FROM l WHERE v = 0" + repeated(" OR v = 1", 1000) +
                                   repeated(" UNION ALL SELECT v FROM r", 1000));

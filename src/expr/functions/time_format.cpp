@@ -9,9 +9,6 @@
 namespace tenon::expr {
 namespace {
 
-constexpr auto month_names =
-    std::to_array<std::string_view>({"January", "February", "March", "April", "May", "June", "July", "August",
-                                     "September", "October", "November", "December"});
 constexpr auto day_names = std::to_array<std::string_view>(
     {"Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"});
 constexpr std::size_t short_name = 3;
