@@ -7,6 +7,7 @@ set(TENON_PYARROW "" CACHE PATH "The folder of the Python package pyarrow, if it
 option(TENON_BUILD_PAGE "Build the canvas's page into the program, if npm is there" ON)
 option(TENON_BUILD_TESTS "Build the tests and the examples" OFF)
 option(TENON_BUILD_BENCHMARKS "Build the benchmarks of kernels, decoders and typed joins" OFF)
+option(TENON_BUILD_FUZZERS "Build the fuzzers, which need Clang" OFF)
 option(TENON_UNITY "Compile several files at a time, which halves a first build and slows the next" ON)
 option(TENON_PRECOMPILE "Precompile common headers for the layers, in a build that is not optimised" OFF)
 option(TENON_WARNINGS_AS_ERRORS "Fail the build on a warning" ${PROJECT_IS_TOP_LEVEL})
@@ -128,6 +129,10 @@ if(TENON_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(examples)
+endif()
+
+if(TENON_BUILD_TESTS OR TENON_BUILD_FUZZERS)
+  add_subdirectory(tests/fuzz)
 endif()
 
 if(TENON_BUILD_BENCHMARKS)
