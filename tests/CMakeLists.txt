@@ -30,7 +30,7 @@ tenon_tests(library tenon::sql GTest::gmock)
 
 # What the preset sanitize tests.
 add_custom_target(sanitized DEPENDS tenon base_test state_test data_test join_test expr_test format_test run_test
-  connect_test sql_test live_test pipeline_test library_test)
+  connect_test sql_test live_test pipeline_test library_test fuzz_replay)
 
 find_package(rapidcheck REQUIRED)
 tenon_tests(property tenon_sql tenon_run tenon_pipeline rapidcheck)

@@ -6,9 +6,9 @@
 #include "property/answer.h"
 #include "property/scenario.h"
 
-// A scenario run with checkpoints on a disk that fails. The seed decides how often checkpoints are taken, whether
-// state spills, whether the results go to a file or to a server's transactions, and what a crash loses. Both
-// return what is wrong with the answer in the end, or nothing.
+// A scenario run with checkpoints on a disk that fails. The seed decides how often checkpoints are taken,
+// whether state spills, whether the results go to a file or to a server's transactions, and what a crash
+// loses. Both return what is wrong with the answer in the end, or nothing.
 namespace tenon::property {
 
 /// For each change that an undisturbed run makes to its disk or its server: one run that fails there, and one

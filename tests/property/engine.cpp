@@ -10,10 +10,13 @@ namespace {
 
 class MemorySink : public run::Sink {
  public:
-  MemorySink(const World& world, std::vector<std::string>& committed) : world_(world), committed_(committed) {}
+  MemorySink(const World& world, std::vector<std::string>& committed)
+      : world_(world), committed_(committed) {}
 
   run::Encoded encode(const Batch& batch) const override { return {.batch = batch}; }
-  void write(run::Encoded encoded) override { std::ranges::move(world_.result_lines(encoded.batch), std::back_inserter(written_)); }
+  void write(run::Encoded encoded) override {
+    std::ranges::move(world_.result_lines(encoded.batch), std::back_inserter(written_));
+  }
   void prepare() override {}
   void commit() override { committed_ = std::move(written_); }
 
@@ -36,7 +39,9 @@ Answer engine_answer(const Scenario& scenario, const Memory& memory) {
                          .shards = scenario.execution.shards,
                          .spilling = memory.spilling,
                          .scratch = &scratch};
-  settings.on_dead_letter = [&](const run::DeadLetter& letter) { answer.dead_letters.push_back(world.letter_line(letter)); };
+  settings.on_dead_letter = [&](const run::DeadLetter& letter) {
+    answer.dead_letters.push_back(world.letter_line(letter));
+  };
   try {
     const run::Report report = run::execute(world.plan(), world, settings);
     answer.ledger = ledger_lines(report);

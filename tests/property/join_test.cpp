@@ -94,8 +94,8 @@ Scenario for_live_rows(Scenario scenario) {
 /// 0 leaves its inputs files, 1 makes them backlogs, and 2 live where the answer is then still fixed.
 Scenario with_delivery(Scenario scenario, std::uint64_t choice) {
   const Family family = scenario.step.family;
-  const bool goes_by_arrival =
-      family == Family::latest || family == Family::all || family == Family::current || scenario.step.one_to_one;
+  const bool goes_by_arrival = family == Family::latest || family == Family::all ||
+                               family == Family::current || scenario.step.one_to_one;
   if (choice > 0) scenario.execution.delivery = Execution::Delivery::backlog;
   return choice == 2 && !goes_by_arrival ? for_live_rows(std::move(scenario)) : scenario;
 }
@@ -142,10 +142,13 @@ TEST_P(Joins, AgreeWithTheReferenceWhenTheySpill) {
   const rc::Gen<Scenario> scenarios = small_scenarios(GetParam().subject);
   std::uint64_t spilled_bytes = 0;
   const bool agrees = rc::check([&] {
-    const Scenario scenario = with_delivery(*scenarios, *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, 3)));
-    const Memory memory{.spilling = {*rc::gen::inRange<std::size_t>(2, 5), 2, *rc::gen::inRange<std::uint64_t>(1, 20)},
-                        .spilled_bytes = &spilled_bytes};
-    const std::string found = differences(scenario, reference_answer(scenario), engine_answer(scenario, memory));
+    const Scenario scenario =
+        with_delivery(*scenarios, *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, 3)));
+    const Memory memory{
+        .spilling = {*rc::gen::inRange<std::size_t>(2, 5), 2, *rc::gen::inRange<std::uint64_t>(1, 20)},
+        .spilled_bytes = &spilled_bytes};
+    const std::string found =
+        differences(scenario, reference_answer(scenario), engine_answer(scenario, memory));
     if (!found.empty()) RC_FAIL(found + describe(scenario));
   });
   EXPECT_TRUE(agrees);
@@ -166,9 +169,13 @@ void for_seeded_scenarios(const Case& tested, std::uint32_t count, Check check) 
   }
 }
 
-TEST_P(Joins, LoseAndRepeatNothingWhereverTheyCrash) { for_seeded_scenarios(GetParam(), 6, crash_at_every_change); }
+TEST_P(Joins, LoseAndRepeatNothingWhereverTheyCrash) {
+  for_seeded_scenarios(GetParam(), 6, crash_at_every_change);
+}
 
-TEST_P(Joins, LoseAndRepeatNothingOverManyCrashesAndRebuilds) { for_seeded_scenarios(GetParam(), 150, crash_again_and_again); }
+TEST_P(Joins, LoseAndRepeatNothingOverManyCrashesAndRebuilds) {
+  for_seeded_scenarios(GetParam(), 150, crash_again_and_again);
+}
 
 /// Enough rows for the engine's tables to grow, and for it to reclaim what it has released.
 TEST_P(Joins, AgreeWithTheReferenceOnLargeInputs) {
@@ -178,7 +185,8 @@ TEST_P(Joins, AgreeWithTheReferenceOnLargeInputs) {
     Scenario scenario = generate(GetParam().subject, large_draws(seed));
     std::string found = disagreement(scenario);
     if (run == 0 && found.empty())
-      found = differences(scenario, reference_answer(scenario), engine_answer(scenario, {.spilling = {.after_rows = 5000}}));
+      found = differences(scenario, reference_answer(scenario),
+                          engine_answer(scenario, {.spilling = {.after_rows = 5000}}));
     scenario.rows.clear();
     ASSERT_TRUE(found.empty()) << found << "in run " << run << ", whose rows are left out here:\n"
                                << describe(scenario);

@@ -91,8 +91,8 @@ TEST_P(LongInputs, FitInLittleMemory) {
 
 TEST_P(LongInputs, SpillWithoutAWatermark) {
   std::uint64_t spilled_bytes = 0;
-  const Answer answer =
-      engine_answer(long_scenario(GetParam(), std::nullopt), {.bytes = memory_bytes / 2, .spilled_bytes = &spilled_bytes});
+  const Answer answer = engine_answer(long_scenario(GetParam(), std::nullopt),
+                                      {.bytes = memory_bytes / 2, .spilled_bytes = &spilled_bytes});
   ASSERT_EQ(answer.failure, std::nullopt);
   EXPECT_GT(spilled_bytes, 0);
   EXPECT_EQ(std::ssize(answer.rows), GetParam().results * rows_per_input);

@@ -128,26 +128,26 @@ class MemoryPartition : public run::Partition {
   std::minstd_rand random_;
 };
 
-  std::string value_cell(const Column& column, std::size_t row, std::string_view name, Number unit_ns) {
-    if (column.is_null(row)) return "NULL";
-    switch (column.type.kind()) {
-      case Kind::integer: return cell(column.values<Number>()[row]);
-      case Kind::real: return real_cell(column.values<double>()[row]);
-      case Kind::string: return text_cell(std::string(column.text(row)));
-      case Kind::timestamp: {
-        const Number ns = column.values<Number>()[row] * column.type.tick_ns();
-        return ns % unit_ns == 0 ? cell(ns / unit_ns) : cell(ns) + "ns";
-      }
-      case Kind::array: {
-        const Number* first = column.children[0]->values<Number>() + column.offsets[row];
-        std::vector<Number> elements(first, first + column.length(row));
-        // A set's order is not fixed.
-        if (name.starts_with("set")) std::sort(elements.begin(), elements.end());
-        return list_cell(elements);
-      }
-      default: return value_text(column, row);
+std::string value_cell(const Column& column, std::size_t row, std::string_view name, Number unit_ns) {
+  if (column.is_null(row)) return "NULL";
+  switch (column.type.kind()) {
+    case Kind::integer: return cell(column.values<Number>()[row]);
+    case Kind::real: return real_cell(column.values<double>()[row]);
+    case Kind::string: return text_cell(std::string(column.text(row)));
+    case Kind::timestamp: {
+      const Number ns = column.values<Number>()[row] * column.type.tick_ns();
+      return ns % unit_ns == 0 ? cell(ns / unit_ns) : cell(ns) + "ns";
     }
+    case Kind::array: {
+      const Number* first = column.children[0]->values<Number>() + column.offsets[row];
+      std::vector<Number> elements(first, first + column.length(row));
+      // A set's order is not fixed.
+      if (name.starts_with("set")) std::sort(elements.begin(), elements.end());
+      return list_cell(elements);
+    }
+    default: return value_text(column, row);
   }
+}
 
 /// The number that follows the last `mark`, or -1.
 Number number_after(const std::string& text, std::string_view mark) {
@@ -167,18 +167,18 @@ World::World(const Scenario& scenario) : scenario_(scenario), script_(write_scri
 }
 
 run::OpenSource World::open_source(const plan::Source& source, const run::Wanted& wanted) {
-    std::size_t input = 0;
-    while (input_name(input) != source.name) ++input;
-    std::vector<std::unique_ptr<run::Partition>> partitions;
-    for (std::size_t partition = 0; partition < scenario_.inputs[input].partitions; ++partition) {
-      File file{file_name(input, partition), scenario_.encoding, source.columns, wanted};
-      for (const Row& row : scenario_.rows) {
-        if (row.input == input && row.partition == partition) file.rows.push_back(&row);
-      }
-      partitions.push_back(std::make_unique<MemoryPartition>(std::move(file), scenario_.execution));
+  std::size_t input = 0;
+  while (input_name(input) != source.name) ++input;
+  std::vector<std::unique_ptr<run::Partition>> partitions;
+  for (std::size_t partition = 0; partition < scenario_.inputs[input].partitions; ++partition) {
+    File file{file_name(input, partition), scenario_.encoding, source.columns, wanted};
+    for (const Row& row : scenario_.rows) {
+      if (row.input == input && row.partition == partition) file.rows.push_back(&row);
     }
-    return {std::move(partitions)};
+    partitions.push_back(std::make_unique<MemoryPartition>(std::move(file), scenario_.execution));
   }
+  return {std::move(partitions)};
+}
 
 std::vector<std::string> World::result_lines(const Batch& results) const {
   const Schema& schema = plan_.nodes[plan_.sinks[0].input].schema;
@@ -194,7 +194,8 @@ std::vector<std::string> World::result_lines(const Batch& results) const {
 
 std::string World::letter_line(const run::DeadLetter& letter) const {
   Number id = number_after(letter.place, ":");
-  if (letter.place.starts_with(script_name) && script_.id_at_line.contains(id)) id = script_.id_at_line.at(id);
+  if (letter.place.starts_with(script_name) && script_.id_at_line.contains(id))
+    id = script_.id_at_line.at(id);
   const std::string line = dead_letter_line(letter.reason, letter.input, id);
   return number_after(letter.row, "\"id\":") == id ? line : line + ", shown as " + letter.row;
 }

@@ -28,7 +28,9 @@ class World final : public plan::Catalog, public run::Connectors {
   }
   void check_sink(const plan::Options& /*options*/, bool /*has_primary_key*/) override {}
   run::OpenSource open_source(const plan::Source& source, const run::Wanted& wanted) override;
-  std::unique_ptr<run::Sink> open_sink(const plan::Sink& /*sink*/, const Schema& /*schema*/) override { return make_sink(); }
+  std::unique_ptr<run::Sink> open_sink(const plan::Sink& /*sink*/, const Schema& /*schema*/) override {
+    return make_sink();
+  }
 
   std::function<std::unique_ptr<run::Sink>()> make_sink;
 

@@ -55,7 +55,9 @@ class FakeDisk final : public FileSystem {
       switch (random() % 4) {
         case 0: content->bytes = content->synced; break;
         case 1: content->bytes.resize(common + (random() % (content->bytes.size() - common + 1))); break;
-        case 2: std::fill(content->bytes.begin() + static_cast<std::ptrdiff_t>(common), content->bytes.end(), '\0'); break;
+        case 2:
+          std::fill(content->bytes.begin() + static_cast<std::ptrdiff_t>(common), content->bytes.end(), '\0');
+          break;
         default: break;
       }
       content->synced = content->bytes;
