@@ -68,16 +68,51 @@ void copy_flat(Column& out, std::size_t count, Locate locate) {
   }
 }
 
+void copy_cells(Column& out, std::span<const Cell> cells);
+
+void copy_fields(Column& out, std::span<const Cell> cells) {
+  Buffer<Cell> fields(cells.size());
+  for (std::size_t field = 0; field < out.children.size(); ++field) {
+    for (std::size_t i = 0; i < cells.size(); ++i)
+      fields[i] = {cells[i].column->children[field].get(), cells[i].row};
+    copy_cells(*out.children[field], fields);
+  }
+  out.size = cells.size();
+}
+
+void copy_lists(Column& out, std::span<const Cell> cells) {
+  std::size_t total = 0;
+  for (const auto& [column, row] : cells) out.offsets.push_back(checked_offset(total += column->length(row)));
+  Buffer<Cell> elements(total);
+  Cell* next = elements.data();
+  for (const auto& [column, row] : cells) {
+    for (std::uint32_t at = column->offsets[row]; at < column->offsets[row + 1]; ++at)
+      *next++ = {column->children[0].get(), at};
+  }
+  copy_cells(*out.children[0], elements);
+  out.size = cells.size();
+}
+
+// A nested value goes a field at a time, as flat ones go a column at a time.
+void copy_cells(Column& out, std::span<const Cell> cells) {
+  switch (out.type.layout()) {
+    case Layout::fields: copy_fields(out, cells); break;
+    case Layout::list: copy_lists(out, cells); break;
+    default: copy_flat(out, cells.size(), [cells](std::size_t i) { return cells[i]; });
+  }
+  fill_validity(out, [cells](std::size_t i) { return cells[i].column->is_null(cells[i].row); });
+}
+
+/// For any type. A cell with no column is NULL.
 template <class Locate>
-void copy_one_by_one(Column& out, std::size_t count, Locate locate) {
+void copy_any(Column& out, std::size_t count, Locate locate) {
+  const ColumnPtr null = null_column(out.type, 1);
+  Buffer<Cell> cells(count);
   for (std::size_t i = 0; i < count; ++i) {
     const Cell cell = locate(i);
-    if (cell.column == nullptr) {
-      out.append_null();
-    } else {
-      out.append_rows(*cell.column, cell.row, 1);
-    }
+    cells[i] = cell.column != nullptr ? cell : Cell{null.get(), 0};
   }
+  copy_cells(out, cells);
 }
 
 const Column* first_present(std::span<const Batch> batches, std::size_t column) {
@@ -93,7 +128,7 @@ std::shared_ptr<Column> take(const Column& column, Selection rows) {
   auto out = make_column(column.type);
   const auto locate = [&column, rows](std::size_t i) { return Cell{&column, rows[i]}; };
   if (column.type.layout() == Layout::list) {
-    copy_one_by_one(*out, rows.size(), locate);
+    copy_any(*out, rows.size(), locate);
     return out;
   }
   if (column.type.layout() == Layout::fields) {
@@ -162,7 +197,7 @@ std::shared_ptr<Column> gather(const Type& type, std::span<const Column* const> 
   const auto locate = [parts, rows](std::size_t i) { return Cell{parts[part_of(rows[i])], row_of(rows[i])}; };
   const auto is_missing = [parts](RowAddress row) { return parts[part_of(row)] == nullptr; };
   if (type.is_nested() || (nulls == Nulls::anywhere && std::ranges::any_of(rows, is_missing))) {
-    copy_one_by_one(*out, rows.size(), locate);
+    copy_any(*out, rows.size(), locate);
     return out;
   }
   copy_flat(*out, rows.size(), locate);

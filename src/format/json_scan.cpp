@@ -102,14 +102,6 @@ const char* scan_other(const char* at, Cell& cell, std::size_t depth) {
   return end;
 }
 
-const char* scan_key(const char* at, Cell& key) {
-  at = skip_spaces(at);
-  at = *at == '"' ? scan_string(at, key) : nullptr;
-  if (at == nullptr) return nullptr;
-  at = skip_spaces(at);
-  return *at == ':' ? at + 1 : nullptr;
-}
-
 Cell unescape(Cell escaped, Scratch& scratch) {
   char* out = scratch.next();
   for (const char* at = escaped.start;;) {

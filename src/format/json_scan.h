@@ -99,7 +99,13 @@ const char* scan_other(const char* at, Cell& cell, std::size_t depth);
 }
 
 /// A member's key, perhaps after spaces, and its colon.
-const char* scan_key(const char* at, Cell& key);
+[[gnu::always_inline]] inline const char* scan_key(const char* at, Cell& key) {
+  at = skip_spaces(at);
+  at = *at == '"' ? scan_string(at, key) : nullptr;
+  if (at == nullptr) return nullptr;
+  at = skip_spaces(at);
+  return *at == ':' ? at + 1 : nullptr;
+}
 
 Cell unescape(Cell escaped, Scratch& scratch);
 
