@@ -6,7 +6,8 @@ function(tenon_tests name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   add_executable(${name}_test ${sources})
   target_include_directories(${name}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(${name}_test PRIVATE ${ARGN} GTest::gtest_main)
+  # GCC takes the shared precompiled header only where the definitions are the same, and fmt brings one.
+  target_link_libraries(${name}_test PRIVATE ${ARGN} fmt::fmt GTest::gtest_main)
   # Tests take longer to optimise than to run.
   target_compile_options(${name}_test PRIVATE -O0)
   tenon_warnings(${name}_test)
