@@ -83,7 +83,8 @@ if(TENON_BUILD_SQL)
   tenon_layer(library USES tenon_job tenon_pipeline)
   tenon_product(sql FROM tenon_library)
   # The lanes of a vector are signed, and their sums are meant to wrap.
-  set_source_files_properties(src/format/bulk_parse.cpp src/format/bulk_print.cpp PROPERTIES COMPILE_OPTIONS -fwrapv)
+  set_source_files_properties(src/format/bulk_parse.cpp src/format/bulk_print.cpp
+    PROPERTIES COMPILE_OPTIONS -fwrapv SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 if(TENON_BUILD_SQL AND PROJECT_IS_TOP_LEVEL)

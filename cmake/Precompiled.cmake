@@ -6,6 +6,8 @@ set(tenon_standard_headers algorithm array atomic bit charconv chrono cmath cond
 
 # Has the target use those headers precompiled, and any that follow. The first target of a family compiles them.
 function(tenon_precompile target family)
+  # Some libraries bring this flag, and Clang wants it on all that share a header or on none.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-pthread>)
   get_property(first GLOBAL PROPERTY tenon_first_of_${family})
   if(first)
     target_precompile_headers(${target} REUSE_FROM ${first})
