@@ -15,7 +15,7 @@ namespace {
 std::optional<std::string> cast_text(std::string_view text, const Type& type) {
   Column column(type);
   if (!append_parsed(column, text)) return std::nullopt;
-  const std::string printed = value_text(column, 0);
+  std::string printed = value_text(column, 0);
   require(append_parsed(column, printed), "a printed value can be read", printed);
   require_same(printed, value_text(column, 1), "a printed value reads back");
   return printed;
