@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tenon/codec.h"
+#include "tenon/error.h"
 
 // The everyday accumulators. Each is named after the member that it reads, as in `Sum<&Order::amount>()`; a
 // lambda that captures nothing will do too, with the item's type as a second argument. For anything else,
@@ -61,7 +62,7 @@ class Count {
   std::uint64_t count_ = 0;
 };
 
-/// Zero over no items. Integers are added in 64 bits.
+/// Zero over no items. Integers are added in 64 bits, and a total past that throws an Error.
 template <auto ValueOf, class T = detail::OwnerOf<ValueOf>>
 class Sum {
   using Value = detail::Value<ValueOf, T>;
@@ -69,12 +70,22 @@ class Sum {
   using Total = std::conditional_t<std::is_integral_v<Value>, Widest, Value>;
 
  public:
-  void add(const T& item) { total_ += std::invoke(ValueOf, item); }
-  void merge(const Sum& later) { total_ += later.total_; }
+  void add(const T& item) { increase(std::invoke(ValueOf, item)); }
+  void merge(const Sum& later) { increase(later.total_); }
   Total result() const { return total_; }
 
  private:
   friend struct Codec<Sum>;
+
+  void increase(const Total& amount) {
+    if constexpr (std::is_integral_v<Total>) {
+      Total sum = 0;
+      if (__builtin_add_overflow(total_, amount, &sum)) throw Error("the sum does not fit 64 bits");
+      total_ = sum;
+    } else {
+      total_ += amount;
+    }
+  }
 
   Total total_{};
 };

@@ -1,3 +1,4 @@
+#include <limits>
 #include <map>
 #include <memory>
 #include <ranges>
@@ -178,6 +179,20 @@ TEST(Errors, AnItemThatAnAccumulatorRefusesIsGivenUpOnce) {
   const Report report = pipeline.run();
   EXPECT_EQ(report["aggregation"].failed, 1U);
   EXPECT_EQ(report["aggregate join"].failed, 1U);
+}
+
+TEST(Errors, ASumPast64BitsFailsAndDoesNotWrap) {
+  using Huge = Sum<[](const Event&) { return std::numeric_limits<std::int64_t>::max(); }, Event>;
+  // The items meet in one accumulator, or in two that are merged.
+  for (const seconds second : {seconds(1), seconds(4)}) {
+    Pipeline pipeline;
+    pipeline.source("events", Events{{1, "a"}, {1, "b", second}}, &Event::at)
+        .key_by(&Event::key)
+        .aggregate(sliding(seconds(9), seconds(3)), Huge())
+        .sink([](const auto& group) { EXPECT_GT(group.value, 0); });
+    EXPECT_EQ(message_of<Error>([&] { pipeline.run(); }),
+              "aggregation (after \"events\") failed: the sum does not fit 64 bits");
+  }
 }
 
 using Keys = Keyed<Event, int>;
