@@ -86,8 +86,7 @@ void FileConnectors::expect_checkpoints(bool resumes) {
 }
 
 void FileConnectors::check_sink(const plan::Options& options, bool has_primary_key) {
-  if (has_primary_key)
-    throw UsageError("a file can't replace or delete a row, so its sink takes no PRIMARY KEY");
+  check_file_has_no_key(has_primary_key);
   if (settings_.is_confined) check_confined(options, folder_);
   const OutputOptions output(options);
   try {

@@ -85,6 +85,11 @@ bool names_files(const plan::Options& options) {
          same_name(only_value(*connector), "filesystem");
 }
 
+void check_file_has_no_key(bool has_primary_key) {
+  if (has_primary_key)
+    throw UsageError("a file can't replace or delete a row, so its sink takes no PRIMARY KEY");
+}
+
 std::optional<FileFormat> format_named(std::string_view name) {
   const std::string lower = lower_case(name);
   if (lower == "csv") return FileFormat::csv;

@@ -20,6 +20,9 @@ enum class FileFormat : std::uint8_t { csv, tsv, jsonl, parquet, excel, table };
 /// Whether the options are for files, and not for another connector.
 bool names_files(const plan::Options& options);
 
+/// Of a sink. Throws a UsageError.
+void check_file_has_no_key(bool has_primary_key);
+
 std::optional<FileFormat> format_named(std::string_view name);
 
 /// By the extension, which may stand before that of an archive: `a.csv.gz`.

@@ -10,7 +10,7 @@
 #include "connect/option_values.h"
 #include "flink/placeholders.h"
 #include "flink/refusal.h"
-#include "kafka/metadata_columns.h"
+#include "kafka/description.h"
 #include "kafka/options.h"
 #include "stores/options.h"
 
@@ -27,14 +27,9 @@ plan::InputDescription declared_topic(const plan::Options& options, const Schema
   };
   layout.is_debezium = word("format").starts_with("debezium-");
   const std::string bounded = word("bounded");
-  const bool needs_key = layout.is_debezium || word("connector") == "upsert-kafka";
-  using Changes = plan::InputDescription::Changes;
-  return {.columns = declared,
-          .endless = bounded.empty() || bounded == "false" || bounded == "unbounded",
-          .metadata = kafka::metadata_columns(layout, declared),
-          .changes = layout.appends_changes ? Changes::never
-                     : needs_key            ? Changes::always
-                                            : Changes::with_primary_key};
+  return kafka::describe_topic(layout, declared,
+                               {.is_upsert = word("connector") == "upsert-kafka",
+                                .is_endless = bounded.empty() || kafka::means_endless(bounded)});
 }
 
 }  // namespace
@@ -68,10 +63,9 @@ plan::InputDescription Outside::describe_input(const plan::Options& options, con
 }
 
 void Outside::check_sink(const plan::Options& options, bool has_primary_key) {
-  if (has_primary_key && connect::names_files(options))
-    throw UsageError("a file can't replace its rows, so its sink takes no PRIMARY KEY");
-  if (!has_primary_key && same_name(stores::text_of(options, {"connector"}), "upsert-kafka"))
-    throw plan::OptionError("connector", "an 'upsert-kafka' sink needs a PRIMARY KEY");
+  if (connect::names_files(options)) connect::check_file_has_no_key(has_primary_key);
+  kafka::check_upsert_has_key(same_name(stores::text_of(options, {"connector"}), "upsert-kafka"),
+                              has_primary_key);
 }
 
 void Outside::with_filled(const plan::Options& options,

@@ -6,8 +6,8 @@
 #include "base/names.h"
 #include "connect/option_values.h"
 #include "kafka/client.h"
+#include "kafka/description.h"
 #include "kafka/inference.h"
-#include "kafka/metadata_columns.h"
 #include "kafka/sink.h"
 #include "kafka/source.h"
 
@@ -23,23 +23,16 @@ class KafkaConnector final : public connect::Connector {
 
   /// With declared columns it asks no server, so that a script can be checked and explained anywhere.
   plan::InputDescription describe_input(const plan::Options& written, const Schema& declared) override {
-    using Changes = plan::InputDescription::Changes;
     const Options options = checked(written, Role::stream);
-    const MessageLayout& layout = options.layout;
-    plan::InputDescription input{.columns = declared.empty() ? inferred(written, options) : declared,
-                                 .endless = !options.stop};
-    if (!layout.key_fields.empty()) check_key_fields(layout, input.columns);
-    input.metadata = metadata_columns(layout, input.columns);
-    if (!layout.appends_changes)
-      input.changes = is_upsert_ || layout.is_debezium ? Changes::always : Changes::with_primary_key;
-    return input;
+    Schema columns = declared.empty() ? inferred(written, options) : declared;
+    if (!options.layout.key_fields.empty()) check_key_fields(options.layout, columns);
+    return describe_topic(options.layout, std::move(columns),
+                          {.is_upsert = is_upsert_, .is_endless = !options.stop});
   }
 
   void check_sink(const plan::Options& written, bool has_primary_key) override {
     const Options options = checked(written, Role::sink);
-    if (is_upsert_ && !has_primary_key)
-      throw plan::OptionError("connector",
-                              "an 'upsert-kafka' sink needs a PRIMARY KEY, which becomes the key");
+    check_upsert_has_key(is_upsert_, has_primary_key);
     if (has_primary_key && !options.layout.key_fields.empty())
       throw plan::OptionError("connector", "the PRIMARY KEY is this sink's key, so it takes no key_fields");
   }

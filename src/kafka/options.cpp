@@ -207,7 +207,7 @@ class OptionReader {
       options_.start = position(*option, "scan.startup.", "'earliest', 'latest', 'group' or a time");
     const Option* bounded = find("bounded");
     const std::string word = bounded != nullptr ? lower_case(only_value(*bounded)) : "false";
-    if (word == "false" || word == "unbounded") return;
+    if (means_endless(word)) return;
     options_.stop = word == "true" ? Position{Position::Is::latest}
                                    : position(*bounded, "scan.bounded.", "true, false or a time");
   }
@@ -260,6 +260,8 @@ void read_row_options(const plan::Options& written, MessageLayout& layout) {
     }
   }
 }
+
+bool means_endless(std::string_view bounded) { return bounded == "false" || bounded == "unbounded"; }
 
 std::string Options::server_name() const {
   return fmt::format("Kafka (for \"{}\"{})", topics[0], topics.size() > 1 ? " and others" : "");

@@ -58,4 +58,7 @@ Options read_options(const plan::Options& written, Role role, const connect::Scr
 /// The part of that which says how values are spelled, and what becomes of changes. It passes over the rest.
 void read_row_options(const plan::Options& written, MessageLayout& layout);
 
+/// Of the option `bounded`, in lower case.
+bool means_endless(std::string_view bounded);
+
 }  // namespace tenon::kafka
