@@ -212,8 +212,8 @@ void RowStore::collect(VisitAddresses visit) {
     is_sparse[i] = held[i] * 4 <= rows || rows < small_rows;
     sparse_segments += is_sparse[i] ? 1 : 0;
   }
-  // A few are always on their way out, as the watermark passes through them.
-  constexpr std::size_t tolerated_sparse_segments = 8;
+  // Some are always on their way out, as the watermark passes through them, and a move costs two passes.
+  constexpr std::size_t tolerated_sparse_segments = 24;
   const bool moves = sparse_segments > tolerated_sparse_segments;
   std::vector<std::uint32_t> dead;
   for (std::uint32_t i = 1; i < segments; ++i) {

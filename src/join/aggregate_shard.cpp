@@ -39,6 +39,8 @@ void AggregateShard::advance(Time limit, Time watermark, DeliverAggregates deliv
     answer_alone(row);
     if (tickets_.size() >= limits::chunk_rows) flush(deliver);
   }
+  for (const Row& row : arrived_) waiting_.add(row);
+  arrived_.clear();
   waiting_.take_before(limit, [&](std::span<const Row> rows) {
     // A page may have a single row, so small ones are put together.
     if (due_.empty() && rows.size() >= rows_per_pass) {
@@ -153,7 +155,7 @@ void AggregateShard::release(Time floor) {
 }
 
 void AggregateShard::visit_keys(FunctionRef<void(Key)> visit) {
-  waiting_.for_each([&](const Row& row) { visit(row.key); });
+  for_each_waiting([&](const Row& row) { visit(row.key); });
   for (const Row& row : alone_) visit(row.key);
   short_keys_.for_each([&](const Link& link) { visit(link.key); });
   long_keys_.visit([&](Key key, std::size_t /*branch*/, std::span<Series::Entry> entries) {
@@ -165,7 +167,7 @@ void AggregateShard::visit_rows(std::size_t branch, FunctionRef<void(RowId&)> vi
   const auto visit_own = [&](auto& holder) {
     if (holder.branch == branch) visit(holder.row);
   };
-  waiting_.for_each(visit_own);
+  for_each_waiting(visit_own);
   std::ranges::for_each(alone_, visit_own);
   // The branches' links are mixed at random, so they are picked out without a jump.
   std::array<Link*, rows_per_pass> own;
@@ -191,7 +193,7 @@ void AggregateShard::visit_tickets(FunctionRef<void(RowId&)> visit) {
   const auto visit_ticket = [&](Row& row) {
     if (rules_.gives_results(row.branch)) visit(row.ticket);
   };
-  waiting_.for_each(visit_ticket);
+  for_each_waiting(visit_ticket);
   std::ranges::for_each(alone_, visit_ticket);
 }
 
@@ -205,7 +207,7 @@ void AggregateShard::export_state(FunctionRef<void(const AggregateRecord&)> visi
   long_keys_.visit([&](Key key, std::size_t branch, std::span<Series::Entry> entries) {
     for (const Series::Entry& entry : entries) visit_held(key, branch, entry);
   });
-  waiting_.for_each(
+  for_each_waiting(
       [&](const Row& row) { visit({waiting, row.branch, row.key, row.time, row.row, row.ticket}); });
   for (const Row& row : alone_) visit({alone, row.branch, row.key, row.time, row.row, row.ticket});
 }
@@ -236,8 +238,8 @@ void AggregateShard::import_held(const Row& row, bool is_unseen) {
 }
 
 std::size_t AggregateShard::allocated_bytes() const {
-  std::size_t bytes = waiting_.allocated_bytes() + alone_.allocated_bytes() + short_keys_.allocated_bytes() +
-                      long_keys_.allocated_bytes();
+  std::size_t bytes = arrived_.allocated_bytes() + waiting_.allocated_bytes() + alone_.allocated_bytes() +
+                      short_keys_.allocated_bytes() + long_keys_.allocated_bytes();
   for (const FoldTape& tape : tapes_) bytes += tape.allocated_bytes();
   return bytes;
 }

@@ -29,7 +29,8 @@ class alignas(64) AggregateShard {
   /// The rules outlive it.
   AggregateShard(const AggregateRules& rules, std::size_t number, Observer* observer);
 
-  void add(const Row& row) { waiting_.add(row); }
+  /// It is called for all shards on one thread, so it leaves the sorting to the shard's next turn.
+  void add(const Row& row) { arrived_.push_back(row); }
   /// A row whose result sees itself alone. The caller has counted it.
   void add_alone(const Row& row) { alone_.push_back(row); }
 
@@ -46,7 +47,7 @@ class alignas(64) AggregateShard {
 
   std::span<const Counts> counts() const { return ledger_.counts(); }
   std::size_t entries() const {
-    return waiting_.size() + alone_.size() + short_keys_.size() + long_keys_.entries();
+    return arrived_.size() + waiting_.size() + alone_.size() + short_keys_.size() + long_keys_.entries();
   }
   std::size_t allocated_bytes() const;
 
@@ -72,6 +73,12 @@ class alignas(64) AggregateShard {
     Buffer<const Row*> long_rows;
     Buffer<LongKeys::Number> long_keys;
   };
+
+  template <class Visit>
+  void for_each_waiting(Visit visit) {
+    waiting_.for_each(visit);
+    std::ranges::for_each(arrived_, visit);
+  }
 
   /// The rows are in time order, and are all that are due of their times.
   void take_turns(std::span<const Row> rows, DeliverAggregates deliver);
@@ -117,6 +124,7 @@ class alignas(64) AggregateShard {
   Buffer<Time> times_;
   Time watermark_ = start_of_time;
 
+  Buffer<Row> arrived_;
   TimeSorter<Row> waiting_;
   Buffer<Row> alone_;
   ShortKeys short_keys_;

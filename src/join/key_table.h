@@ -158,8 +158,16 @@ class KeyTable {
   template <class Visit>
   void for_each(Visit visit) {
     if (has_vacant_key_) visit(vacant, vacant_key_value_);
-    for (Slot& slot : slots_) {
-      if (slot.key != vacant) visit(slot.key, slot.value);
+    // Which slots are in use can't be predicted, so a tile of them is picked out without a jump.
+    constexpr std::size_t tile = 256;
+    std::array<Slot*, tile> used;
+    for (std::size_t first = 0; first < slots_.size(); first += tile) {
+      std::size_t count = 0;
+      for (Slot& slot : std::span(slots_).subspan(first, std::min(tile, slots_.size() - first))) {
+        used[count] = &slot;
+        count += slot.key != vacant ? 1 : 0;
+      }
+      for (Slot* slot : std::span(used).first(count)) visit(slot->key, slot->value);
     }
   }
 

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <numeric>
 
+#include "base/limits.h"
 #include "join/emitter.h"
 #include "join/families.h"
 
@@ -174,9 +175,35 @@ class OrderedKernel final : public Kernel, private Host, private Observer {
     }
   }
 
+  /// What `give` does, for up to a chunk of the turns at the front. Returns how many had their answers.
+  std::size_t give_from_front() {
+    Results& results = emitter_.results();
+    const std::size_t most = std::min(end_ - front_, limits::chunk_rows - results.size());
+    if (most == 0 || turn(front_).partner == unanswered) return 0;
+    RowId* const lefts = results.rows[left].room(most);
+    RowId* const rights = results.rows[right].room(most);
+    const std::array<bool, 2> is_given = {rules_.type.unmatched[left], rules_.type.pairs};
+    const bool hides_partners = rules_.type.first_pair_only;
+    const Turn* const turns = turns_.data();
+    const std::size_t mask = turns_.size() - 1;
+    std::size_t taken = 0;
+    std::size_t given = 0;
+    for (const Ticket front = front_; taken < most; ++taken) {
+      const Turn next = turns[(front + taken) & mask];
+      if (next.partner == unanswered) break;
+      lefts[given] = next.row;
+      rights[given] = hides_partners ? no_row : next.partner;
+      given += is_given[next.partner != no_row ? 1 : 0] && next.row != no_row ? 1 : 0;
+    }
+    results.rows[left].set_end(lefts + given);
+    results.rows[right].set_end(rights + given);
+    front_ += taken;
+    return taken;
+  }
+
   void give_answered() {
     inner_->flush();
-    for (; front_ < end_ && turn(front_).partner != unanswered; ++front_) give(turn(front_));
+    while (give_from_front() > 0) emitter_.flush_if_full();
     for (const Ticket ticket : out_of_turn_) {
       if (ticket >= front_) give(std::exchange(turn(ticket), {no_row, no_row}));
     }

@@ -109,7 +109,10 @@ class TimeSorter {
     if (!has_page(level, page)) [[unlikely]] {
       open_page(level, page);
     }
-    levels_[level]->items[page].push_back(item);
+    Buffer<Item>& items = levels_[level]->items[page];
+    items.push_back(item);
+    // Too many pages fill at once for the processor to see that each is written in order.
+    __builtin_prefetch(reinterpret_cast<const char*>(items.end()) + buffer_padding, 1);
   }
 
   [[gnu::noinline]] void open_page(std::size_t level, std::size_t page) {
