@@ -305,17 +305,19 @@ class Stored(CheckpointTest):
         self.assertEqual(numbers, [str(number) for number in range(self.ROWS)])
 
     def test_a_changed_file_is_refused(self):
-        # Its first checkpoint with rows falls inside the first block of both files.
+        # The first checkpoint with rows falls inside a first block. It may have read either file alone, and
+        # what was not read is free to change, so both files change.
         script = STREAMS + PAID.replace("LEFT", "LEFT ONE TO ONE")
         self.fail_halfway(script)
-        sound = (self.folder / "o.csv").read_text()
-        for text, how in [
-            (sound.replace("note 1,", "NOTE 1,"), "has changed"),
-            (sound + order(1, 1), "has grown"),
-            (sound[:100], "has shrunk"),
+        sound = {path: path.read_text() for path in (self.folder / "o.csv", self.folder / "p.csv")}
+        for change, how in [
+            (lambda text: text.replace("\n2,", "\n7,"), "has changed"),
+            (lambda text: text + "\n", "has grown"),
+            (lambda text: text[:100], "has shrunk"),
         ]:
-            (self.folder / "o.csv").write_text(text)
-            self.refused(f'"o.csv" {how} since the checkpoint', "-c", script, "-o", "out.csv", *KEEP)
+            for path, text in sound.items():
+                path.write_text(change(text))
+            self.refused(f'"[op].csv" {how} since the checkpoint', "-c", script, "-o", "out.csv", *KEEP)
 
     def test_a_type_that_proves_too_narrow_starts_the_job_over(self):
         self.write("o.csv", "id,n", *(f"{number},{number}" for number in range(200_000)), "0,0.5")
