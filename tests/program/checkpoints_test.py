@@ -305,19 +305,20 @@ class Stored(CheckpointTest):
         self.assertEqual(numbers, [str(number) for number in range(self.ROWS)])
 
     def test_a_changed_file_is_refused(self):
-        # The first checkpoint with rows falls inside a first block. It may have read either file alone, and
-        # what was not read is free to change, so both files change.
+        # The first checkpoint with rows falls inside the first block, and may have read either stream alone.
+        # What was not read is free to change, so both streams read the one file.
+        script = STREAMS.replace("p.csv", "o.csv") + PAID.replace("LEFT", "LEFT ONE TO ONE")
+        self.fail_halfway(script)
+        self.write("o.csv", *(line.replace("note 1,", "NOTE 1,") for line in self.lines("o.csv")))
+        self.refused('"o.csv" has changed since the checkpoint', "-c", script, "-o", "out.csv", *KEEP)
+
+    def test_a_file_of_another_size_is_refused(self):
         script = STREAMS + PAID.replace("LEFT", "LEFT ONE TO ONE")
         self.fail_halfway(script)
-        sound = {path: path.read_text() for path in (self.folder / "o.csv", self.folder / "p.csv")}
-        for change, how in [
-            (lambda text: text.replace("\n2,", "\n7,"), "has changed"),
-            (lambda text: text + "\n", "has grown"),
-            (lambda text: text[:100], "has shrunk"),
-        ]:
-            for path, text in sound.items():
-                path.write_text(change(text))
-            self.refused(f'"[op].csv" {how} since the checkpoint', "-c", script, "-o", "out.csv", *KEEP)
+        sound = (self.folder / "o.csv").read_text()
+        for text, how in [(sound + order(1, 1), "has grown"), (sound[:100], "has shrunk")]:
+            (self.folder / "o.csv").write_text(text)
+            self.refused(f'"o.csv" {how} since the checkpoint', "-c", script, "-o", "out.csv", *KEEP)
 
     def test_a_type_that_proves_too_narrow_starts_the_job_over(self):
         self.write("o.csv", "id,n", *(f"{number},{number}" for number in range(200_000)), "0,0.5")
