@@ -34,7 +34,7 @@ int main() {
   std::cout << report["borrowers"].sides[1].unmatched << " member has no loan\n";
 }
 
-// It prints:
+// It prints, in some order:
 //   Middlemarch: Ada
 //   Dune: Ben
 //   Emma: Ada

@@ -28,6 +28,6 @@ int main() {
   pipeline.run();
 }
 
-// It prints:
+// It prints, in some order:
 //   ticket 2: Mill to Quay
 //   ticket 1: Quay to Park

@@ -35,7 +35,7 @@ int main() {
   pipeline.run();
 }
 
-// It prints:
+// It prints, in some order:
 //   from minute 0: dock answered
 //   from minute 10: dock answered
 //   from minute 0: mill unanswered
