@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
+#include <thread>
 
 namespace tenon::run {
 
@@ -44,7 +45,10 @@ class Monitor {
     const auto has_changed = [&] { return changes_.load(std::memory_order_relaxed) != seen; };
     if (spins) {
       lock.unlock();
-      for (int spin = 0; spin < wait_spins && !has_changed(); ++spin) pause();
+      for (int spin = 1; spin < wait_spins && !has_changed(); ++spin) {
+        // Where threads outnumber cores, the one that is waited for may need this core.
+        spin % spins_between_yields == 0 ? std::this_thread::yield() : pause();
+      }
       relock(lock);
     }
     ++sleepers_;
@@ -55,6 +59,7 @@ class Monitor {
  private:
   static constexpr int lock_spins = 200;
   static constexpr int wait_spins = 4000;
+  static constexpr int spins_between_yields = 128;
 
   static void pause() {
 #if defined(__x86_64__)
