@@ -121,7 +121,7 @@ class KeyTable {
     Slot* slot = &slots_[probe(key)];
     if (slot->key == key) return {&slot->value, false};
     if (++size_ > most_keys()) [[unlikely]] {
-      rehash(slots_.size() * 2);
+      grow();
       slot = &slots_[probe(key)];
     }
     *slot = {key, Value{}};
@@ -158,12 +158,10 @@ class KeyTable {
   template <class Visit>
   void for_each(Visit visit) {
     if (has_vacant_key_) visit(vacant, vacant_key_value_);
-    // Which slots are in use can't be predicted, so a tile of them is picked out without a jump.
-    constexpr std::size_t tile = 256;
-    std::array<Slot*, tile> used;
-    for (std::size_t first = 0; first < slots_.size(); first += tile) {
+    std::array<Slot*, tile_slots> used;
+    for (std::size_t first = 0; first < slots_.size(); first += tile_slots) {
       std::size_t count = 0;
-      for (Slot& slot : std::span(slots_).subspan(first, std::min(tile, slots_.size() - first))) {
+      for (Slot& slot : std::span(slots_).subspan(first, std::min(tile_slots, slots_.size() - first))) {
         used[count] = &slot;
         count += slot.key != vacant ? 1 : 0;
       }
@@ -175,28 +173,62 @@ class KeyTable {
   /// Marks an empty slot. The key that has this word is kept apart.
   static constexpr Key vacant = 0;
   static constexpr std::size_t smallest_capacity = 16;
+  /// Which slots are in use can't be predicted, so those of a tile are picked out without a jump.
+  static constexpr std::size_t tile_slots = 256;
   static constexpr std::size_t cached_bytes = std::size_t{1} << 20;
+  static constexpr std::size_t uncached_bytes = std::size_t{64} << 20;
 
-  // A probe that goes past its home is a mispredicted branch, so a table that fits the cache is kept emptier.
+  // A probe that goes past its home is a mispredicted branch, so a table that fits a core's cache is kept
+  // emptier. In one that fits no cache, that costs less than the memory does.
   std::size_t most_keys() const {
-    return slots_.size() / (slots_.size() * sizeof(Slot) < cached_bytes ? 4 : 2);
+    const std::size_t bytes = slots_.size() * sizeof(Slot);
+    const std::size_t full_quarters = bytes < cached_bytes ? 1 : bytes < uncached_bytes ? 2 : 3;
+    return slots_.size() / 4 * full_quarters;
   }
 
   std::size_t probe(Key key) { return finder().probe(key); }
 
   void allocate(std::size_t capacity) {
-    slots_ = Buffer<Slot>(capacity, Slot{vacant, Value{}});
+    slots_ = {};
+    resize(capacity);
+  }
+
+  void resize(std::size_t capacity) {
+    slots_.resize(capacity, Slot{vacant, Value{}});
     mask_ = capacity - 1;
     shift_ = 64 - std::countr_zero(capacity);
   }
 
-  // Homes are the hash's top bits, so this walks both tables from start to end.
-  [[gnu::noinline]] void rehash(std::size_t capacity) {
-    const Buffer<Slot> old = std::move(slots_);
-    allocate(capacity);
-    for (const Slot& slot : old) {
-      if (slot.key != vacant) slots_[probe(slot.key)] = slot;
+  // It doubles where it stands, since fresh pages cost more than moving the keys. Homes are the hash's top
+  // bits, so a key's new home is twice as far in, and a walk from the end only writes where it has been.
+  [[gnu::noinline]] void grow() {
+    std::size_t walked_from = slots_.size();
+    resize(2 * slots_.size());
+    const Finder table = finder();
+    Slot* const slots = slots_.data();
+    const std::size_t capacity = slots_.size();
+    // Those near either end, whose runs would reach the keys that have not moved yet.
+    Buffer<Slot> postponed;
+    std::array<Slot, tile_slots> moving;
+    while (walked_from > 0) {
+      const std::size_t tile = std::min(tile_slots, walked_from);
+      walked_from -= tile;
+      std::size_t count = 0;
+      for (Slot& slot : std::span(slots + walked_from, tile)) {
+        moving[count] = slot;
+        count += std::exchange(slot.key, vacant) != vacant ? 1 : 0;
+      }
+      for (const Slot& slot : std::span(moving).first(count)) {
+        std::size_t at = table.home(slot.key);
+        while (at >= walked_from && at < capacity && slots[at].key != vacant) ++at;
+        if (at >= walked_from && at < capacity) [[likely]] {
+          slots[at] = slot;
+        } else {
+          postponed.push_back(slot);
+        }
+      }
     }
+    for (const Slot& slot : postponed) slots[table.probe(slot.key)] = slot;
   }
 
   Buffer<Slot> slots_;

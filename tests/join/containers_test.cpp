@@ -33,6 +33,24 @@ TEST(KeyTable, AgreesWithAMapThroughInsertionsAndErasures) {
   EXPECT_EQ(table.size(), expected.size());
 }
 
+// Each table has another seed, so some have a run of keys that wraps round their end.
+TEST(KeyTable, KeepsEveryKeyAsItGrows) {
+  for (const auto& [tables, keys] : {std::pair<int, Key>{2000, 70}, {20, 3000}, {1, 300'000}}) {
+    for (int round = 0; round < tables; ++round) {
+      KeyTable<Key> table;
+      for (Key key = 0; key < keys; ++key) *table.insert(key).first = ~key;
+      Key found = 0;
+      for (Key key = 0; key < keys; ++key) {
+        if (const Key* value = table.find(key); value != nullptr && *value == ~key) ++found;
+      }
+      ASSERT_EQ(found, keys);
+      Key visited = 0;
+      table.for_each([&visited](Key /*key*/, Key /*value*/) { ++visited; });
+      ASSERT_EQ(visited, keys);
+    }
+  }
+}
+
 struct Item {
   Time time;
   int number;
