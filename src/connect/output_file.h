@@ -70,6 +70,8 @@ class OutputFile {
 
  private:
   bool passes_on_at_once() const;
+  std::size_t least_write_bytes() const;
+  /// What is held, and then these.
   void pass_on(std::span<const char> bytes);
   void reserve_ahead(std::uint64_t end);
 
@@ -79,7 +81,8 @@ class OutputFile {
   Descriptor stream_;
   int descriptor_ = -1;
   bool discards_ = false;
-  /// Small writes gather here; and the first results for a stream, which can't be taken back once they left.
+  /// Small writes and the ends of large ones gather here; and the first results for a stream, which can't be
+  /// taken back once they left.
   Buffer<char> held_;
   std::uint64_t written_ = 0;
   bool reserves_ = false;

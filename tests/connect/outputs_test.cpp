@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <thread>
 
 #include "connect/folder_test.h"
 #include "data/text.h"
@@ -74,6 +75,20 @@ TEST_F(Outputs, AFileAppearsOnlyOnCommit) {
   EXPECT_TRUE(contents("out.csv") == "note\n" + *large_[0] + '\n');
   save("plain", "");
   EXPECT_EQ(fs::status(path("out.csv")).permissions(), fs::status(path("plain")).permissions());
+}
+
+TEST_F(Outputs, WritesOfAnySizeKeepTheirOrder) {
+  const auto sink = start("out.csv", {});
+  std::string expected = "note\n";
+  char letter = 'a';
+  // With the header and their line breaks, the first two end just where a write to the file does.
+  for (const std::size_t size : {65'530U, 65'535U, 1U, 40'000U, 40'000U, 200'000U, 65'536U, 7U}) {
+    const std::string note(size, letter++);
+    sink->write(sink->encode(batch_of({note})));
+    expected += note + '\n';
+  }
+  finish(sink);
+  EXPECT_TRUE(contents("out.csv") == expected);
 }
 
 TEST_F(Outputs, AnEndlessRunShowsItsRowsAtOnce) {
@@ -175,6 +190,34 @@ TEST_F(Outputs, AFifoIsWrittenInPlaceUntilItsReaderGoes) {
   const auto sink = start("pipe", {"b"});
   reader = Descriptor();
   EXPECT_THROW(sink->prepare(), OutputClosed);
+}
+
+TEST_F(Outputs, AFullPipeThatDoesNotBlockGetsEveryByte) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  ASSERT_EQ(fcntl(ends[1], F_SETFL, O_NONBLOCK), 0);
+  // What it does not take of the first part and of the second must be offered again.
+  std::string sent;
+  while (sent.size() < (3 << 20)) sent += std::to_string(sent.size());
+  std::string got;
+  std::thread reader([&] {
+    std::array<char, 5000> bytes{};
+    for (ssize_t count = 0; (count = read(ends[0], bytes.data(), bytes.size())) > 0;)
+      got.append(bytes.data(), static_cast<std::size_t>(count));
+  });
+
+  Destination destination("", "-");
+  destination.standard_descriptor = ends[1];
+  Delivery delivery;
+  OutputFile file(destination, delivery);
+  EXPECT_EQ(fcntl(ends[1], F_SETPIPE_SZ, 1 << 16), 1 << 16);
+  file.write(std::span(sent).first(500'000));
+  file.write(std::span(sent).subspan(500'000));
+  file.prepare();
+  close(ends[1]);
+  reader.join();
+  close(ends[0]);
+  EXPECT_TRUE(got == sent);
 }
 
 TEST_F(Outputs, WhatIsDiscardedNeverStopsASecondAttempt) {
