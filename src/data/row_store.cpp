@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <numeric>
 
 #include "base/limits.h"
@@ -195,10 +196,27 @@ bool RowStore::wants_collection() const {
          added_bytes_ >= std::max(surviving_bytes_, least_bytes_between_collections);
 }
 
+std::vector<std::size_t> RowStore::count_held(const Holders& holders) const {
+  std::vector<std::vector<std::size_t>> counts(holders.count);
+  holders.parallel_for(holders.count, [&](std::size_t holder) {
+    std::vector<std::size_t> own(table_->segments.size());
+    holders.visit(holder, [&own](const RowAddress& row) { ++own[part_of(row)]; });
+    counts[holder] = std::move(own);
+  });
+  std::vector<std::size_t> total = std::move(counts.front());
+  for (const std::vector<std::size_t>& own : std::span(counts).subspan(1))
+    std::ranges::transform(total, own, total.begin(), std::plus());
+  return total;
+}
+
 void RowStore::collect(VisitAddresses visit) {
+  collect(
+      {1, [visit](std::size_t /*holder*/, FunctionRef<void(RowAddress&)> each) { visit(each); }, one_by_one});
+}
+
+void RowStore::collect(const Holders& holders) {
   const std::size_t segments = table_->segments.size();
-  std::vector<std::size_t> held(segments);
-  visit([&held](RowAddress& row) { ++held[part_of(row)]; });
+  const std::vector<std::size_t> held = count_held(holders);
 
   // A segment of a few rows costs more than its rows do, so those are merged too.
   constexpr std::size_t small_rows = 32;
@@ -219,7 +237,7 @@ void RowStore::collect(VisitAddresses visit) {
   for (std::uint32_t i = 1; i < segments; ++i) {
     if (table_->segments[i] && (held[i] == 0 || (moves && is_sparse[i]))) dead.push_back(i);
   }
-  if (moves) move_survivors(is_sparse, visit);
+  if (moves) move_survivors(is_sparse, holders);
 
   if (!dead.empty()) replace_table(table_->segments.size());
   for (const std::uint32_t segment : dead) {
@@ -232,11 +250,17 @@ void RowStore::collect(VisitAddresses visit) {
   added_bytes_ = 0;
 }
 
-void RowStore::move_survivors(const std::vector<bool>& is_sparse, VisitAddresses visit) {
-  Buffer<RowAddress> rows;
-  visit([&](const RowAddress& row) {
-    if (is_sparse[part_of(row)]) rows.push_back(row);
+void RowStore::move_survivors(const std::vector<bool>& is_sparse, const Holders& holders) {
+  std::vector<Buffer<RowAddress>> survivors(holders.count);
+  holders.parallel_for(holders.count, [&](std::size_t holder) {
+    Buffer<RowAddress> own;
+    holders.visit(holder, [&](const RowAddress& row) {
+      if (is_sparse[part_of(row)]) own.push_back(row);
+    });
+    survivors[holder] = std::move(own);
   });
+  Buffer<RowAddress> rows = std::move(survivors.front());
+  for (const Buffer<RowAddress>& own : std::span(survivors).subspan(1)) rows.append(own);
   // A row may have several holders, and stays one row.
   std::ranges::sort(rows);
   rows.set_end(std::unique(rows.begin(), rows.end()));
@@ -247,9 +271,11 @@ void RowStore::move_survivors(const std::vector<bool>& is_sparse, VisitAddresses
     const std::size_t count = std::min(limits::chunk_rows, rows.size() - first);
     moved.append(keep(prepare(before.gather(std::span(rows).subspan(first, count)))));
   }
-  visit([&](RowAddress& row) {
-    if (is_sparse[part_of(row)])
-      row = moved[static_cast<std::size_t>(std::ranges::lower_bound(rows, row) - rows.begin())];
+  holders.parallel_for(holders.count, [&](std::size_t holder) {
+    holders.visit(holder, [&](RowAddress& row) {
+      if (is_sparse[part_of(row)])
+        row = moved[static_cast<std::size_t>(std::ranges::lower_bound(rows, row) - rows.begin())];
+    });
   });
 }
 

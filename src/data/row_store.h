@@ -44,6 +44,13 @@ class RowStore {
 
   using VisitAddresses = FunctionRef<void(FunctionRef<void(RowAddress&)>)>;
 
+  /// Those who hold the store's rows. Each has addresses of its own, so all can be visited at once.
+  struct Holders {
+    std::size_t count;
+    FunctionRef<void(std::size_t holder, FunctionRef<void(RowAddress&)>)> visit;
+    ParallelFor parallel_for;
+  };
+
   struct Segment {
     /// The columns that are not packed.
     Batch batch;
@@ -70,13 +77,15 @@ class RowStore {
   /// survivors of mostly dead segments are copied out, so that one quiet key does not pin its neighbours,
   /// and then `visit` is called twice more, the last time to change their addresses.
   void collect(VisitAddresses visit);
+  void collect(const Holders& holders);
 
   std::size_t allocated_bytes() const { return bytes_; }
 
  private:
   std::uint32_t add(Segment segment);
   void replace_table(std::size_t capacity);
-  void move_survivors(const std::vector<bool>& is_sparse, VisitAddresses visit);
+  std::vector<std::size_t> count_held(const Holders& holders) const;
+  void move_survivors(const std::vector<bool>& is_sparse, const Holders& holders);
 
   std::shared_ptr<const RowPacking> packing_;
   std::shared_ptr<Table> table_;

@@ -108,7 +108,7 @@ class ArrivalKernel final : public TwoSidedKernel {
     return bytes;
   }
 
-  void visit_rows(Side side, FunctionRef<void(RowId&)> visit) override {
+  void visit_part(std::size_t /*part*/, Side side, FunctionRef<void(RowId&)> visit) override {
     for (Handle handle = 1; handle < rows_.end(); ++handle) {
       if (rows_[handle].sequence != 0 && rows_[handle].side == side) visit(rows_[handle].id);
     }

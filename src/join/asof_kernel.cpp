@@ -80,7 +80,7 @@ class AsofKernel final : public BasicKernel {
 
   std::size_t allocated_bytes() const override { return sorter_.allocated_bytes() + keys_.allocated_bytes(); }
 
-  void visit_rows(Side side, FunctionRef<void(RowId&)> visit) override {
+  void visit_part(std::size_t /*part*/, Side side, FunctionRef<void(RowId&)> visit) override {
     sorter_.for_each([&](SortedRow& sorted) {
       if (sorted.is_left() != (side == left) || sorted.row() == no_row) return;
       RowId row = sorted.row();

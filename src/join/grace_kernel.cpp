@@ -105,7 +105,7 @@ class GraceKernel final : public Kernel, private Host, private Observer {
   }
   std::array<InputState, 2> inputs() const override { return {frontier_[left], frontier_[right]}; }
 
-  void visit_rows(Side side, FunctionRef<void(RowId&)> visit) override {
+  void visit_part(std::size_t /*part*/, Side side, FunctionRef<void(RowId&)> visit) override {
     for (Question& question : queue_) {
       if (side == left) visit(question.row);
       if (side == right) std::ranges::for_each(question.partners, visit);

@@ -4,6 +4,15 @@
 
 namespace tenon::join {
 
+void Results::append(Results more) {
+  if (size() == 0) {
+    *this = std::move(more);
+    return;
+  }
+  for (const Side side : both_sides) rows[side].append(more.rows[side]);
+  windows.append(more.windows);
+}
+
 std::unique_ptr<Kernel> make_kernel(const Setup& setup) {
   const Rules& rules = setup.rules;
   if (!rules.enriches()) {

@@ -24,6 +24,7 @@ struct Results {
   Buffer<std::int64_t> windows;
 
   std::size_t size() const { return rows[left].size(); }
+  void append(Results more);
 };
 
 /// What a kernel asks of its front end. The shards of a kernel may ask at the same time.
@@ -117,7 +118,12 @@ class Kernel {
   virtual std::size_t allocated_bytes() const = 0;
 
   /// Gives each row that it holds, perhaps more than once. The front end may rename it.
-  virtual void visit_rows(Side side, FunctionRef<void(RowId&)> visit) = 0;
+  void visit_rows(Side side, FunctionRef<void(RowId&)> visit) {
+    for (std::size_t part = 0; part < parts(); ++part) visit_part(part, side, visit);
+  }
+  /// The same, in parts that several threads may visit at once.
+  virtual void visit_part(std::size_t part, Side side, FunctionRef<void(RowId&)> visit) = 0;
+  virtual std::size_t parts() const { return 1; }
   virtual void visit_records(FunctionRef<void(const Record&)> visit) = 0;
   virtual std::array<InputState, 2> inputs() const = 0;
 

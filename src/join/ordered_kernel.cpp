@@ -90,13 +90,15 @@ class OrderedKernel final : public Kernel, private Host, private Observer {
   }
   std::array<InputState, 2> inputs() const override { return inner_->inputs(); }
 
-  void visit_rows(Side side, FunctionRef<void(RowId&)> visit) override {
-    for (Ticket ticket = front_; ticket < end_; ++ticket) {
+  void visit_part(std::size_t part, Side side, FunctionRef<void(RowId&)> visit) override {
+    const auto start_of = [this](std::size_t index) { return front_ + ((end_ - front_) * index / parts()); };
+    for (Ticket ticket = start_of(part), end = start_of(part + 1); ticket < end; ++ticket) {
       RowId& row = side == left ? turn(ticket).row : turn(ticket).partner;
       if (row != no_row && row != unanswered) visit(row);
     }
-    if (side == right) inner_->visit_rows(right, visit);
+    if (side == right) inner_->visit_part(part, right, visit);
   }
+  std::size_t parts() const override { return inner_->parts(); }
 
   // An unanswered row's record is the inner kernel's, so the state reads the same with and without this
   // queue.

@@ -66,7 +66,7 @@ class PairKernel final : public TwoSidedKernel {
     return rings_[left].allocated_bytes() + rings_[right].allocated_bytes();
   }
 
-  void visit_rows(Side side, FunctionRef<void(RowId&)> visit) override {
+  void visit_part(std::size_t /*part*/, Side side, FunctionRef<void(RowId&)> visit) override {
     rings_[side].for_each([visit](Position /*position*/, Entry& entry) { visit(entry.row); });
   }
 

@@ -93,7 +93,7 @@ std::size_t ReferenceKernel::allocated_bytes() const {
          waiting_flags_.allocated_bytes();
 }
 
-void ReferenceKernel::visit_rows(Side side, FunctionRef<void(RowId&)> visit) {
+void ReferenceKernel::visit_part(std::size_t /*part*/, Side side, FunctionRef<void(RowId&)> visit) {
   if (side == left) {
     for (RowId& row : waiting_rows_) visit(row);
   } else {

@@ -37,7 +37,7 @@ class ReferenceKernel : public BasicKernel {
   void advance(const std::array<InputState, 2>& inputs) final;
   Time output_watermark(Side side) const final;
   std::size_t allocated_bytes() const final;
-  void visit_rows(Side side, FunctionRef<void(RowId&)> visit) final;
+  void visit_part(std::size_t part, Side side, FunctionRef<void(RowId&)> visit) final;
   void visit_records(FunctionRef<void(const Record&)> visit) final;
 
  protected:

@@ -88,9 +88,10 @@ class ShardedKernel final : public Kernel {
     return bytes;
   }
 
-  void visit_rows(Side side, FunctionRef<void(RowId&)> visit) override {
-    for (Shard& shard : shards_) shard.kernel->visit_rows(side, visit);
+  void visit_part(std::size_t part, Side side, FunctionRef<void(RowId&)> visit) override {
+    shards_[part].kernel->visit_rows(side, visit);
   }
+  std::size_t parts() const override { return shards_.size(); }
 
   void visit_records(FunctionRef<void(const Record&)> visit) override {
     for (Shard& shard : shards_) shard.kernel->visit_records(visit);

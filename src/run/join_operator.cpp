@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "base/limits.h"
 #include "base/names.h"
 #include "data/text.h"
 #include "join/saved.h"
@@ -99,7 +100,7 @@ class JoinOperator final : public Stateful, private join::Host {
       watermarks_[side] = inputs_[side].time().watermark(inputs[side]);
     }
     kernel_->advance(states_);
-    kernel_->flush();
+    flush();
     log_unmatched();
     collect_if_due();
 
@@ -152,7 +153,7 @@ class JoinOperator final : public Stateful, private join::Host {
 
   void save(Saver& saver, Outlet& outlet) override {
     outlet_ = &outlet;
-    kernel_->flush();
+    flush();
     ByteWriter head;
     head.put(greatest_version_);
     for (const Side side : join::both_sides) {
@@ -276,8 +277,8 @@ class JoinOperator final : public Stateful, private join::Host {
   void collect_if_due() {
     if (context_.problems.tracer() != nullptr) return;
     if (!rows_.wants_collection() && !keys_.wants_collection() && !primary_keys_.wants_collection()) return;
-    kernel_->flush();
-    rows_.collect(*kernel_);
+    flush();
+    rows_.collect(*kernel_, in_parallel(*outlet_));
     const auto collect = [this](KeyDictionary& dictionary, join::Key join::Record::* key) {
       if (!dictionary.wants_collection()) return;
       dictionary.collect([&](FunctionRef<void(join::Key)> visit) {
@@ -288,7 +289,24 @@ class JoinOperator final : public Stateful, private join::Host {
     collect(primary_keys_, &join::Record::primary_key);
   }
 
-  void deliver(join::Results results) override { outlet_->emit(rows_.defer(std::move(results))); }
+  /// Each shard has a few results left over. They go on together, as every later stage pays by the batch.
+  void flush() {
+    is_flushing_ = true;
+    kernel_->flush();
+    is_flushing_ = false;
+    if (left_over_.size() > 0) emit(std::exchange(left_over_, {}));
+  }
+
+  void deliver(join::Results results) override {
+    if (!is_flushing_) {
+      emit(std::move(results));
+      return;
+    }
+    left_over_.append(std::move(results));
+    if (left_over_.size() >= limits::chunk_rows) emit(std::exchange(left_over_, {}));
+  }
+
+  void emit(join::Results results) { outlet_->emit(rows_.defer(std::move(results))); }
 
   void test(std::span<const join::RowId> left_rows, std::span<const join::RowId> right_rows,
             std::uint8_t* holds) override {
@@ -333,6 +351,8 @@ class JoinOperator final : public Stateful, private join::Host {
 
   Outlet* outlet_ = nullptr;
   bool has_started_ = false;
+  bool is_flushing_ = false;
+  join::Results left_over_;
   std::array<join::InputState, 2> states_;
   std::array<Watermark, 2> watermarks_;
   std::uint64_t left_deletes_ = 0;

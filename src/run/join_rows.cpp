@@ -212,10 +212,13 @@ bool JoinRows::wants_collection() const {
   return sides_[left].store.wants_collection() || sides_[right].store.wants_collection();
 }
 
-void JoinRows::collect(join::Kernel& kernel) {
+void JoinRows::collect(join::Kernel& kernel, ParallelFor parallel_for) {
   for (const Side side : join::both_sides) {
     if (!sides_[side].store.wants_collection()) continue;
-    sides_[side].store.collect([&](FunctionRef<void(RowAddress&)> visit) { kernel.visit_rows(side, visit); });
+    const auto visit_part = [&](std::size_t part, FunctionRef<void(RowAddress&)> visit) {
+      kernel.visit_part(part, side, visit);
+    };
+    sides_[side].store.collect({kernel.parts(), visit_part, parallel_for});
   }
 }
 

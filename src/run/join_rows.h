@@ -48,7 +48,7 @@ class JoinRows {
 
   bool wants_collection() const;
   /// Frees the rows that the kernel, which has been flushed, no longer holds.
-  void collect(join::Kernel& kernel);
+  void collect(join::Kernel& kernel, ParallelFor parallel_for);
   std::size_t allocated_bytes() const;
 
  private:

@@ -2,7 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <cmath>
+#include <thread>
 
 #include "data/compare.h"
 #include "data/text.h"
@@ -68,6 +70,34 @@ TEST(RowStore, OneSurvivorDoesNotPinItsSegmentAndOldViewsStayValid) {
       expect_row(batch, i, static_cast<std::int64_t>(i / 2 * 1000) + 3);
   }
   EXPECT_EQ(held[0], held[1]);
+}
+
+TEST(RowStore, KeepsWhatAnyHolderHoldsAndASharedRowOnce) {
+  RowStore store(4);
+  // Holder h has row h of each segment, and all have row 9.
+  std::array<std::vector<RowAddress>, 3> held;
+  for (std::int64_t segment = 0; segment < 40; ++segment) {
+    const RowAddress first = store.append(numbered_rows(segment * 1000, 1000));
+    for (std::size_t holder = 0; holder < held.size(); ++holder)
+      held[holder].insert(held[holder].end(), {first + holder, first + 9});
+  }
+  const std::size_t bytes = store.allocated_bytes();
+
+  const auto visit = [&](std::size_t holder, FunctionRef<void(RowAddress&)> each) {
+    std::ranges::for_each(held[holder], each);
+  };
+  const auto all_at_once = [](std::size_t count, FunctionRef<void(std::size_t)> task) {
+    std::vector<std::jthread> threads(count);
+    for (std::size_t index = 0; index < count; ++index) threads[index] = std::jthread(task, index);
+  };
+  store.collect({held.size(), visit, all_at_once});
+  EXPECT_LT(store.allocated_bytes(), bytes / 50);
+  for (std::size_t holder = 0; holder < held.size(); ++holder) {
+    const Batch batch = store.view().gather(held[holder]);
+    for (std::size_t i = 0; i < batch.rows; ++i)
+      expect_row(batch, i, static_cast<std::int64_t>((i / 2 * 1000) + (i % 2 == 0 ? holder : 9)));
+    EXPECT_EQ(held[holder][1], held[0][1]);
+  }
 }
 
 TEST(Column, TruncatesAndConcatenatesWithItsNulls) {
