@@ -83,16 +83,20 @@ struct FreeList {
 
 class Slabs {
  public:
-  void* take(std::size_t bytes) {
+  // A somewhat larger piece will do. Otherwise each size would keep as many as it ever needed at once, and a
+  // long run's memory would creep up as one size after another had its busiest moment.
+  Allocation take(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    FreeList& list = free_[size_class(bytes)];
-    if (list.top != nullptr) return list.pop();
+    const std::size_t largest = bytes + (bytes / 2);
+    for (std::size_t size = bytes; size <= largest && is_piece(size); size = usable_bytes(size + 1)) {
+      if (FreeList& list = free_[size_class(size)]; list.top != nullptr) return {list.pop(), size};
+    }
     if (bytes > unused_bytes_) {
       unused_ = map_aligned(slab_bytes);
       unused_bytes_ = slab_bytes;
     }
     unused_bytes_ -= bytes;
-    return std::exchange(unused_, unused_ + bytes);
+    return {std::exchange(unused_, unused_ + bytes), bytes};
   }
 
   void give_back(void* piece, std::size_t size_class) {
@@ -143,7 +147,7 @@ Allocation allocate(std::size_t bytes) {
   if (is_mapped(bytes)) return {map_aligned(bytes), bytes};
   if (!is_piece(bytes)) return {::operator new(bytes), bytes};
   void* piece = std::exchange(warm.pieces[size_class(bytes)], nullptr);
-  return {piece != nullptr ? piece : slabs.take(bytes), bytes};
+  return piece != nullptr ? Allocation{piece, bytes} : slabs.take(bytes);
 }
 
 Allocation reallocate(Allocation old, std::size_t used_bytes, std::size_t bytes) {

@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <array>
 #include <numeric>
+#include <random>
 #include <thread>
 
 #include "base/buffer.h"
@@ -56,6 +58,24 @@ TEST(Buffer, KeepsItsValuesThroughEveryKindOfGrowth) {
   constexpr std::uint64_t count = 1'500'000;
   for (std::uint64_t i = 0; i < count; ++i) values.push_back(i);
   EXPECT_EQ(std::accumulate(values.begin(), values.end(), std::uint64_t{0}), count * (count - 1) / 2);
+}
+
+// Freed pieces go to requests of other sizes too, and each must get all that it is told it has.
+TEST(Buffer, SharesNoByteWithAnother) {
+  std::mt19937 dice(3);
+  std::array<Buffer<char>, 50> buffers;
+  for (int round = 0; round < 2000; ++round) {
+    const std::size_t index = dice() % buffers.size();
+    Buffer<char>& buffer = buffers[index];
+    const std::string_view bytes(buffer.data(), buffer.size());
+    ASSERT_EQ(bytes.find_first_not_of(static_cast<char>(index)), std::string_view::npos);
+    const std::size_t wanted = 1000 + (dice() % 9000);
+    buffer = {};
+    buffer.reserve(wanted);
+    ASSERT_GE(buffer.capacity(), wanted);
+    ASSERT_LT(buffer.capacity(), 2 * wanted);
+    buffer.resize(buffer.capacity(), static_cast<char>(index));
+  }
 }
 
 TEST(Names, SuggestOnlyWhatIsClose) {
