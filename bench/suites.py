@@ -46,9 +46,12 @@ class Figure:
     def record(self, runs: list[Run]) -> None:
         self.seconds = statistics.median(run.seconds for run in runs)
         self.peak_mib = max((run.peak_mib for run in runs if run.peak_mib), default=None)
-        if report := min(runs, key=lambda run: abs(run.seconds - self.seconds)).report:
+        if report := runs[0].report:
             self.rows_read = sum(counts["read"] for counts in report["inputs"].values())
-            self.stage_seconds = {stage["name"]: stage["seconds"] for stage in report["stages"]}
+            times = [{stage["name"]: stage["seconds"] for stage in run.report["stages"]} for run in runs]
+            self.stage_seconds = {
+                name: statistics.median(run.get(name, 0) for run in times) for name in times[0]
+            }
             self.serial_stages = [stage["name"] for stage in report["stages"] if stage["serial"]]
 
 
