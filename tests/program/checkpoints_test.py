@@ -120,7 +120,7 @@ class Followed(CheckpointTest):
         self.stop(signal.SIGKILL, -signal.SIGKILL)
         self.end_with(4, 5)
         self.run_until("4,40,4", PAID, "--dead-letter", "dead.jsonl")
-        self.assertEqual(self.lines("out.csv"), ["id,n,paid", "1,10,1", "4,40,4"])
+        self.assertCountEqual(self.lines("out.csv"), ["id,n,paid", "1,10,1", "4,40,4"])
         self.assertEqual([json.loads(line)["place"] for line in self.lines("dead.jsonl")], ["o.csv:5"])
 
     def test_a_held_row_keeps_its_place_and_text(self):

@@ -22,9 +22,9 @@ class Terminal:
     def __init__(self, arguments, folder, columns=100):
         self.pid, self.descriptor = pty.fork()
         if self.pid == 0:
+            fcntl.ioctl(pty.STDIN_FILENO, termios.TIOCSWINSZ, struct.pack("HHHH", 40, columns, 0, 0))
             os.chdir(folder)
             os.execve(TENON, [TENON, *arguments], {"TERM": "xterm", "HOME": str(folder)})
-        fcntl.ioctl(self.descriptor, termios.TIOCSWINSZ, struct.pack("HHHH", 40, columns, 0, 0))
         self.screen = b""
         self.seen = 0
         self.status = None
