@@ -9,6 +9,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +21,7 @@ SETTINGS = Path(__file__).resolve().parent.parent / ".clang-tidy"
 # Without carets, clang does not count aloud the warnings that it hid in system headers.
 TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-fno-caret-diagnostics"]
 PRIVATE_PART = re.compile(r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL)
+ALIAS = re.compile(r"^using (\w+) = (.*);$", re.MULTILINE)
 DECLARED = re.compile(
     r"^(?:(?:class|struct|enum class) (\w+)"
     r"|(?!TEST|INSTANTIATE|using namespace)[\w\[][^(={;\n]*?(\w+)(?: =|[({]))",
@@ -32,7 +34,10 @@ class Unit:
     folder: Path
     flags: list[str]
     files: list[Path] = field(default_factory=list)
-    names: set[str] = field(default_factory=set)
+    names: dict[str, str] = field(default_factory=dict)
+
+    def clashes_with(self, names: dict[str, str]) -> bool:
+        return any(self.names.get(name, meaning) != meaning for name, meaning in names.items())
 
 
 def flags_of(command: str) -> list[str]:
@@ -49,10 +54,25 @@ def sources_of(compiled: Path) -> list[Path]:
     return [Path(name) for name in re.findall(r'#include "(.*)"', compiled.read_text())]
 
 
-def private_names(file: Path) -> set[str]:
-    parts = PRIVATE_PART.findall(file.read_text())
-    names = {name for part in parts for found in DECLARED.findall(part) for name in found if name}
-    return names | ({"main"} if "\nint main(" in file.read_text() else set())
+def is_whole_program(file: Path) -> bool:
+    """One that adds nothing to another namespace, and so can be put into one of its own."""
+    text = file.read_text()
+    return "\nint main(" in text and not re.search(r"^(namespace \w|template <>)", text, re.MULTILINE)
+
+
+def private_names(file: Path) -> dict[str, str]:
+    """With what each means. Only an alias can mean the same in two files."""
+    private = "".join(PRIVATE_PART.findall(file.read_text()))
+    names = {name: str(file) for found in DECLARED.findall(private) for name in found if name}
+    names |= {"main": str(file)} if "\nint main(" in file.read_text() else {}
+    return {} if is_whole_program(file) else names | dict(ALIAS.findall(private))
+
+
+def included(file: Path) -> str:
+    if not is_whole_program(file):
+        return f'#include "{file}"\n'
+    headers = "".join(f"{line}  // NOLINT\n" for line in re.findall(r"(?m)^#include .*", file.read_text()))
+    return f'{headers}namespace {file.stem}_program {{\n#include "{file}"\n}}\n'
 
 
 def make_units(build: Path, files: list[Path]) -> list[Unit]:
@@ -65,7 +85,7 @@ def make_units(build: Path, files: list[Path]) -> list[Unit]:
         names = private_names(file)
         for unit in units:
             is_alike = (unit.folder, unit.flags) == (file.parent, flags.get(file))
-            if is_alike and len(unit.files) < FILES_IN_A_UNIT and not unit.names & names:
+            if is_alike and len(unit.files) < FILES_IN_A_UNIT and not unit.clashes_with(names):
                 break
         else:
             units.append(unit := Unit(file.parent, flags.get(file, [])))
@@ -75,8 +95,8 @@ def make_units(build: Path, files: list[Path]) -> list[Unit]:
 
 
 def is_clean(unit: Unit, path: Path) -> bool:
-    path.write_text("".join(f'#include "{file}"\n' for file in unit.files))
-    command = [*TIDY, f"--config-file={SETTINGS}", str(path), "--", *unit.flags, "-w"]
+    path.write_text("".join(map(included, unit.files)))
+    command = [*TIDY, str(path), "--", *unit.flags, "-w"]
     return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
@@ -97,6 +117,8 @@ def lint(build: Path, name: str, unit: Unit) -> bool:
 def main() -> int:
     build, *files = (Path(word).resolve() for word in sys.argv[1:])
     (build / "tidy").mkdir(exist_ok=True)
+    # With --config-file it would check every name in the system's headers, for a third of its time.
+    shutil.copy(SETTINGS, build / "tidy")
     units = sorted(make_units(build, files), key=lambda unit: -len(unit.files))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         verdicts = list(

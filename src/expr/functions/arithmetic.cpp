@@ -183,7 +183,7 @@ ExprPtr bind_negation(Request& request) {
   return request.finish(Type::integer(), {negate<std::int64_t>, Fails::sometimes});
 }
 
-constexpr auto functions = std::to_array<Function>({
+constexpr auto arithmetic_table = std::to_array<Function>({
     {"+", "number, number", bind_sum<Add>},
     {"-", "number, number", bind_sum<Subtract>},
     {"*", "number, number", bind_product},
@@ -195,6 +195,6 @@ constexpr auto functions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> arithmetic_functions() { return functions; }
+std::span<const Function> arithmetic_functions() { return arithmetic_table; }
 
 }  // namespace tenon::expr

@@ -241,7 +241,7 @@ ExprPtr bind_extreme(Request& request) {
   return request.finish(type, row_routine(pick, Fails::never, OnNull::call));
 }
 
-constexpr auto functions = std::to_array<Function>({
+constexpr auto comparison_table = std::to_array<Function>({
     {"=", "any, any", bind_comparison},
     {"<> !=", "any, any", bind_comparison},
     {"<", "any, any", bind_comparison},
@@ -257,6 +257,6 @@ constexpr auto functions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> comparison_functions() { return functions; }
+std::span<const Function> comparison_functions() { return comparison_table; }
 
 }  // namespace tenon::expr

@@ -173,7 +173,7 @@ ExprPtr bind_coalesce(Request& request) {
 
 ExprPtr bind_typeof(Request& request) { return string_constant(request.type(0).name()); }
 
-constexpr auto functions = std::to_array<Function>({
+constexpr auto logic_table = std::to_array<Function>({
     {"and", "BOOLEAN...", bind_connective},
     {"or", "BOOLEAN...", bind_connective},
     {"not", "BOOLEAN", bind_not},
@@ -188,6 +188,6 @@ constexpr auto functions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> logic_functions() { return functions; }
+std::span<const Function> logic_functions() { return logic_table; }
 
 }  // namespace tenon::expr

@@ -283,7 +283,7 @@ void join_elements(Row& row) {
   row.give_text(text);
 }
 
-constexpr auto functions = std::to_array<Function>({
+constexpr auto nested_table = std::to_array<Function>({
     {"array list_value", "any...", bind_array},
     {"row", "any, any...", bind_row},
     {"named_row", "STRING, any, any...", bind_named_row},
@@ -311,6 +311,6 @@ constexpr auto functions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> nested_functions() { return functions; }
+std::span<const Function> nested_functions() { return nested_table; }
 
 }  // namespace tenon::expr

@@ -92,7 +92,7 @@ ExprPtr bind_abs(Request& request) {
 
 void logarithm(Row& row) { row.give_real(std::log10(row.real(1)) / std::log10(row.real(0))); }
 
-constexpr auto functions = std::to_array<Function>({
+constexpr auto number_table = std::to_array<Function>({
     {"abs", "number", bind_abs},
     {"sign", "DOUBLE", Kind::integer,
      [](Row& row) { row.give_integer(int{row.real(0) > 0} - int{row.real(0) < 0}); }},
@@ -129,6 +129,6 @@ constexpr auto functions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> number_functions() { return functions; }
+std::span<const Function> number_functions() { return number_table; }
 
 }  // namespace tenon::expr

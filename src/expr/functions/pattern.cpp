@@ -238,7 +238,7 @@ ExprPtr bind_split(Request& request) {
                       split_at_matches);
 }
 
-constexpr auto functions = std::to_array<Function>({
+constexpr auto pattern_table = std::to_array<Function>({
     {"like", "STRING, STRING, STRING?", bind_like},
     {"ilike", "STRING, STRING, STRING?", bind_like},
     {"regexp_matches", "STRING, STRING, STRING?", bind_match},
@@ -252,6 +252,6 @@ constexpr auto functions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> pattern_functions() { return functions; }
+std::span<const Function> pattern_functions() { return pattern_table; }
 
 }  // namespace tenon::expr

@@ -192,7 +192,7 @@ void character_of(Row& row) {
   row.give_text(text);
 }
 
-constexpr auto functions = std::to_array<Function>({
+constexpr auto text_table = std::to_array<Function>({
     {"lower lcase", "STRING", Kind::string, rewrite<append_lower>},
     {"upper ucase", "STRING", Kind::string, rewrite<append_upper>},
     {"strip_accents", "STRING", Kind::string, rewrite<append_without_accents>},
@@ -233,6 +233,6 @@ constexpr auto functions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> text_functions() { return functions; }
+std::span<const Function> text_functions() { return text_table; }
 
 }  // namespace tenon::expr

@@ -273,7 +273,7 @@ ExprPtr bind_timezone(Request& request) {
                         {run, Fails::sometimes});
 }
 
-constexpr auto functions = std::to_array<Function>({
+constexpr auto time_table = std::to_array<Function>({
     {"date_part datepart", "STRING, temporal", bind_date_part},
     {"millennium", "temporal", bind_named_part},
     {"century", "temporal", bind_named_part},
@@ -330,6 +330,6 @@ constexpr auto functions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> time_functions() { return functions; }
+std::span<const Function> time_functions() { return time_table; }
 
 }  // namespace tenon::expr

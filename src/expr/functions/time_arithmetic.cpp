@@ -102,7 +102,7 @@ void is_within(Row& row) {
   row.give_boolean((gap < 0 ? -gap : gap) <= row.integer(0));
 }
 
-constexpr auto functions = std::to_array<Function>({
+constexpr auto time_arithmetic_table = std::to_array<Function>({
     {"+ date_add", "TIMESTAMP, INTERVAL", bind_timestamp_shift},
     {"+", "INTERVAL, TIMESTAMP", bind_swapped},
     {"+ date_add", "DATE, BIGINT", bind_shift},
@@ -129,6 +129,6 @@ constexpr auto functions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> time_arithmetic_functions() { return functions; }
+std::span<const Function> time_arithmetic_functions() { return time_arithmetic_table; }
 
 }  // namespace tenon::expr

@@ -282,7 +282,7 @@ ExprPtr bind_strptime(Request& request) {
   return request.finish(type, row_routine(read, fails));
 }
 
-constexpr auto functions = std::to_array<Function>({
+constexpr auto time_format_table = std::to_array<Function>({
     {"strftime", "TIMESTAMP, STRING", bind_strftime},
     {"strftime", "STRING, TIMESTAMP", bind_strftime},
     {"strptime", "STRING, STRING", bind_strptime},
@@ -297,6 +297,6 @@ constexpr auto functions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> time_format_functions() { return functions; }
+std::span<const Function> time_format_functions() { return time_format_table; }
 
 }  // namespace tenon::expr
