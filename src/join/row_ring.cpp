@@ -97,8 +97,8 @@ void RowRing::keep(Position end) {
 }
 
 RowRing::Chains RowRing::chains() {
-  if (heads_.size() < size() + (size() / 2) + 1) {
-    heads_ = Buffer<Position>(std::bit_ceil((2 * size()) + page_rows), 0);
+  if (const std::size_t least_heads = size() + (size() / 2) + 1; heads_.size() < least_heads) {
+    heads_ = Buffer<Position>(std::bit_ceil(least_heads + page_rows), 0);
     linked_ = tail_;
   }
   const Chains chains{heads_.data(), seed_, 64 - std::countr_zero(heads_.size()), stretch_bits_};
