@@ -9,8 +9,7 @@
 namespace tenon::join {
 namespace {
 
-using Position = RowRing::Position;
-using Entry = RowRing::Entry;
+using Position = RingPosition;
 
 /// The new rows that go through each pass together: few enough to stay in the first-level cache.
 constexpr std::size_t tile_rows = 512;
@@ -21,12 +20,16 @@ struct Meeting {
   Position held;
 };
 
+template <class Entry>
 class PairKernel final : public TwoSidedKernel {
+  using Ring = RowRing<Entry>;
+  using Entries = typename Ring::Entries;
+
  public:
   explicit PairKernel(const Setup& setup)
       : TwoSidedKernel(setup),
-        rings_{RowRing(time_rule_.reach(), marked_windows(left)),
-               RowRing(time_rule_.reach(), marked_windows(right))},
+        rings_{Ring(time_rule_.reach(), marked_windows(left)),
+               Ring(time_rule_.reach(), marked_windows(right))},
         gives_every_pair_(rules_.type.pairs && !rules_.type.first_pair_only),
         one_match_tells_all_(!gives_every_pair_ && !has_condition_ && time_rule_.reach() == 0) {}
 
@@ -72,10 +75,10 @@ class PairKernel final : public TwoSidedKernel {
 
   void visit_records(FunctionRef<void(const Record&)> visit) override {
     for (const Side side : both_sides) {
-      RowRing& ring = rings_[side];
+      Ring& ring = rings_[side];
       ring.for_each([&](Position position, const Entry& entry) {
         const Extent extent = entry.extent();
-        const std::uint8_t flags = entry.has(RowRing::matched) ? Record::matched | Record::counted : 0;
+        const std::uint8_t flags = entry.has(Entry::matched) ? Record::matched | Record::counted : 0;
         visit({.side = side,
                .flags = flags,
                .key = entry.key,
@@ -93,7 +96,7 @@ class PairKernel final : public TwoSidedKernel {
  private:
   void restore(std::span<const Record> records) override {
     for (const Record& record : records) {
-      RowRing& ring = rings_[record.side];
+      Ring& ring = rings_[record.side];
       if (record.kind == Record::Kind::matched_window) {
         ByteReader::require(ring.has_marks() && ring.size() > 0);
         const Extent extent = ring.entries()[ring.head() - 1].extent();
@@ -103,9 +106,8 @@ class PairKernel final : public TwoSidedKernel {
       }
       ring.reserve(1);
       Entry& entry = ring.entries()[ring.head()];
-      entry = {record.key, record.time, record.row, 0,
-               (record.flags & Record::matched) != 0 ? RowRing::matched : 0U};
-      entry.set_first(record.window);
+      entry = Entry::of(record.key, record.row, {record.window, record.time});
+      entry.state |= (record.flags & Record::matched) != 0 ? Entry::matched : 0U;
       ring.keep(ring.head() + 1);
     }
   }
@@ -121,11 +123,11 @@ class PairKernel final : public TwoSidedKernel {
 
   /// Writes the rows that can match after the ring's head. Returns where they end, and their earliest extent.
   std::pair<Position, std::int64_t> admit(Side side, const Arrivals& given) {
-    RowRing& ring = rings_[side];
+    Ring& ring = rings_[side];
     ring.reserve(given.size);
     const Arrivals rows = given;
     const TimeRule rule = time_rule_;
-    const RowRing::Entries entries = ring.entries();
+    const Entries entries = ring.entries();
     const Time floor = frontier_.floor(side);
     Position end = ring.head();
     std::int64_t earliest = end_of_time;
@@ -135,8 +137,7 @@ class PairKernel final : public TwoSidedKernel {
         turn_away(side, rows.rows[i], rows.flag(i), extent);
         continue;
       }
-      const auto state = static_cast<std::uint32_t>(extent.last - extent.first) << RowRing::flag_bits;
-      entries[end++] = {rows.keys[i], extent.last, rows.rows[i], 0, state};
+      entries[end++] = Entry::of(rows.keys[i], rows.rows[i], extent);
       earliest = std::min(earliest, extent.first);
     }
     return {end, earliest};
@@ -144,9 +145,9 @@ class PairKernel final : public TwoSidedKernel {
 
   /// Starts a walk down each chain that may hold a partner of a new row. Returns how many.
   std::size_t start_walks(Side side, Position end) {
-    RowRing& held = rings_[other(side)];
-    const RowRing::Chains chains = held.chains();
-    const RowRing::Entries own = rings_[side].entries();
+    Ring& held = rings_[other(side)];
+    const auto chains = held.chains();
+    const Entries own = rings_[side].entries();
     const TimeRule rule = time_rule_;
     const Extent ends = held.ends();
     const Position begin = rings_[side].head();
@@ -171,7 +172,7 @@ class PairKernel final : public TwoSidedKernel {
       slots += overlaps & static_cast<std::size_t>(first != second);
     }
 
-    const RowRing::Entries entries = held.entries();
+    const Entries entries = held.entries();
     const Position tail = held.tail();
     std::size_t count = 0;
     for (std::size_t i = 0; i < slots; ++i) {
@@ -185,9 +186,9 @@ class PairKernel final : public TwoSidedKernel {
 
   // All the walks take one step in each round, so that their cache misses overlap and nothing branches.
   void probe(Side side, Position end) {
-    const RowRing::Entries own = rings_[side].entries();
+    const Entries own = rings_[side].entries();
     std::size_t count = start_walks(side, end);
-    const RowRing::Entries held = rings_[other(side)].entries();
+    const Entries held = rings_[other(side)].entries();
     const Position tail = rings_[other(side)].tail();
     const TimeRule rule = time_rule_;
     const bool walks_once = one_match_tells_all_;
@@ -209,8 +210,8 @@ class PairKernel final : public TwoSidedKernel {
         hit += meets;
         Position next = partner.next;
         if (walks_once && meets != 0) {
-          if (partner.has(RowRing::walked)) next = 0;
-          partner.state |= RowRing::walked;
+          if (partner.has(Entry::walked)) next = 0;
+          partner.state |= Entry::walked;
         }
         __builtin_prefetch(&held[std::max(next, tail)]);
         walks[going_on] = {meeting.own, next};
@@ -231,8 +232,8 @@ class PairKernel final : public TwoSidedKernel {
   }
 
   void settle_hits(Side side) {
-    const RowRing::Entries own = rings_[side].entries();
-    const RowRing::Entries held = rings_[other(side)].entries();
+    const Entries own = rings_[side].entries();
+    const Entries held = rings_[other(side)].entries();
     if (time_rule_.is_sliding()) {
       hits_.set_end(std::remove_if(hits_.begin(), hits_.end(), [&](Meeting hit) {
         return shared_windows(own[hit.own], held[hit.held]).empty();
@@ -249,7 +250,7 @@ class PairKernel final : public TwoSidedKernel {
 
   void drop_refused_hits(Side side) {
     for (const Side of : both_sides) {
-      const RowRing::Entries entries = rings_[of].entries();
+      const Entries entries = rings_[of].entries();
       tested_[of].resize(hits_.size());
       for (std::size_t i = 0; i < hits_.size(); ++i)
         tested_[of][i] = entries[by_side(side, hits_[i])[of]].row;
@@ -275,32 +276,32 @@ class PairKernel final : public TwoSidedKernel {
       }
     }
     for (const Side side : both_sides) {
-      if (!entry[side]->has(RowRing::matched))
+      if (!entry[side]->has(Entry::matched))
         ledger_.settle(side, entry[side]->row, Reason::matched, entry[other(side)]->row);
-      entry[side]->state |= RowRing::matched;
+      entry[side]->state |= Entry::matched;
     }
   }
 
   // What `settle` does, where each hit is one result.
   void settle_in_bulk(Side side) {
-    static_assert(RowRing::matched == 1);
+    static_assert(Entry::matched == 1);
     Results& results = emitter_.results();
     for (const Side of : both_sides) {
-      const RowRing::Entries entries = rings_[of].entries();
+      const Entries entries = rings_[of].entries();
       const auto position = of == side ? &Meeting::own : &Meeting::held;
       RowId* out = results.rows[of].room(hits_.size());
       std::uint64_t first_matches = 0;
       for (const Meeting hit : hits_) {
         Entry& entry = entries[hit.*position];
-        first_matches += ~entry.state & RowRing::matched;
-        entry.state |= RowRing::matched;
+        first_matches += ~entry.state & Entry::matched;
+        entry.state |= Entry::matched;
         *out++ = entry.row;
       }
       results.rows[of].set_end(out);
       ledger_[of].matched += first_matches;
     }
     if (time_rule_.has_windows()) {
-      const RowRing::Entries own = rings_[side].entries();
+      const Entries own = rings_[side].entries();
       std::int64_t* out = results.windows.room(hits_.size());
       for (const Meeting hit : hits_) *out++ = own[hit.own].last;
       results.windows.set_end(out);
@@ -309,14 +310,13 @@ class PairKernel final : public TwoSidedKernel {
   }
 
   bool has_matched_in(Side side, Position position, std::int64_t window) {
-    RowRing& ring = rings_[side];
-    return ring.has_marks() ? ring.is_marked(position, window)
-                            : ring.entries()[position].has(RowRing::matched);
+    Ring& ring = rings_[side];
+    return ring.has_marks() ? ring.is_marked(position, window) : ring.entries()[position].has(Entry::matched);
   }
 
   /// Releases the rows that end before the cutoff. Returns the least cutoff that could do more here.
   std::int64_t release(Side side, Position begin, Position end, std::int64_t until) {
-    const RowRing::Entries entries = rings_[side].entries();
+    const Entries entries = rings_[side].entries();
     const bool by_window = rings_[side].has_marks() && rules_.type.unmatched[side];
     if (by_window) close_windows(side, begin, end, until);
 
@@ -327,9 +327,8 @@ class PairKernel final : public TwoSidedKernel {
       Entry& entry = entries[position];
       const std::uint32_t expires = entry.last < until ? 1 : 0;
       *out = position;
-      out +=
-          expires & static_cast<std::uint32_t>((entry.state & (RowRing::matched | RowRing::released)) == 0);
-      entry.state |= expires * RowRing::released;
+      out += expires & static_cast<std::uint32_t>((entry.state & (Entry::matched | Entry::released)) == 0);
+      entry.state |= expires * Entry::released;
       const std::int64_t own_due = by_window ? entry.extent().first : entry.last;
       due = std::min(due, expires != 0 ? end_of_time : own_due);
     }
@@ -348,11 +347,11 @@ class PairKernel final : public TwoSidedKernel {
 
   // In sliding windows a row is unmatched window by window, as each one closes.
   void close_windows(Side side, Position begin, Position end, std::int64_t until) {
-    RowRing& ring = rings_[side];
+    Ring& ring = rings_[side];
     for (Position position = begin; position < end; ++position) {
       Entry& entry = ring.entries()[position];
       const Extent extent = entry.extent();
-      if (entry.has(RowRing::released) || extent.first >= until) continue;
+      if (entry.has(Entry::released) || extent.first >= until) continue;
       for (std::int64_t window = extent.first; window <= std::min(extent.last, until - 1); ++window) {
         if (!ring.is_marked(position, window)) emitter_.unmatched(side, entry.row, window);
       }
@@ -360,7 +359,7 @@ class PairKernel final : public TwoSidedKernel {
     }
   }
 
-  std::array<RowRing, 2> rings_;
+  std::array<Ring, 2> rings_;
   std::array<SweepSchedule, 2> schedules_;
   std::array<std::int64_t, 2> swept_until_ = {start_of_time, start_of_time};
   const bool gives_every_pair_;
@@ -376,6 +375,9 @@ class PairKernel final : public TwoSidedKernel {
 
 }  // namespace
 
-std::unique_ptr<Kernel> make_pair_kernel(const Setup& setup) { return std::make_unique<PairKernel>(setup); }
+std::unique_ptr<Kernel> make_pair_kernel(const Setup& setup) {
+  if (setup.rules.family == Family::keyed) return std::make_unique<PairKernel<UntimedEntry>>(setup);
+  return std::make_unique<PairKernel<TimedEntry>>(setup);
+}
 
 }  // namespace tenon::join

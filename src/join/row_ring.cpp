@@ -10,18 +10,20 @@ namespace tenon::join {
 namespace {
 
 constexpr std::size_t most_rows = std::size_t{1} << 30;
-constexpr RowRing::Position last_position = RowRing::Position{3} << 30;
+constexpr RingPosition last_position = RingPosition{3} << 30;
 
 }  // namespace
 
 // A stretch is two to four times the reach: a probe then seldom needs two, and meets few rows out of range.
-RowRing::RowRing(std::uint64_t reach, std::size_t marked_windows)
+template <class Entry>
+RowRing<Entry>::RowRing(std::uint64_t reach, std::size_t marked_windows)
     : stretch_bits_(reach == 0 ? 0 : std::min(static_cast<int>(std::bit_width(reach)) + 1, 63)),
       mark_words_((marked_windows + 63) / 64) {
   resize(std::size_t{2} * page_rows);
 }
 
-void RowRing::resize(std::size_t capacity) {
+template <class Entry>
+void RowRing<Entry>::resize(std::size_t capacity) {
   if (capacity > most_rows)
     throw Error("one side of a join would hold more than 500 million rows in one shard");
   entries_.resize(capacity);
@@ -29,7 +31,8 @@ void RowRing::resize(std::size_t capacity) {
   page_due_.resize(capacity / page_rows, end_of_time);
 }
 
-void RowRing::reserve(std::size_t rows) {
+template <class Entry>
+void RowRing<Entry>::reserve(std::size_t rows) {
   // The head and the tail never share a page.
   const bool is_full = size() + rows + page_rows > entries_.size();
   if (head_ + rows >= last_position || (is_full && !can_grow_in_place())) {
@@ -43,14 +46,16 @@ void RowRing::reserve(std::size_t rows) {
 }
 
 // It must never have wrapped, and be worth keeping as it is.
-bool RowRing::can_grow_in_place() const {
+template <class Entry>
+bool RowRing<Entry>::can_grow_in_place() const {
   const auto empty_pages = static_cast<std::size_t>(std::ranges::count(page_due_, end_of_time));
   return head_ <= entries_.size() &&
          (page_due_.size() - empty_pages) * page_rows * 8 >= std::size_t{head_} * 7;
 }
 
 // Also closes the gaps, so that one row far in the future does not hold the tail for good.
-void RowRing::repack(std::size_t more_rows) {
+template <class Entry>
+void RowRing<Entry>::repack(std::size_t more_rows) {
   std::size_t held = 0;
   for_each([&held](Position /*position*/, const Entry& /*entry*/) { ++held; });
   RowRing packed(0, mark_words_ * 64);
@@ -65,7 +70,8 @@ void RowRing::repack(std::size_t more_rows) {
   *this = std::move(packed);
 }
 
-RowRing::Position RowRing::close_gaps(Position end) {
+template <class Entry>
+RingPosition RowRing<Entry>::close_gaps(Position end) {
   const Entries all = entries();
   Position kept = head_;
   for (Position position = head_; position < end; ++position) {
@@ -73,12 +79,13 @@ RowRing::Position RowRing::close_gaps(Position end) {
       all[kept] = all[position];
       if (has_marks()) std::copy_n(marks(position), mark_words_, marks(kept));
     }
-    kept += all[position].has(released) ? 0 : 1;
+    kept += all[position].has(Entry::released) ? 0 : 1;
   }
   return kept;
 }
 
-void RowRing::keep(Position end) {
+template <class Entry>
+void RowRing<Entry>::keep(Position end) {
   const Entries all = entries();
   Extent ends = ends_;
   for (Position begin = head_; begin < end;) {
@@ -96,7 +103,8 @@ void RowRing::keep(Position end) {
   head_ = end;
 }
 
-RowRing::Chains RowRing::chains() {
+template <class Entry>
+auto RowRing<Entry>::chains() -> Chains {
   if (const std::size_t least_heads = size() + (size() / 2) + 1; heads_.size() < least_heads) {
     heads_ = Buffer<Position>(std::bit_ceil(least_heads + page_rows), 0);
     linked_ = tail_;
@@ -117,11 +125,15 @@ RowRing::Chains RowRing::chains() {
   return chains;
 }
 
-std::size_t RowRing::allocated_bytes() const {
+template <class Entry>
+std::size_t RowRing<Entry>::allocated_bytes() const {
   // Pages that the head has not reached yet are not resident.
   const std::size_t touched = std::min<std::size_t>(head_, entries_.size());
   return (touched * (sizeof(Entry) + (mark_words_ * sizeof(std::uint64_t)))) + page_due_.allocated_bytes() +
          heads_.allocated_bytes();
 }
+
+template class RowRing<UntimedEntry>;
+template class RowRing<TimedEntry>;
 
 }  // namespace tenon::join

@@ -9,15 +9,11 @@
 
 namespace tenon::join {
 
-/// The rows that one side of a two-sided join holds: a ring in the order of arrival, with hash chains.
-///
-/// Releasing rows moves the tail and unlinks nothing, since a link that points behind the tail is dead. A
-/// chain is of one key and one stretch of time, so a hot key's probe meets only the rows near its own time.
-class RowRing {
- public:
-  /// Counts up from 1, and is taken modulo the capacity. It lasts until the next `reserve`.
-  using Position = std::uint32_t;
+/// A place in a ring. It counts up from 1, is taken modulo the capacity, and lasts until the next `reserve`.
+using RingPosition = std::uint32_t;
 
+/// A row in a ring, for a join that has no times. Such a join holds the most rows, so they are kept small.
+struct UntimedEntry {
   enum Flag : std::uint32_t {
     matched = 1,
     released = 2,
@@ -25,21 +21,41 @@ class RowRing {
   };
   static constexpr int flag_bits = 3;
 
-  struct Entry {
-    Key key;
-    /// The end of its extent.
-    std::int64_t last;
-    RowId row;
-    Position next;
-    /// Flags, and above them the number of windows before `last`.
-    std::uint32_t state;
+  Key key;
+  RowId row;
+  RingPosition next;
+  std::uint32_t state;
 
-    Extent extent() const { return {last - (state >> flag_bits), last}; }
-    bool has(Flag flag) const { return (state & flag) != 0; }
-    void set_first(std::int64_t first) {
-      state = (state & ((1U << flag_bits) - 1)) | (static_cast<std::uint32_t>(last - first) << flag_bits);
-    }
-  };
+  static UntimedEntry of(Key key, RowId row, Extent /*extent*/) { return {key, row, 0, 0}; }
+  static Extent extent() { return {0, 0}; }
+  static void set_first(std::int64_t /*first*/) {}
+  bool has(Flag flag) const { return (state & flag) != 0; }
+
+  static constexpr std::int64_t last = 0;
+};
+
+/// Above its flags, `state` has the number of windows before `last`.
+struct TimedEntry : UntimedEntry {
+  /// The end of its extent.
+  std::int64_t last;
+
+  static TimedEntry of(Key key, RowId row, Extent extent) {
+    return {{key, row, 0, static_cast<std::uint32_t>(extent.last - extent.first) << flag_bits}, extent.last};
+  }
+  Extent extent() const { return {last - (state >> flag_bits), last}; }
+  void set_first(std::int64_t first) {
+    state = (state & ((1U << flag_bits) - 1)) | (static_cast<std::uint32_t>(last - first) << flag_bits);
+  }
+};
+
+/// The rows that one side of a two-sided join holds: a ring in the order of arrival, with hash chains.
+///
+/// Releasing rows moves the tail and unlinks nothing, since a link that points behind the tail is dead. A
+/// chain is of one key and one stretch of time, so a hot key's probe meets only the rows near its own time.
+template <class Entry>
+class RowRing {
+ public:
+  using Position = RingPosition;
 
   /// The ring's arrays by value, so that a loop keeps them in registers.
   struct Entries {
@@ -108,7 +124,7 @@ class RowRing {
   void for_each(Visit visit) {
     const Entries all = entries();
     for (Position position = tail_; position < head_; ++position) {
-      if (!all[position].has(released)) visit(position, all[position]);
+      if (!all[position].has(Entry::released)) visit(position, all[position]);
     }
   }
 
@@ -148,5 +164,8 @@ class RowRing {
   int stretch_bits_;
   std::size_t mark_words_;
 };
+
+extern template class RowRing<UntimedEntry>;
+extern template class RowRing<TimedEntry>;
 
 }  // namespace tenon::join
