@@ -1,7 +1,6 @@
 #include "run/scheduler.h"
 
 #include <algorithm>
-#include <thread>
 
 #include "base/sleep.h"
 #include "run/checkpoints.h"
@@ -156,13 +155,11 @@ bool Scheduler::work_once(Lock& lock, const Stage* waiting) {
     help(lock, *fork);
     return true;
   }
-  for (std::size_t id = stages_.size(); id-- > 0;) {
-    if (waiting != nullptr && !waiting->is_downstream[id]) continue;
-    if (const std::optional<std::size_t> input = ready_input(stages_[id])) {
-      serve(lock, stages_[id], *input);
-      return true;
-    }
-  }
+  // Another worker's stage is taken over only when nothing else is left: cores may not even share a cache.
+  const auto comes_first = [waiting, own = std::this_thread::get_id()](const Stage& stage) {
+    return waiting != nullptr ? waiting->is_downstream[stage.vertex] : stage.worker.value_or(own) == own;
+  };
+  if (serve_first(lock, comes_first)) return true;
   if (!deliveries_.empty()) {
     deliver(lock);
     return true;
@@ -176,9 +173,22 @@ bool Scheduler::work_once(Lock& lock, const Stage* waiting) {
     sequence(lock);
     return true;
   }
-  std::optional<Reader::Fetch> claimed = reader_.claim();
-  if (claimed) fetch(lock, std::move(*claimed));
-  return claimed.has_value();
+  if (std::optional<Reader::Fetch> claimed = reader_.claim()) {
+    fetch(lock, std::move(*claimed));
+    return true;
+  }
+  return serve_first(lock, [](const Stage& /*stage*/) { return true; });
+}
+
+// The last stages go first, as they make room for the others.
+bool Scheduler::serve_first(Lock& lock, FunctionRef<bool(const Stage&)> is_wanted) {
+  for (std::size_t id = stages_.size(); id-- > 0;) {
+    const std::optional<std::size_t> input = ready_input(stages_[id]);
+    if (!input || !is_wanted(stages_[id])) continue;
+    serve(lock, stages_[id], *input);
+    return true;
+  }
+  return false;
 }
 
 template <class Work>
@@ -307,6 +317,7 @@ void Scheduler::serve(Lock& lock, Stage& stage, std::size_t input) {
   channel.messages.pop_front();
   ++channel.taken;
   stage.is_running = true;
+  if (!vertices_[stage.vertex].is_sink) stage.worker = std::this_thread::get_id();
   if (message.parcel) {
     unlocked(lock, stage.time, [&] { stage.op->accept(input, std::move(message.parcel), stage); });
   } else if (message.progress) {

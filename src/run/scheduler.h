@@ -4,6 +4,7 @@
 #include <exception>
 #include <functional>
 #include <optional>
+#include <thread>
 #include <vector>
 
 #include "run/graph.h"
@@ -70,6 +71,8 @@ class Scheduler {
     /// Its batches that workers are making.
     std::size_t in_making = 0;
     std::uint64_t steps = 0;
+    /// The one that ran it last, whose cache has its state. A sink has none worth waiting for.
+    std::optional<std::thread::id> worker;
     bool is_running = false;
     bool has_ended = false;
     std::optional<std::int64_t> posted_at_ns;
@@ -100,6 +103,7 @@ class Scheduler {
   void take_checkpoint(Lock& lock);
   /// Does one piece of work, if there is any. A stage that waits for room helps only with what is downstream.
   bool work_once(Lock& lock, const Stage* waiting);
+  bool serve_first(Lock& lock, FunctionRef<bool(const Stage&)> is_wanted);
   template <class Work>
   void unlocked(Lock& lock, StageTimes::Account* time, Work work);
   void stop(std::exception_ptr failure);
