@@ -16,6 +16,14 @@ bool needs_watermark(const plan::Source& source, const Needs& needs) {
   return source.watermark && needs.has(needs.slots().stamp(source.watermark->column));
 }
 
+// Columns that are not wanted take no memory, and a row's place in a join's table takes that of about three.
+std::uint64_t held_bytes(std::uint64_t stored_bytes, const std::vector<bool>& wanted) {
+  constexpr std::size_t table_columns = 3;
+  const auto kept = static_cast<std::size_t>(std::ranges::count(wanted, true));
+  return static_cast<std::uint64_t>(UInt128{stored_bytes} * (kept + table_columns) /
+                                    std::max<std::size_t>(wanted.size(), 1));
+}
+
 }  // namespace
 
 Feed::Feed(const plan::Plan& plan, std::size_t source, const Graph::Scan& scan, Connectors& connectors,
@@ -48,7 +56,7 @@ Feed::Feed(const plan::Plan& plan, std::size_t source, const Graph::Scan& scan, 
     OpenSource opened = connectors.open_source(source_, maker_->wanted());
     const bool is_crowded = is_timed_ && opened.partitions.size() > few_partitions;
     for (std::unique_ptr<Partition>& partition : opened.partitions) {
-      size_hint_ += partition->size_hint();
+      size_hint_ += held_bytes(partition->size_hint(), maker_->wanted().columns);
       add(std::move(partition), is_crowded ? first_look_bytes : settings.block_bytes);
     }
     ends_when_caught_up_ = opened.newcomers && problems.tracer() != nullptr;

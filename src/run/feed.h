@@ -31,6 +31,7 @@ class Feed {
   /// Whether a step depends on its watermark.
   bool is_clocked() const { return is_clocked_; }
   bool is_merged() const { return scan_.group || (is_timed_ && scan_.ordered && cursors_.size() > 1); }
+  /// A guess at the memory that all its rows would take in a join, to compare with another's.
   std::uint64_t size_hint() const { return size_hint_; }
   std::uint64_t rows_read() const { return rows_read_; }
   std::uint64_t rows_given() const { return rows_given_; }
