@@ -97,10 +97,12 @@ class RowDecoder final : public NestedDecoder {
  private:
   void decode(std::span<Cell> cells, std::vector<Misfit>& misfits) override {
     expect('{', cells, misfits);
-    sorter_.reset(cells.size(), total_bytes(cells));
+    objects_.resize(cells.size());
+    std::ranges::transform(cells, objects_.begin(),
+                           [](Cell cell) { return cell.form == Form::null ? nullptr : cell.start; });
+    const auto outcomes = sorter_.read(objects_, total_bytes(cells));
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      if (cells[i].form == Form::null) continue;
-      const ObjectSorter::Outcome outcome = sorter_.read(cells[i].start, i);
+      const ObjectSorter::Outcome outcome = outcomes[i];
       if (outcome.repeated != nullptr) {
         misfits.push_back({.cell = i, .path = '.' + outcome.repeated->name, .problem = "it is given twice"});
       } else if (outcome.has_others && origin_.inferred) {
@@ -118,6 +120,7 @@ class RowDecoder final : public NestedDecoder {
   }
 
   ObjectSorter sorter_;
+  Buffer<const char*> objects_;
   std::vector<std::unique_ptr<ColumnDecoder>> fields_;
 };
 

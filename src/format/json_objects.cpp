@@ -26,7 +26,8 @@ ObjectSorter::ObjectSorter(std::span<const Field> fields, const std::vector<bool
 }
 
 void ObjectSorter::reset(std::size_t objects, std::size_t text_bytes) {
-  capacity_ = objects;
+  outcomes_.clear();
+  outcomes_.resize(objects, {});
   cells_.resize(run_count_ * objects);
   const auto null = std::bit_cast<json::Bytes>(Cell{});
 #pragma GCC unroll 4
@@ -40,56 +41,97 @@ void ObjectSorter::reset(std::size_t objects, std::size_t text_bytes) {
   }
 }
 
-void ObjectSorter::forget(std::size_t object) {
-  for (std::size_t run = 0; run < run_count_; ++run) cells_[(run * capacity_) + object] = {};
+void ObjectSorter::move(std::size_t from, std::size_t to) {
+  for (std::size_t first = 0; first < cells_.size(); first += outcomes_.size())
+    cells_[first + to] = cells_[first + from];
 }
 
-[[gnu::always_inline]] inline bool ObjectSorter::Key::is_at(const char* at) const {
+[[gnu::always_inline]] inline bool ObjectSorter::Member::is_at(const char* at) const {
   using quick::load_word;
   if ((((load_word(at) & head_mask[0]) ^ head[0]) | ((load_word(at + 8) & head_mask[1]) ^ head[1])) != 0) {
     return false;
   }
   // A word at a time, since the text may end at the first that differs.
   for (std::size_t i = 16; i < size; i += 8) {
-    if (((load_word(at + i) ^ load_word(spelling.data() + i)) & first_bytes(size - i)) != 0) return false;
+    if (((load_word(at + i) ^ load_word(spelling + i)) & first_bytes(size - i)) != 0) return false;
   }
   return true;
 }
 
-ObjectSorter::Outcome ObjectSorter::read(const char* at, std::size_t object) {
-  Outcome outcome;
-  Cell* const cells = cells_.data() + object;
-  const std::size_t capacity = capacity_;
-  Key* const start = &keys_.front();
-  for (Key* last = start;;) {
-    Key* key = last->next;
-    if (!key->is_at(at)) {
-      const char* closing = json::skip_spaces(last == start ? at + 1 : at);
+inline Cell* ObjectSorter::run_of(const Member& member) {
+  return member.run == unwanted ? nullptr : cells_.data() + (member.run * outcomes_.size());
+}
+
+[[gnu::always_inline]] inline const char* ObjectSorter::read_member(const Member& member, Cell* run,
+                                                                    Reading reading) {
+  Cell value;
+  const char* const end = json::scan_value(reading.at + member.size, value, 1);
+  if (end == nullptr) return nullptr;
+  if (run != nullptr) {
+    Cell& cell = run[reading.object];
+    if (cell.closeness < member.closeness) [[likely]] {
+      cell = json::unescaped(value, scratch_);
+      cell.closeness = member.closeness;
+    } else if (cell.closeness == member.closeness) {
+      outcomes_[reading.object].repeated = member.field;
+    }
+  } else if (member.field == nullptr && value.form != Form::null) {
+    outcomes_[reading.object].has_others = true;
+  }
+  return end;
+}
+
+// Where a member starts is known only once the one before it has been read, but the processor can work on
+// several objects at once.
+std::span<const ObjectSorter::Outcome> ObjectSorter::read(std::span<const char* const> objects,
+                                                          std::size_t text_bytes) {
+  reset(objects.size(), text_bytes);
+  std::array<Reading, 64> readings;
+  for (std::size_t next = 0; next < objects.size();) {
+    std::size_t count = 0;
+    for (; next < objects.size() && count < readings.size(); ++next) {
+      if (objects[next] != nullptr) readings[count++] = {objects[next], next};
+    }
+    for (Key* last = &keys_.front(); count > 0;) {
+      Key* const expected = last->next;
+      count = read_in_step({readings.data(), count}, *std::exchange(last, expected));
+    }
+  }
+  return outcomes_;
+}
+
+[[gnu::noinline]] std::size_t ObjectSorter::read_in_step(std::span<Reading> readings, Key& last) {
+  const Member member = last.next->member;
+  Cell* const run = run_of(member);
+  Reading* staying = readings.data();
+  for (const Reading reading : readings) {
+    if (member.is_at(reading.at)) [[likely]] {
+      *staying = {read_member(member, run, reading), reading.object};
+      if (staying->at != nullptr) ++staying;
+    } else if (*reading.at == '}') {
+      outcomes_[reading.object].end = reading.at + 1;
+    } else {
+      read_rest(reading, &last);
+    }
+  }
+  return static_cast<std::size_t>(staying - readings.data());
+}
+
+[[gnu::noinline]] void ObjectSorter::read_rest(Reading reading, Key* last) {
+  while (reading.at != nullptr) {
+    if (!last->next->member.is_at(reading.at)) {
+      const bool is_first = last == &keys_.front();
+      const char* closing = json::skip_spaces(is_first ? reading.at + 1 : reading.at);
       if (*closing == '}') {
-        outcome.end = closing + 1;
-        return outcome;
+        outcomes_[reading.object].end = closing + 1;
+        return;
       }
-      key = last->next = find_key(at, last == start);
-      if (key == nullptr) {
-        last->next = start;
-        return outcome;
-      }
+      Key* const key = find_key(reading.at, is_first);
+      if (key == nullptr) return;
+      last->next = key;
     }
-    Cell value;
-    at = json::scan_value(at + key->size, value, 1);
-    if (at == nullptr) return outcome;
-    if (key->run != unwanted) {
-      Cell& cell = cells[key->run * capacity];
-      if (cell.closeness < key->closeness) [[likely]] {
-        cell = json::unescaped(value, scratch_);
-        cell.closeness = key->closeness;
-      } else if (cell.closeness == key->closeness) {
-        outcome.repeated = key->field;
-      }
-    } else if (key->field == nullptr && value.form != Form::null) {
-      outcome.has_others = true;
-    }
-    last = key;
+    last = last->next;
+    reading.at = read_member(last->member, run_of(last->member), reading);
   }
 }
 
@@ -102,20 +144,21 @@ ObjectSorter::Key* ObjectSorter::find_key(const char* at, bool is_first) {
   if (const auto known = by_spelling_.find(spelling); known != by_spelling_.end()) return known->second;
 
   Key& key = keys_.emplace_back();
-  key.size = spelling.size();
-  key.spelling.append(spelling).append(16, '\0');
-  for (std::size_t i = 0; i < key.head.size(); ++i) {
-    key.head[i] = quick::load_word(key.spelling.data() + (8 * i));
-    key.head_mask[i] = first_bytes(key.size - std::min(key.size, 8 * i));
+  Member& member = key.member;
+  member.size = spelling.size();
+  member.spelling = key.spelling.append(spelling).append(16, '\0').data();
+  for (std::size_t i = 0; i < member.head.size(); ++i) {
+    member.head[i] = quick::load_word(member.spelling + (8 * i));
+    member.head_mask[i] = first_bytes(member.size - std::min(member.size, 8 * i));
   }
   key.next = &keys_.front();
   name = json::unescaped(name, scratch_);
   if (const auto field = find_field(fields_, name.text())) {
-    key.field = &fields_[*field];
-    key.run = runs_[*field];
-    key.closeness = key.field->name == name.text() ? exact : other_case;
+    member.field = &fields_[*field];
+    member.run = runs_[*field];
+    member.closeness = member.field->name == name.text() ? exact : other_case;
   }
-  by_spelling_.emplace(std::string_view(key.spelling.data(), key.size), &key);
+  by_spelling_.emplace(std::string_view(member.spelling, member.size), &key);
   return &key;
 }
 

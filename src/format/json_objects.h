@@ -32,31 +32,29 @@ class ObjectSorter {
   /// The fields outlive it.
   ObjectSorter(std::span<const Field> fields, const std::vector<bool>& wanted);
 
-  /// Starts on so many objects, which hold at most so much text. All their cells are NULL.
-  void reset(std::size_t objects, std::size_t text_bytes);
+  /// Reads objects, each from its opening brace, as json_scan.h does. They hold at most so much text. One
+  /// that is null has no members, and is not valid. The outcomes and cells last until the next call.
+  std::span<const Outcome> read(std::span<const char* const> objects, std::size_t text_bytes);
 
-  /// Reads an object, from its opening brace, as json_scan.h does.
-  Outcome read(const char* at, std::size_t object);
-
-  /// Makes an object's cells NULL again.
-  void forget(std::size_t object);
+  /// Gives an object the cells of another.
+  void move(std::size_t from, std::size_t to);
 
   /// For a wanted field.
   std::span<Cell> cells(std::size_t field, std::size_t objects) {
-    return {cells_.data() + (runs_[field] * capacity_), objects};
+    return {cells_.data() + (runs_[field] * outcomes_.size()), objects};
   }
 
  private:
   static constexpr std::uint32_t unwanted = ~std::uint32_t{0};
 
-  struct Key {
+  /// What a loop over many objects keeps in registers.
+  struct Member {
     /// From the end of the value before, or the opening brace, to the colon; then padding.
-    std::string spelling;
+    const char* spelling = nullptr;
     std::size_t size = 0;
     /// Its first 16 bytes, and which of them count. The first values match no text.
     std::array<std::uint64_t, 2> head = {1, 1};
     std::array<std::uint64_t, 2> head_mask = {0, 0};
-    Key* next = nullptr;
     const Field* field = nullptr;
     std::uint32_t run = unwanted;
     std::uint16_t closeness = 0;
@@ -64,12 +62,32 @@ class ObjectSorter {
     bool is_at(const char* at) const;
   };
 
+  struct Key {
+    Member member;
+    std::string spelling;
+    Key* next = nullptr;
+  };
+
+  /// An object, and how far it has been read.
+  struct Reading {
+    const char* at;
+    std::size_t object;
+  };
+
+  void reset(std::size_t objects, std::size_t text_bytes);
+  /// The objects have all come as far as the value of `last`. Those that go on with the key that is expected
+  /// take it, and stay; the others are read to their ends. Returns how many stay.
+  std::size_t read_in_step(std::span<Reading> readings, Key& last);
+  void read_rest(Reading reading, Key* last);
+  /// Returns the end of the value, or null if it is not valid. `run` has the member's cells, if it is wanted.
+  const char* read_member(const Member& member, Cell* run, Reading reading);
+  Cell* run_of(const Member& member);
   Key* find_key(const char* at, bool is_first);
 
   std::span<const Field> fields_;
   std::vector<std::uint32_t> runs_;
   std::size_t run_count_ = 0;
-  std::size_t capacity_ = 0;
+  Buffer<Outcome> outcomes_;
   Buffer<Cell> cells_;
   Scratch scratch_;
 

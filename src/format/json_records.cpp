@@ -11,15 +11,23 @@
 namespace tenon::format {
 namespace {
 
-/// The end of the line, before any CRLF. A chunk's last line has one too.
-const char* line_end(const char* at, const Dialect& dialect) {
-  for (;; ++at) {
-    at = json::find_first(at, [](json::Bytes bytes) { return (bytes == '\n') | (bytes == '\r'); });
-    if (*at == '\n' || dialect.lone_cr || at[1] == '\n') return at;
-  }
-}
+/// The lines of a chunk, without their ends.
+class Lines {
+ public:
+  Lines(const Chunk& chunk, const Dialect& dialect)
+      : text_(chunk.text.data()), ends_(index_lines(chunk.view(), dialect)) {}
 
-const char* next_line(const char* end) { return end + (end[0] == '\r' && end[1] == '\n' ? 2 : 1); }
+  std::size_t size() const { return ends_.size() - 1; }
+  const char* start(std::size_t line) const { return text_ + (ends_[line] + 1); }
+  std::string_view operator[](std::size_t line) const {
+    const std::string_view text(start(line), text_ + ends_[line + 1]);
+    return text.ends_with('\r') ? text.substr(0, text.size() - 1) : text;
+  }
+
+ private:
+  const char* text_;
+  Buffer<std::uint32_t> ends_;
+};
 
 /// The line's value, if it is valid JSON and nothing else.
 bool scan_line(std::string_view line, Cell& value) {
@@ -72,14 +80,19 @@ class JsonRecords final : public Records {
     const Request& request = rows.request();
     ObjectSorter sorter(request.columns, request.wanted);
     const bool all_utf8 = chunk.known_ascii || is_utf8(chunk.view());
-    const char* at = chunk.text.begin();
-    std::uint64_t line = chunk.first_line;
-    while (at < chunk.text.end()) {
-      const std::size_t room =
-          std::min<std::size_t>(RowsBuilder::tile_rows, chunk.first_line + chunk.lines - line);
-      sorter.reset(room, chunk.text.size());
-      for (; rows.tile_size() < room && at < chunk.text.end(); ++line) {
-        at = read_line(at, line, all_utf8, sorter, rows);
+    const Lines lines(chunk, dialect_);
+    std::array<const char*, RowsBuilder::tile_rows> objects;
+    for (std::size_t first = 0; first < lines.size(); first += objects.size()) {
+      const std::size_t count = std::min(objects.size(), lines.size() - first);
+      for (std::size_t i = 0; i < count; ++i) {
+        const char* start = json::skip_spaces(lines.start(first + i));
+        objects[i] = *start == '{' ? start : nullptr;
+      }
+      const auto outcomes = sorter.read({objects.data(), count}, chunk.text.size());
+      for (std::size_t i = 0; i < count; ++i) {
+        const std::size_t row = rows.tile_size();
+        if (add_line(lines[first + i], chunk.first_line + first + i, outcomes[i], all_utf8, rows) && row != i)
+          sorter.move(i, row);
       }
       for (std::size_t i = 0; i < request.columns.size(); ++i) {
         if (request.wanted[i]) rows.add_cells(i, request.columns[i].name, sorter.cells(i, rows.tile_size()));
@@ -90,14 +103,13 @@ class JsonRecords final : public Records {
 
   void visit(const Chunk& chunk, FunctionRef<void(std::string_view, Cell)> visitor) const override {
     Scratch scratch;
-    for (const char* at = chunk.text.begin(); at < chunk.text.end();) {
-      const char* end = line_end(at, dialect_);
-      const std::string_view line(at, end);
+    const Lines lines(chunk, dialect_);
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      const std::string_view line = lines[i];
       if (Cell object; scan_line(line, object) && is_object(object) && is_utf8(line)) {
         scratch.reset(line.size());
         json::for_each_item(object, scratch, [&](Cell key, Cell value) { visitor(key.text(), value); });
       }
-      at = next_line(end);
     }
   }
 
@@ -114,23 +126,20 @@ class JsonRecords final : public Records {
   }
 
  private:
-  /// Returns the start of the next.
-  const char* read_line(const char* start, std::uint64_t line, bool all_utf8, ObjectSorter& sorter,
-                        RowsBuilder& rows) const {
-    const char* first = json::skip_spaces(start);
-    const auto outcome = *first == '{' ? sorter.read(first, rows.tile_size()) : ObjectSorter::Outcome{};
-    const char* stop = outcome.end != nullptr ? json::skip_spaces(outcome.end) : first;
-    const char* end = *stop == '\n' ? stop : line_end(stop, dialect_);
-    const std::string_view text(start, end);
-    if (outcome.end != nullptr && stop == end && outcome.repeated == nullptr && (all_utf8 || is_utf8(text))) {
-      rows.add_record(line, text);
-      if (outcome.has_others && rows.seeks_stray()) [[unlikely]]
-        note_stray(line, {first, outcome.end}, rows);
-    } else if (first != end) {
-      sorter.forget(rows.tile_size());
-      rows.reject(line, text, what_is_wrong(text, outcome, from_messages_));
+  /// Returns whether it is a record.
+  bool add_line(std::string_view text, std::uint64_t line, const ObjectSorter::Outcome& outcome,
+                bool all_utf8, RowsBuilder& rows) const {
+    const char* const end = text.data() + text.size();
+    if (outcome.end == nullptr || json::skip_spaces(outcome.end) != end || outcome.repeated != nullptr ||
+        !(all_utf8 || is_utf8(text))) [[unlikely]] {
+      if (json::skip_spaces(text.data()) != end)
+        rows.reject(line, text, what_is_wrong(text, outcome, from_messages_));
+      return false;
     }
-    return next_line(end);
+    rows.add_record(line, text);
+    if (outcome.has_others && rows.seeks_stray()) [[unlikely]]
+      note_stray(line, text, rows);
+    return true;
   }
 
   Dialect dialect_;

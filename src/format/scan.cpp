@@ -22,6 +22,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 /// A bit for each of 64 bytes.
 using Mask = std::uint64_t;
 constexpr std::size_t word_bytes = 64;
+/// Room is made for the places of so many bytes at a time.
+constexpr std::size_t stretch_bytes = 32 * word_bytes;
 constexpr hn::CappedTag<std::uint8_t, word_bytes> bytes_tag;
 
 HWY_INLINE std::size_t count_of(Mask mask) { return static_cast<std::size_t>(std::popcount(mask)); }
@@ -117,16 +119,17 @@ HWY_INLINE Quoted find_quoted(const Word& word, Mask separators, const Dialect& 
   }
 }
 
-/// Writes the places in whole eights, so that their count is seldom a branch.
+/// Writes the places in whole groups, so that their count is seldom a branch.
+template <std::size_t group = 8>
 HWY_INLINE std::uint32_t* write_places(Mask mask, std::size_t base, std::uint32_t* out) {
   std::uint32_t* const end = out + count_of(mask);
   do {
 #pragma GCC unroll 8
-    for (std::size_t i = 0; i < 8; ++i) {
+    for (std::size_t i = 0; i < group; ++i) {
       out[i] = static_cast<std::uint32_t>(base + first_of(mask));
       mask &= mask - 1;
     }
-    out += 8;
+    out += group;
   } while (mask != 0);
   return end;
 }
@@ -211,7 +214,6 @@ void search_words(std::string_view text, Dialect dialect, RecordSearch& result) 
 }
 
 void index_words(std::string_view text, Dialect dialect, FieldIndex& index) {
-  constexpr std::size_t stretch_bytes = 32 * word_bytes;
   QuoteState state;
   Mask quotes = 0;
   Mask crlfs = 0;
@@ -256,6 +258,16 @@ void index_words(std::string_view text, Dialect dialect, FieldIndex& index) {
   index.has_text_after_quotes = text_after != 0;
 }
 
+void index_line_ends(std::string_view text, bool lone_cr, Buffer<std::uint32_t>& ends) {
+  for (std::size_t stretch = 0; stretch < text.size(); stretch += stretch_bytes) {
+    std::uint32_t* out = ends.room(stretch_bytes + 1);
+    const std::size_t stop = std::min(stretch + stretch_bytes, text.size());
+    for (std::size_t at = stretch; at < stop; at += word_bytes)
+      out = write_places<1>(Word(text, at, {.lone_cr = lone_cr}).line_ends, at, out);
+    ends.set_end(out);
+  }
+}
+
 bool all_ascii(std::string_view text) {
   constexpr std::size_t lanes = hn::MaxLanes(bytes_tag);
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
@@ -278,6 +290,7 @@ namespace {
 struct Loops {
   decltype(&HWY_NAMESPACE::search_words) search_words;
   decltype(&HWY_NAMESPACE::index_words) index_words;
+  decltype(&HWY_NAMESPACE::index_line_ends) index_line_ends;
   decltype(&HWY_NAMESPACE::all_ascii) all_ascii;
 };
 
@@ -285,13 +298,15 @@ struct Loops {
 Loops widest_loops() {
 #if HWY_TARGETS & HWY_AVX2
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
-    return {N_AVX2::search_words, N_AVX2::index_words, N_AVX2::all_ascii};
+    return {N_AVX2::search_words, N_AVX2::index_words, N_AVX2::index_line_ends, N_AVX2::all_ascii};
   }
 #endif
 #if HWY_TARGETS & HWY_SSE4
-  if (__builtin_cpu_supports("sse4.2")) return {N_SSE4::search_words, N_SSE4::index_words, N_SSE4::all_ascii};
+  if (__builtin_cpu_supports("sse4.2"))
+    return {N_SSE4::search_words, N_SSE4::index_words, N_SSE4::index_line_ends, N_SSE4::all_ascii};
 #endif
-  return {HWY_NAMESPACE::search_words, HWY_NAMESPACE::index_words, HWY_NAMESPACE::all_ascii};
+  return {HWY_NAMESPACE::search_words, HWY_NAMESPACE::index_words, HWY_NAMESPACE::index_line_ends,
+          HWY_NAMESPACE::all_ascii};
 }
 
 const Loops& loops() {
@@ -312,6 +327,14 @@ FieldIndex index_fields(std::string_view text, const Dialect& dialect) {
   index.ends.push_back(~std::uint32_t{0});
   loops().index_words(text, dialect, index);
   return index;
+}
+
+Buffer<std::uint32_t> index_lines(std::string_view text, const Dialect& dialect) {
+  Buffer<std::uint32_t> ends;
+  ends.reserve((text.size() / 32) + HWY_NAMESPACE::stretch_bytes);
+  ends.push_back(~std::uint32_t{0});
+  loops().index_line_ends(text, dialect.lone_cr, ends);
+  return ends;
 }
 
 bool is_ascii(std::string_view text) { return loops().all_ascii(text); }

@@ -57,6 +57,9 @@ struct FieldIndex {
 
 FieldIndex index_fields(std::string_view text, const Dialect& dialect);
 
+/// The places of the line ends, after a -1. That of a CRLF is its LF's. The dialect has no quoting.
+Buffer<std::uint32_t> index_lines(std::string_view text, const Dialect& dialect);
+
 bool is_ascii(std::string_view text);
 
 }  // namespace tenon::format

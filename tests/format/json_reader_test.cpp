@@ -44,6 +44,27 @@ TEST(JsonReader, FindsMembersByName) {
   });
 }
 
+TEST(JsonReader, KeepsRowsInPlaceAmongLinesThatDiffer) {
+  std::string text;
+  std::string expected;
+  for (int line = 1; line <= 700; ++line) {
+    const std::string id = std::to_string(line);
+    if (line % 13 == 0) {
+      text += "\n";
+    } else if (line % 11 == 0) {
+      text += R"({"id":)" + id + R"(,"note":"cut)" + '\n';
+      expected += id + "! *\n";
+    } else if (line % 7 == 0) {
+      text += R"({"id":)" + id + "}\r\n";
+      expected += id + ": " + id + "|NULL\n";
+    } else {
+      text += R"({"id":)" + id + (line % 5 == 0 ? R"(,"x":[])" : "") + R"(,"note":"n)" + id + "\"}\n";
+      expected += id + ": " + id + "|n" + id + '\n';
+    }
+  }
+  check_json({{"many lines", {text, id_and_note}, expected}});
+}
+
 TEST(JsonReader, ChecksEvenWhatItSkips) {
   std::vector<std::string> lines = {
       R"({"id":1)",  R"({"id":1}})", R"({"id":1} x)",     R"({"id":1,})",        R"({,"id":1})",
