@@ -110,6 +110,13 @@ if(TENON_BUILD_SQL AND PROJECT_IS_TOP_LEVEL)
   tenon_warnings(tenon)
 endif()
 
+# At -O2, g++ makes vector code only of loops whose counts it knows, and a batch's rows are not among them.
+foreach(layer join data expr format run)
+  if(TARGET tenon_${layer})
+    target_compile_options(tenon_${layer} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+  endif()
+endforeach()
+
 # The innermost loops keep their own files, since the size of a unit changes what the compiler inlines.
 foreach(layer run connect sql kafka stores job explain flow flink serve cli)
   if(TENON_UNITY AND TARGET tenon_${layer})
