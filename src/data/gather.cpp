@@ -209,6 +209,28 @@ std::shared_ptr<Column> gather(const Type& type, std::span<const Column* const> 
   return out;
 }
 
+std::optional<Buffer<RowRun>> as_runs(std::span<const RowAddress> rows) {
+  constexpr std::size_t least_mean_rows = 32;
+  constexpr std::size_t trial_runs = 4;
+  Buffer<RowRun> runs;
+  for (std::size_t begin = 0, end = 0; begin < rows.size(); begin = end) {
+    if (runs.size() > trial_runs + (begin / least_mean_rows)) return std::nullopt;
+    for (end = begin + 1; end < rows.size() && rows[end] == rows[end - 1] + 1;) ++end;
+    runs.push_back({rows[begin], end - begin});
+  }
+  return runs;
+}
+
+std::shared_ptr<Column> gather(const Type& type, std::span<const Column* const> parts,
+                               std::span<const RowRun> runs) {
+  auto out = make_column(type);
+  std::size_t rows = 0;
+  for (const RowRun& run : runs) rows += run.count;
+  out->reserve(rows);
+  for (const RowRun& run : runs) out->append_rows(*parts[part_of(run.first)], row_of(run.first), run.count);
+  return out;
+}
+
 Batch gather(std::span<const Batch> parts, std::span<const RowAddress> rows) {
   Batch out{rows.size(), std::vector<ColumnPtr>(parts.empty() ? 0 : parts[0].columns.size())};
   std::vector<const Column*> columns(parts.size());

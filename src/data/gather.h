@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "data/column.h"
@@ -38,6 +39,19 @@ enum class Nulls : std::uint8_t {
 /// Takes rows from several parts of one column.
 std::shared_ptr<Column> gather(const Type& type, std::span<const Column* const> parts,
                                std::span<const RowAddress> rows, Nulls nulls);
+
+/// Rows that follow each other in one part.
+struct RowRun {
+  RowAddress first;
+  std::size_t count;
+};
+
+/// The rows as runs, or nothing if those would be too short to be worth copying whole.
+std::optional<Buffer<RowRun>> as_runs(std::span<const RowAddress> rows);
+
+/// No part that it is asked for is missing.
+std::shared_ptr<Column> gather(const Type& type, std::span<const Column* const> parts,
+                               std::span<const RowRun> runs);
 
 /// Takes rows from several batches of one schema.
 Batch gather(std::span<const Batch> parts, std::span<const RowAddress> rows);

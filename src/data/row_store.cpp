@@ -53,9 +53,14 @@ Batch RowStore::View::gather(std::span<const RowAddress> rows, std::span<const s
     positions = unpack(rows, columns, has_null_row, out);
     rows = positions;
   }
+  const std::optional<Buffer<RowRun>> runs = as_runs(rows);
   for (const std::size_t i : columns) {
     const ColumnView& column = columns_[i];
     if (column.sample == nullptr) continue;
+    if (runs && !column.has_nulls) {
+      out.columns[i] = tenon::gather(column.sample->type, {column.parts, segments_}, *runs);
+      continue;
+    }
     const Nulls nulls = column.has_nulls ? Nulls::anywhere
                         : has_null_row   ? Nulls::only_address_zero
                                          : Nulls::none;

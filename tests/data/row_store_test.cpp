@@ -50,6 +50,21 @@ TEST(RowStore, GathersAcrossSegmentsAndGivesNullsForAddressZero) {
   EXPECT_EQ(batch.columns[3], nullptr);
 }
 
+TEST(RowStore, GathersRunsOfRowsWithGapsAndAddressZeroBetween) {
+  RowStore store(4);
+  const RowAddress first = store.append(numbered_rows(1, 100));
+  const RowAddress second = store.append(numbered_rows(200, 100));
+  std::vector<RowAddress> rows = {0};
+  for (RowAddress row = 3; row < 100; ++row) rows.push_back(second + row);
+  for (RowAddress row = 0; row < 100; row += row == 40 ? 2 : 1) rows.push_back(first + row);
+  ASSERT_EQ(as_runs(rows).value_or(Buffer<RowRun>()).size(), 4);
+  const Batch batch = store.view().gather(rows);
+  ASSERT_EQ(batch.rows, rows.size());
+  for (std::size_t column = 0; column < 3; ++column) EXPECT_TRUE(batch.columns[column]->is_null(0));
+  for (std::size_t i = 1; i < rows.size(); ++i)
+    expect_row(batch, i, (part_of(rows[i]) == part_of(first) ? 1 : 200) + row_of(rows[i]));
+}
+
 TEST(RowStore, OneSurvivorDoesNotPinItsSegmentAndOldViewsStayValid) {
   RowStore store(4);
   std::vector<RowAddress> held;
