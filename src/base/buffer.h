@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cassert>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <span>
 #include <type_traits>
@@ -23,6 +24,18 @@ inline void copy_padded(char* to, const char* from, std::size_t bytes) {
   } else {
     std::memcpy(to, from, bytes);
   }
+}
+
+/// Asks for a cache line that is about to be written. If another core has read it, a plain prefetch leaves
+/// the write to wait for that core. The address need not be valid.
+inline void prefetch_to_write(const void* start, std::size_t bytes_ahead) {
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(start) + bytes_ahead;
+#ifdef __x86_64__
+  // Only Intel's first 64-bit processors fault on the instruction, and they have no SSSE3.
+  if (__builtin_cpu_supports("ssse3")) asm volatile("prefetchw (%0)" : : "r"(address));
+#else
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 1);
+#endif
 }
 
 /// A vector for hot loops: it does not initialise what it adds, and once allocated it ends in padding.

@@ -171,7 +171,7 @@ class RowEncoder::Tile {
     for (; rows != 0; rows &= rows - 1) visit(static_cast<unsigned>(std::countr_zero(rows)));
   }
 
-  /// The compiler makes vector code only of a loop whose count it knows.
+  /// A loop whose count the compiler knows needs no code for leftovers.
   template <class Visit>
   [[gnu::always_inline]] void for_all_rows(Visit visit) const {
     if (const std::size_t rows = rows_; rows == max_rows) {
