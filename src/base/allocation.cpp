@@ -20,6 +20,8 @@ namespace {
 constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 constexpr std::size_t slab_bytes = 8 * huge_page_bytes;
 constexpr std::size_t smallest_piece_bytes = 2048;
+/// A larger piece is in no core's cache, and a thread that kept one of each size would hoard megabytes.
+constexpr std::size_t largest_warm_bytes = std::size_t{512} << 10;
 /// Eight sizes to each doubling, so that a piece wastes at most an eighth.
 constexpr int step_bits = 3;
 constexpr std::size_t size_classes = std::size_t{std::bit_width(huge_page_bytes / smallest_piece_bytes)}
@@ -167,6 +169,8 @@ void deallocate(Allocation allocation) noexcept {
     munmap(allocation.start, allocation.bytes);
   } else if (!is_piece(allocation.bytes)) {
     ::operator delete(allocation.start);
+  } else if (allocation.bytes > largest_warm_bytes) {
+    slabs.give_back(allocation.start, size_class(allocation.bytes));
   } else if (void* colder = std::exchange(warm.pieces[size_class(allocation.bytes)], allocation.start)) {
     slabs.give_back(colder, size_class(allocation.bytes));
   }
