@@ -126,6 +126,10 @@ class Job:
         environment = ["env", f"POLARS_MAX_THREADS={threads}"]
         return [*environment, python, "-B", str(HERE / f"{engine}_peer.py"), json.dumps(job)]
 
+    def discarding(self) -> list[str]:
+        """Arguments for Tenon, which then encodes its results and writes them nowhere."""
+        return ["--output", "/dev/null", "--format", self.workload.format]
+
     def path(self, table: Table) -> Path:
         return self.folder / table.file
 

@@ -30,7 +30,7 @@ def checkpoint_costs(job: Job, threads: int, runs: int) -> dict[str, tuple[float
     """For each kind of output, the seconds without checkpoints and with them. Only a file is synced."""
     expected = job.expected_digest()
     costs = {}
-    for name, output in (("/dev/null", ["--output", "/dev/null", "--format", "csv"]), ("a file", [])):
+    for name, output in (("/dev/null", job.discarding()), ("a file", [])):
         command = job.command("tenon", threads) + output
         turns = [(job.time(command)[0], job.time(command + new_checkpoints(job)[1])[0]) for _ in range(runs)]
         costs[name] = (statistics.median(t[0] for t in turns), statistics.median(t[1] for t in turns))

@@ -104,15 +104,24 @@ def race(workload: Workload, options: Options) -> list[Figure]:
     return [tenon, *peers]
 
 
+def growth_without_output(small: Job, large: Job, options: Options) -> float:
+    """One large run against as many small ones as have its rows, in turns, so that noise falls on both alike."""
+
+    def seconds(job: Job) -> float:
+        return job.time(job.command("tenon", options.threads) + job.discarding())[0]
+
+    turns = [seconds(large) / sum(seconds(small) for _ in range(GROWTH)) for _ in range(options.runs)]
+    return statistics.median(turns) - 1
+
+
 def growth(workload: Workload, options: Options) -> list[Figure]:
-    small, large = (
-        measure(Job(workload, rows, options.setup), [("tenon", options.threads)], options.runs)[0]
-        for rows in (options.rows, options.rows * GROWTH)
-    )
+    jobs = [Job(workload, rows, options.setup) for rows in (options.rows, options.rows * GROWTH)]
+    small, large = (measure(job, [("tenon", options.threads)], options.runs)[0] for job in jobs)
     show(small, f"at {small.rows:,} rows a stream")
     remark = f"at {large.rows:,}"
     if small.peak_mib and large.peak_mib:
         remark += f": time per row {large.seconds / GROWTH / small.seconds - 1:+.0%}"
+        remark += f" ({growth_without_output(jobs[0], jobs[1], options):+.0%} to /dev/null)"
         remark += f", memory {large.peak_mib / small.peak_mib - 1:+.0%}"
     show(large, remark)
     return [small, large]
