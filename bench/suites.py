@@ -105,7 +105,7 @@ def race(workload: Workload, options: Options) -> list[Figure]:
 
 
 def growth_without_output(small: Job, large: Job, options: Options) -> float:
-    """One large run against as many small ones as have its rows, in turns, so that noise falls on both alike."""
+    """One large run against as many small ones as have its rows. They take turns, as in `measure`."""
 
     def seconds(job: Job) -> float:
         return job.time(job.command("tenon", options.threads) + job.discarding())[0]
