@@ -104,25 +104,36 @@ def race(workload: Workload, options: Options) -> list[Figure]:
     return [tenon, *peers]
 
 
-def growth_without_output(small: Job, large: Job, options: Options) -> float:
-    """One large run against as many small ones as have its rows. They take turns, as in `measure`."""
+def growth_in_turns(jobs: list[Job], options: Options, *, discards: bool) -> tuple[float, float]:
+    """Times a large run between as many small ones as have its rows, so that noise falls on both alike.
+
+    Returns the seconds of a small run and of a large one, from the turn whose ratio is the median.
+    """
 
     def seconds(job: Job) -> float:
-        return job.time(job.command("tenon", options.threads) + job.discarding())[0]
+        return job.time(job.command("tenon", options.threads) + job.discarding() * discards)[0]
 
-    turns = [seconds(large) / sum(seconds(small) for _ in range(GROWTH)) for _ in range(options.runs)]
-    return statistics.median(turns) - 1
+    small, large = jobs
+    turns = []
+    for _ in range(options.runs):
+        small_times = [seconds(small) for _ in range(GROWTH // 2)]
+        large_time = seconds(large)
+        small_times += [seconds(small) for _ in range(GROWTH // 2)]
+        turns.append((statistics.mean(small_times), large_time))
+    return sorted(turns, key=lambda turn: turn[1] / turn[0])[len(turns) // 2]
 
 
 def growth(workload: Workload, options: Options) -> list[Figure]:
     jobs = [Job(workload, rows, options.setup) for rows in (options.rows, options.rows * GROWTH)]
     small, large = (measure(job, [("tenon", options.threads)], options.runs)[0] for job in jobs)
-    show(small, f"at {small.rows:,} rows a stream")
     remark = f"at {large.rows:,}"
     if small.peak_mib and large.peak_mib:
+        small.seconds, large.seconds = growth_in_turns(jobs, options, discards=False)
+        small_discarding, large_discarding = growth_in_turns(jobs, options, discards=True)
         remark += f": time per row {large.seconds / GROWTH / small.seconds - 1:+.0%}"
-        remark += f" ({growth_without_output(jobs[0], jobs[1], options):+.0%} to /dev/null)"
+        remark += f" ({large_discarding / GROWTH / small_discarding - 1:+.0%} to /dev/null)"
         remark += f", memory {large.peak_mib / small.peak_mib - 1:+.0%}"
+    show(small, f"at {small.rows:,} rows a stream")
     show(large, remark)
     return [small, large]
 
