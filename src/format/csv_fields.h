@@ -84,10 +84,6 @@ class CsvFields {
   std::optional<std::size_t> broken_field(const CsvRecord& record) const;
 
  private:
-  static std::uint32_t without_cr(const char* text, std::uint32_t begin, std::uint32_t end) {
-    return end > begin && text[end - 1] == '\r' ? end - 1 : end;
-  }
-
   void unquote(std::span<Cell> cells, Scratch& scratch) const;
 
   const char* text_;

@@ -20,8 +20,7 @@ class Lines {
   std::size_t size() const { return ends_.size() - 1; }
   const char* start(std::size_t line) const { return text_ + (ends_[line] + 1); }
   std::string_view operator[](std::size_t line) const {
-    const std::string_view text(start(line), text_ + ends_[line + 1]);
-    return text.ends_with('\r') ? text.substr(0, text.size() - 1) : text;
+    return {start(line), text_ + without_cr(text_, ends_[line] + 1, ends_[line + 1])};
   }
 
  private:

@@ -60,6 +60,11 @@ FieldIndex index_fields(std::string_view text, const Dialect& dialect);
 /// The places of the line ends, after a -1. That of a CRLF is its LF's. The dialect has no quoting.
 Buffer<std::uint32_t> index_lines(std::string_view text, const Dialect& dialect);
 
+/// Where the text of a line ends, given the place of its line end.
+inline std::uint32_t without_cr(const char* text, std::uint32_t begin, std::uint32_t end) {
+  return end > begin && text[end - 1] == '\r' ? end - 1 : end;
+}
+
 bool is_ascii(std::string_view text);
 
 }  // namespace tenon::format

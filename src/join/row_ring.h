@@ -12,8 +12,8 @@ namespace tenon::join {
 /// A place in a ring. It counts up from 1, is taken modulo the capacity, and lasts until the next `reserve`.
 using RingPosition = std::uint32_t;
 
-/// A row in a ring, for a join that has no times. Such a join holds the most rows, so they are kept small.
-struct UntimedEntry {
+/// A row in a ring.
+struct RingEntry {
   enum Flag : std::uint32_t {
     matched = 1,
     released = 2,
@@ -26,16 +26,20 @@ struct UntimedEntry {
   RingPosition next;
   std::uint32_t state;
 
-  static UntimedEntry of(Key key, RowId row, Extent /*extent*/) { return {key, row, 0, 0}; }
+  bool has(Flag flag) const { return (state & flag) != 0; }
+};
+
+/// For a join that has no times. Such a join holds the most rows, so they are kept small.
+struct UntimedEntry : RingEntry {
+  static UntimedEntry of(Key key, RowId row, Extent /*extent*/) { return {{key, row, 0, 0}}; }
   static Extent extent() { return {0, 0}; }
   static void set_first(std::int64_t /*first*/) {}
-  bool has(Flag flag) const { return (state & flag) != 0; }
 
   static constexpr std::int64_t last = 0;
 };
 
 /// Above its flags, `state` has the number of windows before `last`.
-struct TimedEntry : UntimedEntry {
+struct TimedEntry : RingEntry {
   /// The end of its extent.
   std::int64_t last;
 

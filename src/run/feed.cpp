@@ -56,12 +56,12 @@ Feed::Feed(const plan::Plan& plan, std::size_t source, const Graph::Scan& scan, 
     OpenSource opened = connectors.open_source(source_, maker_->wanted());
     const bool is_crowded = is_timed_ && opened.partitions.size() > few_partitions;
     for (std::unique_ptr<Partition>& partition : opened.partitions) {
-      size_hint_ += held_bytes(partition->size_hint(), maker_->wanted().columns);
+      weight_ += held_bytes(partition->size_hint(), maker_->wanted().columns);
       add(std::move(partition), is_crowded ? first_look_bytes : settings.block_bytes);
     }
     ends_when_caught_up_ = opened.newcomers && problems.tracer() != nullptr;
     if (!ends_when_caught_up_) newcomers_ = std::move(opened.newcomers);
-    if (source_.endless) size_hint_ = ~std::uint64_t{0};
+    if (source_.endless) weight_ = ~std::uint64_t{0};
   } else {
     const bool is_known = saved != nullptr && !saved->partitions.empty();
     const Cursor& cursor =

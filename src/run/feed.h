@@ -32,7 +32,7 @@ class Feed {
   bool is_clocked() const { return is_clocked_; }
   bool is_merged() const { return scan_.group || (is_timed_ && scan_.ordered && cursors_.size() > 1); }
   /// A guess at the memory that all its rows would take in a join, to compare with another's.
-  std::uint64_t size_hint() const { return size_hint_; }
+  std::uint64_t weight() const { return weight_; }
   std::uint64_t rows_read() const { return rows_read_; }
   std::uint64_t rows_given() const { return rows_given_; }
   /// Whether it has rows to give, or will have without anything new being written.
@@ -184,7 +184,7 @@ class Feed {
   std::uint64_t news_seen_ = 0;
   /// The watermark that the last step had, or that idleness has moved it to.
   Watermark announced_;
-  std::uint64_t size_hint_ = 0;
+  std::uint64_t weight_ = 0;
   std::uint64_t rows_read_ = 0;
   std::uint64_t rows_given_ = 0;
   bool has_given_live_rows_ = false;

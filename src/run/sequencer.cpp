@@ -11,7 +11,7 @@ bool has_backlog(const std::vector<Feed*>& unit) { return std::ranges::any_of(un
 // A join keeps no row of one side once the other has ended, so the smaller input goes first.
 std::pair<bool, UInt128> reading_rank(const std::vector<Feed*>& unit) {
   UInt128 bytes = 0;
-  for (const Feed* feed : unit) bytes += feed->size_hint();
+  for (const Feed* feed : unit) bytes += feed->weight();
   return {std::ranges::none_of(unit, [](const Feed* feed) { return feed->scan().load_first; }), bytes};
 }
 
@@ -85,7 +85,7 @@ Sequencer::Sequencer(const plan::Plan& plan, const Graph& graph, Connectors& con
              !feed->source().endless;
     };
     if (feeds[0] == feeds[1] || !std::ranges::all_of(feeds, is_free)) continue;
-    const std::size_t follower = feeds[1]->size_hint() >= feeds[0]->size_hint() ? 1 : 0;
+    const std::size_t follower = feeds[1]->weight() >= feeds[0]->weight() ? 1 : 0;
     feeds[follower]->follow(*feeds[1 - follower], meeting.reach_ns[follower]);
   }
 }
