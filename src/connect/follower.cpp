@@ -41,7 +41,7 @@ Follower::Followed Follower::follow(const InputFile& file) {
   Watched watched{{std::make_shared<GrowingFile>(file), std::make_shared<Inflow>()}};
   watched.grew_at = watched.named_at = Clock::now();
   if (!has_started_) watched.file->stored_bytes = watched.file->size();
-  const std::string path = fmt::format("/proc/self/fd/{}", watched.file->descriptor.number());
+  const std::string path = path_by_descriptor(watched.file->descriptor.number());
   const Inode inode{watched.file->found.status.st_dev, watched.file->found.status.st_ino};
   watched.watch = inotify_add_watch(events_.number(), path.c_str(), IN_MODIFY);
   by_watch_[watched.watch] = inode;

@@ -24,6 +24,7 @@ constexpr std::size_t held_back_bytes = std::size_t{1} << 20;
 /// The kernel caches a write in pieces that are powers of two, and aligned. One that starts and ends on such
 /// a boundary takes few pieces, and a fifth less time.
 constexpr std::size_t aligned_bytes = std::size_t{64} << 10;
+static_assert(aligned_bytes % DirectWriter::alignment == 0);
 constexpr std::uint64_t least_reserved_bytes = std::uint64_t{1} << 20;
 constexpr std::uint64_t most_reserved_bytes = std::uint64_t{32} << 20;
 
@@ -95,7 +96,7 @@ OutputFile::OutputFile(const Destination& destination, Delivery& delivery)
   switch (destination.way) {
     case Destination::Way::replace:
       descriptor_ = staged_.emplace(name_, destination.path).descriptor();
-      reserves_ = !delivery.endless && is_on_ext4(descriptor_);
+      reserves_ = may_go_direct_ = !delivery.endless && is_on_ext4(descriptor_);
       return;
     case Destination::Way::in_place:
       stream_ = Descriptor::open(destination.path, O_WRONLY | O_TRUNC);
@@ -121,6 +122,10 @@ std::size_t OutputFile::least_write_bytes() const {
 }
 
 void OutputFile::write(std::span<const char> bytes) {
+  if (direct_) {
+    direct_->write(bytes);
+    return;
+  }
   const std::size_t total = held_.size() + bytes.size();
   if (total < least_write_bytes()) {
     held_.append(bytes);
@@ -130,12 +135,18 @@ void OutputFile::write(std::span<const char> bytes) {
   pass_on(bytes.first(bytes.size() - past_boundary));
   held_.append(bytes.last(past_boundary));
   if (passes_on_at_once() && staged_ && written_ > 0) staged_->publish();
+  if (may_go_direct_ && written_ >= limits::cached_output_bytes) {
+    direct_.emplace(name_, descriptor_, written_).write(held_);
+    held_.clear();
+  }
 }
 
 void OutputFile::prepare() {
   pass_on({});
   if (!staged_) return;
-  if (reserved_ > written_ && ftruncate(descriptor_, static_cast<off_t>(written_)) != 0) {
+  if (direct_) {
+    direct_->finish();
+  } else if (reserved_ > written_ && ftruncate(descriptor_, static_cast<off_t>(written_)) != 0) {
     throw Error(cannot("write", name_));
   }
   // A network file system tells of a failed write only when a descriptor is closed.

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "base/buffer.h"
+#include "connect/direct_writer.h"
 #include "connect/staged_file.h"
 
 namespace tenon::connect {
@@ -87,6 +88,9 @@ class OutputFile {
   std::uint64_t written_ = 0;
   bool reserves_ = false;
   std::uint64_t reserved_ = 0;
+  bool may_go_direct_ = false;
+  /// Takes over once the file has `limits::cached_output_bytes`.
+  std::optional<DirectWriter> direct_;
 };
 
 }  // namespace tenon::connect

@@ -26,8 +26,6 @@ void swap_entry(const char* from, const char* to) {
   }
 }
 
-std::string path_by_descriptor(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
-
 bool give_name(int descriptor, const std::string& path) {
   return linkat(AT_FDCWD, path_by_descriptor(descriptor).c_str(), AT_FDCWD, path.c_str(),
                 AT_SYMLINK_FOLLOW) == 0;
