@@ -1,6 +1,7 @@
 """What each suite measures, and how its table reads."""
 
 import statistics
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -13,6 +14,8 @@ from model import Workload
 
 GROWTH = 10
 MANY_THREADS = 16
+REST_S = 5
+"""Long enough for a virtual machine to give up the pages that the last run freed."""
 SPILL_LIMIT = "512MB"
 STARTUP_ROWS = 10
 STARTUP_RUNS = 50
@@ -104,35 +107,45 @@ def race(workload: Workload, options: Options) -> list[Figure]:
     return [tenon, *peers]
 
 
-def growth_in_turns(jobs: list[Job], options: Options, *, discards: bool) -> tuple[float, float]:
-    """Times a large run between as many small ones as have its rows, so that noise falls on both alike.
+@dataclass(frozen=True)
+class Turn:
+    """A large run, with small ones on both sides of it, so that noise falls on both sizes alike."""
 
-    Returns the seconds of a small run and of a large one, from the turn whose ratio is the median.
-    """
+    small: list[Run]
+    large: Run
 
-    def seconds(job: Job) -> float:
-        return job.time(job.command("tenon", options.threads) + job.discarding() * discards)[0]
+    def growth(self) -> float:
+        return self.large.seconds / GROWTH / statistics.mean(run.seconds for run in self.small) - 1
+
+
+def take_turn(jobs: list[Job], threads: int, *, small_runs: int, rest_s: float) -> Turn:
+    def run(job: Job) -> Run:
+        job.output.unlink(missing_ok=True)
+        time.sleep(rest_s)
+        return job.run("tenon", threads)
 
     small, large = jobs
-    turns = []
-    for _ in range(options.runs):
-        small_times = [seconds(small) for _ in range(GROWTH // 2)]
-        large_time = seconds(large)
-        small_times += [seconds(small) for _ in range(GROWTH // 2)]
-        turns.append((statistics.mean(small_times), large_time))
-    return sorted(turns, key=lambda turn: turn[1] / turn[0])[len(turns) // 2]
+    before = [run(small) for _ in range(small_runs // 2)]
+    middle = run(large)
+    return Turn(before + [run(small) for _ in range(small_runs // 2)], middle)
 
 
 def growth(workload: Workload, options: Options) -> list[Figure]:
     jobs = [Job(workload, rows, options.setup) for rows in (options.rows, options.rows * GROWTH)]
-    small, large = (measure(job, [("tenon", options.threads)], options.runs)[0] for job in jobs)
+    small, large = (measure(job, [("tenon", options.threads)], runs=1)[0] for job in jobs)
     remark = f"at {large.rows:,}"
-    if small.peak_mib and large.peak_mib:
-        small.seconds, large.seconds = growth_in_turns(jobs, options, discards=False)
-        small_discarding, large_discarding = growth_in_turns(jobs, options, discards=True)
-        remark += f": time per row {large.seconds / GROWTH / small.seconds - 1:+.0%}"
-        remark += f" ({large_discarding / GROWTH / small_discarding - 1:+.0%} to /dev/null)"
-        remark += f", memory {large.peak_mib / small.peak_mib - 1:+.0%}"
+    if not small.problem and not large.problem:
+        turns = range(options.runs)
+        unrested = [take_turn(jobs, options.threads, small_runs=GROWTH, rest_s=0) for _ in turns]
+        rested = [take_turn(jobs, options.threads, small_runs=2, rest_s=REST_S) for _ in turns]
+        small.record([run for turn in rested for run in turn.small])
+        large.record([turn.large for turn in rested])
+        # A peak is the worst moment of all, so both sizes get as many rows in which to have it.
+        small.peak_mib = max(run.peak_mib or 0 for turn in unrested for run in turn.small)
+        large.peak_mib = max(turn.large.peak_mib or 0 for turn in unrested)
+        remark += f": time per row {statistics.median(map(Turn.growth, rested)):+.0%}"
+        remark += f" ({statistics.median(map(Turn.growth, unrested)):+.0%} with no rest between runs)"
+        remark += f", memory {large.peak_mib - small.peak_mib:+.0f} MiB"
     show(small, f"at {small.rows:,} rows a stream")
     show(large, remark)
     return [small, large]
