@@ -38,6 +38,8 @@ class Setup:
 class Run:
     seconds: float
     peak_mib: float | None
+    user_seconds: float
+    """The processor time of the whole process, outside the kernel."""
     report: dict[str, Any] = field(default_factory=dict)
     """Tenon's."""
 
@@ -71,16 +73,18 @@ class Job:
     def run(self, engine: str, threads: int) -> Run:
         """Tenon and the floor are timed as whole processes; a peer reports the time of its query alone."""
         command = self.command(engine, threads)
-        peak = self.setup.scratch / "peak"
-        wrapper = ["/usr/bin/time", "-f", "%M", "-o", str(peak), "timeout", str(self.setup.timeout_s)]
+        usage = self.setup.scratch / "usage"
+        wrapper = ["/usr/bin/time", "-f", "%M %U", "-o", str(usage), "timeout", str(self.setup.timeout_s)]
         seconds, printed = self.time(wrapper + command)
-        peak_mib = int(peak.read_text()) / 1024
+        peak_kib, user_seconds = map(float, usage.read_text().split())
+        peak_mib = peak_kib / 1024
         if engine == "tenon":
-            return Run(seconds, peak_mib, json.loads((self.setup.scratch / "report.json").read_text()))
+            report = json.loads((self.setup.scratch / "report.json").read_text())
+            return Run(seconds, peak_mib, user_seconds, report)
         if engine == "floor":
-            return Run(seconds, peak_mib)
+            return Run(seconds, peak_mib, user_seconds)
         # Flink's JVM is a process of its own, out of sight.
-        return Run(float(printed.split()[-1]), None if engine == "flink" else peak_mib)
+        return Run(float(printed.split()[-1]), None if engine == "flink" else peak_mib, user_seconds)
 
     def time(self, command: list[str]) -> tuple[float, str]:
         self.output.unlink(missing_ok=True)

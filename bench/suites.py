@@ -1,7 +1,7 @@
 """What each suite measures, and how its table reads."""
 
+import math
 import statistics
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -14,8 +14,6 @@ from model import Workload
 
 GROWTH = 10
 MANY_THREADS = 16
-REST_S = 5
-"""Long enough for a virtual machine to give up the pages that the last run freed."""
 SPILL_LIMIT = "512MB"
 STARTUP_ROWS = 10
 STARTUP_RUNS = 50
@@ -109,25 +107,20 @@ def race(workload: Workload, options: Options) -> list[Figure]:
 
 @dataclass(frozen=True)
 class Turn:
-    """A large run, with small ones on both sides of it, so that noise falls on both sizes alike."""
+    """A large run amid as many small ones as have its rows, so that noise falls on both sizes alike."""
 
     small: list[Run]
     large: Run
 
-    def growth(self) -> float:
-        return self.large.seconds / GROWTH / statistics.mean(run.seconds for run in self.small) - 1
+    def growth(self, seconds: Callable[[Run], float]) -> float:
+        # A tiny run may take less than a tick of the processor's clock.
+        return seconds(self.large) / (sum(map(seconds, self.small)) or math.nan) - 1
 
 
-def take_turn(jobs: list[Job], threads: int, *, small_runs: int, rest_s: float) -> Turn:
-    def run(job: Job) -> Run:
-        job.output.unlink(missing_ok=True)
-        time.sleep(rest_s)
-        return job.run("tenon", threads)
-
-    small, large = jobs
-    before = [run(small) for _ in range(small_runs // 2)]
-    middle = run(large)
-    return Turn(before + [run(small) for _ in range(small_runs // 2)], middle)
+def take_turn(small: Job, large: Job, threads: int) -> Turn:
+    before = [small.run("tenon", threads) for _ in range(GROWTH // 2)]
+    middle = large.run("tenon", threads)
+    return Turn(before + [small.run("tenon", threads) for _ in range(GROWTH // 2)], middle)
 
 
 def growth(workload: Workload, options: Options) -> list[Figure]:
@@ -135,17 +128,13 @@ def growth(workload: Workload, options: Options) -> list[Figure]:
     small, large = (measure(job, [("tenon", options.threads)], runs=1)[0] for job in jobs)
     remark = f"at {large.rows:,}"
     if not small.problem and not large.problem:
-        turns = range(options.runs)
-        unrested = [take_turn(jobs, options.threads, small_runs=GROWTH, rest_s=0) for _ in turns]
-        rested = [take_turn(jobs, options.threads, small_runs=2, rest_s=REST_S) for _ in turns]
-        small.record([run for turn in rested for run in turn.small])
-        large.record([turn.large for turn in rested])
-        # A peak is the worst moment of all, so both sizes get as many rows in which to have it.
-        small.peak_mib = max(run.peak_mib or 0 for turn in unrested for run in turn.small)
-        large.peak_mib = max(turn.large.peak_mib or 0 for turn in unrested)
-        remark += f": time per row {statistics.median(map(Turn.growth, rested)):+.0%}"
-        remark += f" ({statistics.median(map(Turn.growth, unrested)):+.0%} with no rest between runs)"
-        remark += f", memory {large.peak_mib - small.peak_mib:+.0f} MiB"
+        turns = [take_turn(jobs[0], jobs[1], options.threads) for _ in range(options.runs)]
+        small.record([run for turn in turns for run in turn.small])
+        large.record([turn.large for turn in turns])
+        wall = [turn.growth(lambda run: run.seconds) for turn in turns]
+        user = statistics.median(turn.growth(lambda run: run.user_seconds) for turn in turns)
+        remark += f": time per row {statistics.median(wall):+.0%} ({min(wall):+.0%} to {max(wall):+.0%})"
+        remark += f", outside the kernel {user:+.0%}"
     show(small, f"at {small.rows:,} rows a stream")
     show(large, remark)
     return [small, large]
