@@ -146,7 +146,8 @@ class PairKernel final : public TwoSidedKernel {
   /// Starts a walk down each chain that may hold a partner of a new row. Returns how many.
   std::size_t start_walks(Side side, Position end) {
     Ring& held = rings_[other(side)];
-    const auto chains = held.chains();
+    const auto chains = held.chains(
+        [this](std::size_t count, FunctionRef<void(std::size_t)> task) { host_.parallel_for(count, task); });
     const Entries own = rings_[side].entries();
     const TimeRule rule = time_rule_;
     const Extent ends = held.ends();

@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::size_t most_rows = std::size_t{1} << 30;
 constexpr RingPosition last_position = RingPosition{3} << 30;
+constexpr std::size_t least_rows_linked_in_halves = std::size_t{1} << 18;
 
 }  // namespace
 
@@ -104,25 +105,49 @@ void RowRing<Entry>::keep(Position end) {
 }
 
 template <class Entry>
-auto RowRing<Entry>::chains() -> Chains {
-  if (const std::size_t least_heads = size() + (size() / 2) + 1; heads_.size() < least_heads) {
-    heads_ = Buffer<Position>(std::bit_ceil(least_heads + page_rows), 0);
-    linked_ = tail_;
-  }
+auto RowRing<Entry>::chains(ParallelFor parallel_for) -> Chains {
+  const std::size_t least_heads = size() + (size() / 2) + 1;
+  const bool starts_afresh = heads_.size() < least_heads;
+  if (starts_afresh) heads_ = Buffer<Position>(std::bit_ceil(least_heads + page_rows));
   const Chains chains{heads_.data(), seed_, 64 - std::countr_zero(heads_.size()), stretch_bits_};
-  const Entries all = entries();
-  std::array<std::uint32_t, 256> slots;
-  for (Position begin = std::max(linked_, tail_); begin < head_; begin += slots.size()) {
-    const auto count = static_cast<Position>(std::min<std::size_t>(slots.size(), head_ - begin));
-    for (Position i = 0; i < count; ++i) {
-      slots[i] = chains.slot(chains.hash(all[begin + i].key), chains.stretch(all[begin + i].last));
-      __builtin_prefetch(chains.heads + slots[i]);
-    }
-    for (Position i = 0; i < count; ++i)
-      all[begin + i].next = std::exchange(chains.heads[slots[i]], begin + i);
-  }
+  const Position first = starts_afresh ? tail_ : std::max(linked_, tail_);
+  // A whole input is linked at once when the first row of the other comes, and all else waits for that. A
+  // shard has about two threads to itself.
+  const std::size_t parts = head_ - first >= least_rows_linked_in_halves ? 2 : 1;
+  const auto link_part = [&](std::size_t part) {
+    const std::span own = std::span(heads_).subspan(part * heads_.size() / parts, heads_.size() / parts);
+    if (starts_afresh) std::ranges::fill(own, 0);
+    link(chains, first, own);
+  };
+  parts == 1 ? link_part(0) : parallel_for(parts, link_part);
   linked_ = head_;
   return chains;
+}
+
+// Links the rows whose chains start at these heads, and writes to no other row.
+template <class Entry>
+void RowRing<Entry>::link(Chains chains, Position first, std::span<Position> own_heads) {
+  struct Link {
+    Position row;
+    std::uint32_t slot;
+  };
+  const Entries all = entries();
+  const auto first_slot = static_cast<std::uint32_t>(own_heads.data() - chains.heads);
+  std::array<Link, 512> links;
+  for (Position begin = first; begin < head_; begin += links.size()) {
+    const Position end = std::min<Position>(head_, begin + links.size());
+    std::size_t count = 0;
+    for (Position row = begin; row < end; ++row) {
+      const std::uint32_t slot =
+          chains.slot(chains.hash(all[row].key), chains.stretch(all[row].last)) - first_slot;
+      const auto is_own = static_cast<std::uint32_t>(slot < own_heads.size());
+      __builtin_prefetch(own_heads.data() + (slot * is_own));
+      links[count] = {row, slot};
+      count += is_own;
+    }
+    for (const Link link : std::span(links).first(count))
+      all[link.row].next = std::exchange(own_heads[link.slot], link.row);
+  }
 }
 
 template <class Entry>

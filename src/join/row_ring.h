@@ -4,6 +4,7 @@
 #include <span>
 
 #include "base/buffer.h"
+#include "base/function_ref.h"
 #include "join/arrivals.h"
 #include "join/time_rule.h"
 
@@ -100,7 +101,7 @@ class RowRing {
   /// Holds the new rows before `end`.
   void keep(Position end);
   /// Links the rows that are not linked yet. A side that no one probes is never linked.
-  Chains chains();
+  Chains chains(ParallelFor parallel_for);
 
   bool has_marks() const { return mark_words_ > 0; }
   bool is_marked(Position position, std::int64_t window) {
@@ -154,6 +155,7 @@ class RowRing {
   void resize(std::size_t capacity);
   bool can_grow_in_place() const;
   void repack(std::size_t more_rows);
+  void link(Chains chains, Position first, std::span<Position> own_heads);
 
   Buffer<Entry> entries_;
   Buffer<std::uint64_t> marks_;

@@ -102,6 +102,10 @@ class Harness final : public Host, public Observer {
     for (std::size_t i = 0; i < left_rows.size(); ++i)
       holds[i] = (left_rows[i] + right_rows[i]) % 3 != 0 ? 1 : 0;
   }
+  /// Backwards, since no task may count on another's having run.
+  void parallel_for(std::size_t count, FunctionRef<void(std::size_t)> task) override {
+    while (count > 0) task(--count);
+  }
   void late(Side /*side*/, RowId row, Time /*in_time_until*/) override { late_rows.push_back(row); }
   void duplicate(Side /*side*/, RowId row) override { duplicates.push_back(row); }
   void decided(const Decision& decision) override { decisions.emplace(decision.row, decision); }

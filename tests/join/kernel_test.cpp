@@ -91,6 +91,28 @@ TEST(Kernels, GiveAHotKeysPartnersInBoundedChunks) {
   }
 }
 
+// So many rows are linked in halves: first into new chains, and then into those that there are.
+TEST(KeyedKernel, FindsEveryRowOfALargeBacklog) {
+  constexpr Key keys = 1000;
+  constexpr RowId first_probe = 1'000'000;
+  Harness join({{.family = Family::keyed}});
+  RowId next = 1;
+  for (const std::size_t backlog : {360'000, 300'000}) {
+    std::vector<TestRow> rows;
+    for (; rows.size() < backlog; ++next) rows.push_back({next, next % keys});
+    join.push(right, rows);
+    rows.clear();
+    for (Key key = 0; key < keys; ++key) rows.push_back({first_probe + key, key});
+    join.results.clear();
+    join.push(left, rows);
+
+    std::vector<bool> is_found(next);
+    for (const auto& [probe, row, window] : join.results) is_found[row] = probe == first_probe + (row % keys);
+    EXPECT_EQ(join.results.size(), next - 1);
+    EXPECT_EQ(std::ranges::count(is_found, true), next - 1);
+  }
+}
+
 TEST(AsofKernel, KeepsOnlyTheVersionsThatALeftRowCanNeed) {
   Harness join({{.family = Family::asof}});
   join.push(right, {{1, 7, 10}, {2, 7, 20}, {3, 7, 30}, {4, 8, 5}});
