@@ -52,6 +52,11 @@ RowPacking::RowPacking(std::span<const Member> members, bool keeps_positions) {
   header_bytes_ = position_offset_ + (keeps_positions ? sizeof(std::uint32_t) : 0);
 }
 
+bool RowPacking::lacks_member(const Batch& batch) const {
+  return std::ranges::any_of(fields_,
+                             [&](const Place& field) { return !batch.columns[field.member.column]; });
+}
+
 PackedRows RowPacking::pack(const Batch& batch) const {
   PackedRows rows{.starts = Buffer<std::uint32_t>(batch.rows)};
   pack_texts(batch, rows);

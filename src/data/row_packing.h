@@ -32,6 +32,8 @@ class RowPacking {
 
   bool has(std::size_t column) const { return column < places_.size() && places_[column] != no_place; }
 
+  bool lacks_member(const Batch& batch) const;
+
   /// A member that the batch lacks is NULL.
   PackedRows pack(const Batch& batch) const;
 

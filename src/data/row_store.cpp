@@ -33,7 +33,7 @@ struct RowStore::Table {
 
   std::shared_ptr<const RowPacking> packing;
   std::vector<std::shared_ptr<const Segment>> segments;
-  /// Each segment's packed bytes. The second half of an address is then a place in those.
+  /// Each segment's packed bytes, if it has any. The second half of an address is then a place in those.
   std::vector<const char*> packed;
   std::vector<ColumnParts> columns;
 };
@@ -45,18 +45,47 @@ Batch RowStore::View::gather(std::span<const RowAddress> rows) const {
 }
 
 Batch RowStore::View::gather(std::span<const RowAddress> rows, std::span<const std::size_t> columns) const {
+  if (columns.empty()) return {rows.size(), std::vector<ColumnPtr>(columns_.size())};
+  if (!table_->packing || !has_unpacked_) return gather_alike(rows, columns, table_->packing != nullptr);
+  // The row of NULLs is there in both forms.
+  std::size_t packed = 0;
+  std::size_t unpacked = 0;
+  for (const RowAddress row : rows) {
+    packed += row != 0 && is_packed(row) ? 1 : 0;
+    unpacked += is_packed(row) ? 0 : 1;
+  }
+  return packed > 0 && unpacked > 0 ? gather_mixed(rows, columns)
+                                    : gather_alike(rows, columns, unpacked == 0);
+}
+
+bool RowStore::View::is_packed(RowAddress row) const { return table_->packed[part_of(row)] != nullptr; }
+
+Batch RowStore::View::gather_mixed(std::span<const RowAddress> rows,
+                                   std::span<const std::size_t> columns) const {
+  std::array<Buffer<RowAddress>, 2> alike;
+  Buffer<RowAddress> places;
+  for (const RowAddress row : rows) {
+    const std::size_t form = is_packed(row) ? 1 : 0;
+    places.push_back(row_address(form, alike[form].size()));
+    alike[form].push_back(row);
+  }
+  return tenon::gather(
+      std::array{gather_alike(alike[0], columns, false), gather_alike(alike[1], columns, true)}, places);
+}
+
+Batch RowStore::View::gather_alike(std::span<const RowAddress> rows, std::span<const std::size_t> columns,
+                                   bool are_packed) const {
   Batch out{rows.size(), std::vector<ColumnPtr>(columns_.size())};
-  if (columns.empty()) return out;
   const bool has_null_row = std::ranges::find(rows, RowAddress{0}) != rows.end();
   Buffer<RowAddress> positions;
-  if (table_->packing) {
+  if (are_packed) {
     positions = unpack(rows, columns, has_null_row, out);
     rows = positions;
   }
   const std::optional<Buffer<RowRun>> runs = as_runs(rows);
   for (const std::size_t i : columns) {
     const ColumnView& column = columns_[i];
-    if (column.sample == nullptr) continue;
+    if (column.sample == nullptr || out.columns[i]) continue;
     if (runs && !column.has_nulls) {
       out.columns[i] = tenon::gather(column.sample->type, {column.parts, segments_}, *runs);
       continue;
@@ -77,8 +106,10 @@ Buffer<RowAddress> RowStore::View::unpack(std::span<const RowAddress> rows,
   std::vector<std::pair<std::size_t, Column*>> wanted;
   bool wants_positions = false;
   for (const std::size_t i : columns) {
-    wants_positions |= columns_[i].sample != nullptr;
-    if (!packing.has(i)) continue;
+    if (!packing.has(i)) {
+      wants_positions |= columns_[i].sample != nullptr;
+      continue;
+    }
     auto column = make_column(packing.type(i));
     column->reserve(rows.size());
     wanted.emplace_back(i, column.get());
@@ -138,9 +169,11 @@ void RowStore::replace_table(std::size_t capacity) {
 
 RowStore::Segment RowStore::prepare(Batch batch) const {
   Segment segment{std::move(batch)};
-  if (packing_) segment.packed = packing_->pack(segment.batch);
+  const bool packs =
+      packing_ && (rows_last_->load(std::memory_order_relaxed) || packing_->lacks_member(segment.batch));
+  if (packs) segment.packed = packing_->pack(segment.batch);
   for (ColumnPtr& column : segment.batch.columns) {
-    const bool is_packed = packing_ && packing_->has(segment.has_nulls.size());
+    const bool is_packed = packs && packing_->has(segment.has_nulls.size());
     segment.has_nulls.push_back(!column || column->may_have_nulls());
     if (is_packed) column.reset();
   }
@@ -151,7 +184,7 @@ Buffer<RowAddress> RowStore::keep(Segment segment) {
   Buffer<RowAddress> addresses(segment.batch.rows);
   const Buffer<std::uint32_t> starts = std::move(segment.packed.starts);
   const RowAddress first = row_address(add(std::move(segment)), 0);
-  if (packing_) {
+  if (!starts.empty()) {
     std::ranges::transform(starts, addresses.begin(), [first](std::uint32_t start) { return first + start; });
   } else {
     std::iota(addresses.begin(), addresses.end(), first);
@@ -180,6 +213,7 @@ std::uint32_t RowStore::add(Segment segment) {
   added_rows_ += segment.batch.rows;
   longest_text_ = std::max(longest_text_, segment.packed.longest_text);
   table_->packed[part] = segment.packed.bytes.data();
+  has_unpacked_ |= table_->packed[part] == nullptr;
   table_->segments[part] = std::make_shared<const Segment>(std::move(segment));
   return part;
 }
@@ -188,6 +222,7 @@ RowStore::View RowStore::view() const {
   View view;
   view.table_ = table_;
   view.longest_text_ = longest_text_;
+  view.has_unpacked_ = has_unpacked_;
   view.segments_ = table_->segments.size();
   view.columns_.reserve(table_->columns.size());
   for (const Table::ColumnParts& column : table_->columns) {
@@ -235,6 +270,7 @@ void RowStore::collect(const Holders& holders) {
     is_sparse[i] = held[i] * 4 <= rows || rows < small_rows;
     sparse_segments += is_sparse[i] ? 1 : 0;
   }
+  rows_last_->store(surviving_rows_ * 8 >= added_rows_, std::memory_order_relaxed);
   // Some are always on their way out, as the watermark passes through them, and a move costs two passes.
   constexpr std::size_t tolerated_sparse_segments = 24;
   const bool moves = sparse_segments > tolerated_sparse_segments;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <span>
 #include <vector>
@@ -33,12 +34,17 @@ class RowStore {
       bool has_nulls = false;
     };
 
+    bool is_packed(RowAddress row) const;
+    Batch gather_alike(std::span<const RowAddress> rows, std::span<const std::size_t> columns,
+                       bool are_packed) const;
+    Batch gather_mixed(std::span<const RowAddress> rows, std::span<const std::size_t> columns) const;
     Buffer<RowAddress> unpack(std::span<const RowAddress> rows, std::span<const std::size_t> columns,
                               bool has_null_row, Batch& out) const;
 
     std::shared_ptr<const Table> table_;
     std::size_t segments_ = 0;
     std::size_t longest_text_ = 0;
+    bool has_unpacked_ = false;
     std::vector<ColumnView> columns_;
   };
 
@@ -59,7 +65,8 @@ class RowStore {
   };
 
   /// Rows that will be fetched at random are worth packing. Columns that the packing lacks stay as they are,
-  /// and then it must keep positions.
+  /// and then it must keep positions. While hardly any rows outlive a collection, new ones are not packed:
+  /// they are fetched from the cache, if at all.
   explicit RowStore(std::size_t columns, std::shared_ptr<const RowPacking> packing = nullptr);
 
   Segment prepare(Batch batch) const;
@@ -88,9 +95,13 @@ class RowStore {
   void move_survivors(const std::vector<bool>& is_sparse, const Holders& holders);
 
   std::shared_ptr<const RowPacking> packing_;
+  /// Apart, so that the store can be moved.
+  std::unique_ptr<std::atomic<bool>> rows_last_ = std::make_unique<std::atomic<bool>>(true);
   std::shared_ptr<Table> table_;
   std::vector<std::uint32_t> free_segments_;
   std::size_t longest_text_ = 0;
+  /// Whether any segment has been left unpacked.
+  bool has_unpacked_ = false;
   std::size_t bytes_ = 0;
   std::size_t added_rows_ = 0;
   std::size_t added_bytes_ = 0;

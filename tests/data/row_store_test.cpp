@@ -115,6 +115,88 @@ TEST(RowStore, KeepsWhatAnyHolderHoldsAndASharedRowOnce) {
   }
 }
 
+/// Its numbers and texts are packed, and its arrays are not.
+class PackedStore : public testing::Test {
+ protected:
+  static constexpr std::size_t segment_rows = 100;
+
+  /// Returns whether the rows were packed.
+  bool keep(Batch batch) {
+    RowStore::Segment segment = store_.prepare(std::move(batch));
+    const bool is_packed = !segment.packed.starts.empty();
+    for (const RowAddress row : store_.keep(std::move(segment))) held_.push_back(row);
+    return is_packed;
+  }
+  bool keep_numbered() {
+    for (std::size_t i = 0; i < segment_rows; ++i) numbers_.push_back(next_++);
+    return keep(numbered_rows(numbers_[held_.size()], segment_rows));
+  }
+
+  /// Lets go of all but one in so many rows.
+  void thin_out(std::size_t period) {
+    const auto thin = [period](auto& values) {
+      for (std::size_t i = 0; i < values.size(); i += period) values[i / period] = values[i];
+      values.resize((values.size() + period - 1) / period);
+    };
+    thin(held_);
+    thin(numbers_);
+    store_.collect([&](FunctionRef<void(RowAddress&)> visit) { std::ranges::for_each(held_, visit); });
+  }
+
+  /// Gathers the row of NULLs, and then the held rows from `end` back to `begin`.
+  void expect_held(std::size_t begin, std::size_t end) const {
+    std::vector<RowAddress> rows = {0};
+    for (std::size_t i = end; i-- > begin;) rows.push_back(held_[i]);
+    const Batch batch = store_.view().gather(rows);
+    ASSERT_EQ(batch.rows, rows.size());
+    for (std::size_t column = 0; column < 3; ++column) EXPECT_TRUE(batch.columns[column]->is_null(0));
+    for (std::size_t i = 1; i < rows.size(); ++i) expect_row(batch, i, numbers_[end - i]);
+    EXPECT_EQ(batch.columns[3], nullptr);
+  }
+
+  RowStore store_{4,
+                  std::make_shared<const RowPacking>(
+                      std::array<RowPacking::Member, 2>{{{0, Type::integer()}, {1, Type::string()}}}, true)};
+  std::vector<RowAddress> held_;
+  std::vector<std::int64_t> numbers_;
+  std::int64_t next_ = 0;
+};
+
+TEST_F(PackedStore, PacksOnlyWhileRowsLastAndGathersBothForms) {
+  EXPECT_TRUE(keep_numbered());
+  thin_out(20);
+  EXPECT_FALSE(keep_numbered());
+  expect_held(0, 5);
+  expect_held(5, held_.size());
+  expect_held(0, held_.size());
+
+  thin_out(1);
+  EXPECT_TRUE(keep_numbered());
+  expect_held(0, held_.size());
+}
+
+TEST_F(PackedStore, SurvivorsOfBothFormsAreCopiedOutTogether) {
+  for (const std::size_t period : {50, 50, 5, 50}) {
+    for (int segment = 0; segment < 30; ++segment) keep_numbered();
+    const std::size_t bytes = store_.allocated_bytes();
+    thin_out(period);
+    EXPECT_LT(store_.allocated_bytes(), bytes / 2);
+    expect_held(0, held_.size());
+  }
+}
+
+TEST_F(PackedStore, AColumnThatABatchLacksIsNullThoughRowsDoNotLast) {
+  keep_numbered();
+  thin_out(100);
+  Batch batch = numbered_rows(1, 1);
+  batch.columns[1] = nullptr;
+  keep(std::move(batch));
+  const Batch found = store_.view().gather(std::span(held_).last(1));
+  EXPECT_EQ(value_text(*found.columns[0], 0), "1");
+  ASSERT_NE(found.columns[1], nullptr);
+  EXPECT_TRUE(found.columns[1]->is_null(0));
+}
+
 TEST(Column, TruncatesAndConcatenatesWithItsNulls) {
   const Batch whole = concatenate(std::vector{slice(numbered_rows(0, 200), 60, 10), numbered_rows(70, 100)});
   for (std::size_t row = 0; row < whole.rows; ++row)
