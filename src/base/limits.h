@@ -48,11 +48,10 @@ inline constexpr std::int64_t stall_ns = 10'000'000'000;
 
 /// Smaller writes to a file gather in memory.
 inline constexpr std::size_t gathered_bytes = std::size_t{32} << 10;
-/// So much of a file is written to the page cache, where the next program finds it. The rest goes straight to
-/// the disk, from a few chunks of memory.
-inline constexpr std::uint64_t cached_output_bytes = std::uint64_t{1} << 30;
-inline constexpr std::size_t direct_chunks = 4;
-inline constexpr std::size_t direct_chunk_bytes = std::size_t{448} << 10;
+/// So much of a file stays in the page cache, where the next program finds it. The rest is sent to the disk,
+/// in steps.
+inline constexpr std::uint64_t cached_output_bytes = std::uint64_t{512} << 20;
+inline constexpr std::uint64_t write_behind_bytes = std::uint64_t{8} << 20;
 /// What is read and decoded at once: small enough to stay in a core's cache.
 inline constexpr std::size_t block_bytes = std::size_t{256} << 10;
 /// The rows that a step gives at once.

@@ -2,11 +2,9 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <linux/magic.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/uio.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -24,9 +22,6 @@ constexpr std::size_t held_back_bytes = std::size_t{1} << 20;
 /// The kernel caches a write in pieces that are powers of two, and aligned. One that starts and ends on such
 /// a boundary takes few pieces, and a fifth less time.
 constexpr std::size_t aligned_bytes = std::size_t{64} << 10;
-static_assert(aligned_bytes % DirectWriter::alignment == 0);
-constexpr std::uint64_t least_reserved_bytes = std::uint64_t{1} << 20;
-constexpr std::uint64_t most_reserved_bytes = std::uint64_t{32} << 20;
 
 // The last link may lead to a file that is not there yet.
 std::string follow_links(std::string path) {
@@ -46,11 +41,6 @@ bool is_same(const std::optional<FileStatus>& a, const std::optional<FileStatus>
 }
 
 iovec as_vector(std::span<const char> bytes) { return {const_cast<char*>(bytes.data()), bytes.size()}; }
-
-bool is_on_ext4(int descriptor) {
-  struct statfs file_system{};
-  return fstatfs(descriptor, &file_system) == 0 && file_system.f_type == EXT4_SUPER_MAGIC;
-}
 
 }  // namespace
 
@@ -96,7 +86,7 @@ OutputFile::OutputFile(const Destination& destination, Delivery& delivery)
   switch (destination.way) {
     case Destination::Way::replace:
       descriptor_ = staged_.emplace(name_, destination.path).descriptor();
-      reserves_ = may_go_direct_ = !delivery.endless && is_on_ext4(descriptor_);
+      if (!delivery.endless) reservation_.emplace(descriptor_);
       return;
     case Destination::Way::in_place:
       stream_ = Descriptor::open(destination.path, O_WRONLY | O_TRUNC);
@@ -122,10 +112,6 @@ std::size_t OutputFile::least_write_bytes() const {
 }
 
 void OutputFile::write(std::span<const char> bytes) {
-  if (direct_) {
-    direct_->write(bytes);
-    return;
-  }
   const std::size_t total = held_.size() + bytes.size();
   if (total < least_write_bytes()) {
     held_.append(bytes);
@@ -135,20 +121,18 @@ void OutputFile::write(std::span<const char> bytes) {
   pass_on(bytes.first(bytes.size() - past_boundary));
   held_.append(bytes.last(past_boundary));
   if (passes_on_at_once() && staged_ && written_ > 0) staged_->publish();
-  if (may_go_direct_ && written_ >= limits::cached_output_bytes) {
-    direct_.emplace(name_, descriptor_, written_).write(held_);
-    held_.clear();
+  // Someone may be reading a file that has appeared already.
+  if (staged_ && !passes_on_at_once() && written_ > limits::cached_output_bytes) {
+    if (!write_behind_) write_behind_.emplace(descriptor_, limits::cached_output_bytes);
+    write_behind_->extend(written_);
   }
 }
 
 void OutputFile::prepare() {
   pass_on({});
   if (!staged_) return;
-  if (direct_) {
-    direct_->finish();
-  } else if (reserved_ > written_ && ftruncate(descriptor_, static_cast<off_t>(written_)) != 0) {
-    throw Error(cannot("write", name_));
-  }
+  write_behind_.reset();
+  if (reservation_ && !reservation_->cut_back(written_)) throw Error(cannot("write", name_));
   // A network file system tells of a failed write only when a descriptor is closed.
   if (const int copy = dup(descriptor_); copy >= 0 && close(copy) != 0) throw Error(cannot("write", name_));
 }
@@ -172,7 +156,7 @@ void OutputFile::pass_on(std::span<const char> bytes) {
   if (written_ == 0 && delivery_.before_terminal_output && terminal_width())
     delivery_.before_terminal_output();
   written_ += bytes_left();
-  if (reserves_ && written_ > std::max(reserved_, least_reserved_bytes)) reserve_ahead(written_);
+  if (reservation_) reservation_->cover(written_);
   while (bytes_left() > 0) {
     const std::array<iovec, 2> vectors = {as_vector(parts[0]), as_vector(parts[1])};
     const ssize_t count = writev(descriptor_, vectors.data(), vectors.size());
@@ -189,15 +173,6 @@ void OutputFile::pass_on(std::span<const char> bytes) {
     }
   }
   held_.clear();
-}
-
-// ext4 writes faster into space that it has allocated than when it must account for each page as it comes. If
-// there is no room to reserve, the writes may still fit.
-void OutputFile::reserve_ahead(std::uint64_t end) {
-  const std::uint64_t until = end + std::min(end, most_reserved_bytes);
-  reserves_ = fallocate(descriptor_, FALLOC_FL_KEEP_SIZE, static_cast<off_t>(reserved_),
-                        static_cast<off_t>(until - reserved_)) == 0;
-  reserved_ = until;
 }
 
 }  // namespace tenon::connect

@@ -8,8 +8,9 @@
 #include <string>
 
 #include "base/buffer.h"
-#include "connect/direct_writer.h"
+#include "connect/reservation.h"
 #include "connect/staged_file.h"
+#include "connect/write_behind.h"
 
 namespace tenon::connect {
 
@@ -74,7 +75,6 @@ class OutputFile {
   std::size_t least_write_bytes() const;
   /// What is held, and then these.
   void pass_on(std::span<const char> bytes);
-  void reserve_ahead(std::uint64_t end);
 
   std::string name_;
   Delivery& delivery_;
@@ -86,11 +86,8 @@ class OutputFile {
   /// taken back once they left.
   Buffer<char> held_;
   std::uint64_t written_ = 0;
-  bool reserves_ = false;
-  std::uint64_t reserved_ = 0;
-  bool may_go_direct_ = false;
-  /// Takes over once the file has `limits::cached_output_bytes`.
-  std::optional<DirectWriter> direct_;
+  std::optional<Reservation> reservation_;
+  std::optional<WriteBehind> write_behind_;
 };
 
 }  // namespace tenon::connect

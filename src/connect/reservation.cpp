@@ -1,0 +1,46 @@
+#include "connect/reservation.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/limits.h"
+
+namespace tenon::connect {
+namespace {
+
+constexpr std::uint64_t smallest_file_bytes = std::uint64_t{1} << 20;
+constexpr std::uint64_t usual_step_bytes = std::uint64_t{32} << 20;
+
+}  // namespace
+
+// To allocate, ext4 may have to read the disk. Once that is busy with the file itself, a read can hold the
+// run up for seconds, so from then on the steps are few and long.
+std::uint64_t bytes_to_reserve(std::uint64_t file_bytes, std::uint64_t free_bytes) {
+  const std::uint64_t wanted =
+      file_bytes < limits::cached_output_bytes ? std::min(file_bytes, usual_step_bytes) : 3 * file_bytes;
+  return std::min(wanted, free_bytes / 16);
+}
+
+void Reservation::cover(std::uint64_t end) {
+  if (!goes_on_ || end <= std::max(reserved_, smallest_file_bytes)) return;
+  struct statfs disk{};
+  goes_on_ = fstatfs(descriptor_, &disk) == 0 && disk.f_type == EXT4_SUPER_MAGIC;
+  if (!goes_on_) return;
+  const std::uint64_t free_bytes = disk.f_bavail * static_cast<std::uint64_t>(disk.f_bsize);
+  const std::uint64_t start = std::exchange(reserved_, end + bytes_to_reserve(end, free_bytes));
+  goes_on_ = fallocate(descriptor_, FALLOC_FL_KEEP_SIZE, static_cast<off_t>(start),
+                       static_cast<off_t>(reserved_ - start)) == 0;
+  // What it did get may be the last of a quota, which another output needs.
+  if (!goes_on_ && cut_back(end)) reserved_ = end;
+}
+
+bool Reservation::cut_back(std::uint64_t end) const {
+  return reserved_ <= end || ftruncate(descriptor_, static_cast<off_t>(end)) == 0;
+}
+
+}  // namespace tenon::connect
