@@ -107,20 +107,30 @@ def race(workload: Workload, options: Options) -> list[Figure]:
 
 @dataclass(frozen=True)
 class Turn:
-    """A large run amid as many small ones as have its rows, so that noise falls on both sizes alike."""
+    """A large run amid as many small ones as have its rows, so that noise falls on both sizes alike.
+
+    Each follows a run of its own size. So the inputs are in the page cache, and a virtual machine that gives
+    idle memory back to its host has as much at hand as the run needs, for the one size as for the other.
+    """
 
     small: list[Run]
+    cold: Run
+    """The run before the large one, which has no such help."""
     large: Run
 
-    def growth(self, seconds: Callable[[Run], float]) -> float:
+    def growth(self, large: Run, seconds: Callable[[Run], float] = lambda run: run.seconds) -> float:
         # A tiny run may take less than a tick of the processor's clock.
-        return seconds(self.large) / (sum(map(seconds, self.small)) or math.nan) - 1
+        return seconds(large) / (sum(map(seconds, self.small)) or math.nan) - 1
 
 
 def take_turn(small: Job, large: Job, threads: int) -> Turn:
-    before = [small.run("tenon", threads) for _ in range(GROWTH // 2)]
-    middle = large.run("tenon", threads)
-    return Turn(before + [small.run("tenon", threads) for _ in range(GROWTH // 2)], middle)
+    def runs(job: Job, count: int) -> list[Run]:
+        return [job.run("tenon", threads) for _ in range(1 + count)]
+
+    _, *before = runs(small, GROWTH // 2)
+    cold, warm = runs(large, 1)
+    _, *after = runs(small, GROWTH // 2)
+    return Turn(before + after, cold, warm)
 
 
 def growth(workload: Workload, options: Options) -> list[Figure]:
@@ -131,10 +141,11 @@ def growth(workload: Workload, options: Options) -> list[Figure]:
         turns = [take_turn(jobs[0], jobs[1], options.threads) for _ in range(options.runs)]
         small.record([run for turn in turns for run in turn.small])
         large.record([turn.large for turn in turns])
-        wall = [turn.growth(lambda run: run.seconds) for turn in turns]
-        user = statistics.median(turn.growth(lambda run: run.user_seconds) for turn in turns)
+        wall = [turn.growth(turn.large) for turn in turns]
+        user = statistics.median(turn.growth(turn.large, lambda run: run.user_seconds) for turn in turns)
+        cold = statistics.median(turn.growth(turn.cold) for turn in turns)
         remark += f": time per row {statistics.median(wall):+.0%} ({min(wall):+.0%} to {max(wall):+.0%})"
-        remark += f", outside the kernel {user:+.0%}"
+        remark += f", outside the kernel {user:+.0%}, from cold {cold:+.0%}"
     show(small, f"at {small.rows:,} rows a stream")
     show(large, remark)
     return [small, large]
