@@ -106,7 +106,7 @@ add_test(NAME package.FetchContent COMMAND ${package}/run FetchContent core)
 set_tests_properties(package.installed package.add_subdirectory package.FetchContent PROPERTIES LABELS package)
 
 # These run the program as a user does: in a terminal, and with files from DuckDB.
-tenon_python_tests(program why warnings terminal shell spreadsheets live memory checkpoints nested)
+tenon_python_tests(program why warnings terminal shell spreadsheets live memory threads checkpoints nested)
 if(TENON_BUILD_PARQUET)
   add_test(NAME program.parquet COMMAND ${PROJECT_SOURCE_DIR}/build/duckdb/bin/python -B -m unittest parquet_test
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/program)

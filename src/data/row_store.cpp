@@ -168,9 +168,13 @@ void RowStore::replace_table(std::size_t capacity) {
 }
 
 RowStore::Segment RowStore::prepare(Batch batch) const {
-  Segment segment{std::move(batch)};
   const bool packs =
-      packing_ && (rows_last_->load(std::memory_order_relaxed) || packing_->lacks_member(segment.batch));
+      packing_ && (packs_new_rows_->load(std::memory_order_relaxed) || packing_->lacks_member(batch));
+  return segment_of(std::move(batch), packs);
+}
+
+RowStore::Segment RowStore::segment_of(Batch batch, bool packs) const {
+  Segment segment{std::move(batch)};
   if (packs) segment.packed = packing_->pack(segment.batch);
   for (ColumnPtr& column : segment.batch.columns) {
     const bool is_packed = packs && packing_->has(segment.has_nulls.size());
@@ -270,7 +274,7 @@ void RowStore::collect(const Holders& holders) {
     is_sparse[i] = held[i] * 4 <= rows || rows < small_rows;
     sparse_segments += is_sparse[i] ? 1 : 0;
   }
-  rows_last_->store(surviving_rows_ * 8 >= added_rows_, std::memory_order_relaxed);
+  packs_new_rows_->store(surviving_rows_ * 8 >= added_rows_, std::memory_order_relaxed);
   // Some are always on their way out, as the watermark passes through them, and a move costs two passes.
   constexpr std::size_t tolerated_sparse_segments = 24;
   const bool moves = sparse_segments > tolerated_sparse_segments;
@@ -310,7 +314,7 @@ void RowStore::move_survivors(const std::vector<bool>& is_sparse, const Holders&
   Buffer<RowAddress> moved;
   for (std::size_t first = 0; first < rows.size(); first += limits::chunk_rows) {
     const std::size_t count = std::min(limits::chunk_rows, rows.size() - first);
-    moved.append(keep(prepare(before.gather(std::span(rows).subspan(first, count)))));
+    moved.append(keep(segment_of(before.gather(std::span(rows).subspan(first, count)), packing_ != nullptr)));
   }
   holders.parallel_for(holders.count, [&](std::size_t holder) {
     holders.visit(holder, [&](RowAddress& row) {

@@ -89,14 +89,15 @@ class RowStore {
   std::size_t allocated_bytes() const { return bytes_; }
 
  private:
+  Segment segment_of(Batch batch, bool packs) const;
   std::uint32_t add(Segment segment);
   void replace_table(std::size_t capacity);
   std::vector<std::size_t> count_held(const Holders& holders) const;
   void move_survivors(const std::vector<bool>& is_sparse, const Holders& holders);
 
   std::shared_ptr<const RowPacking> packing_;
-  /// Apart, so that the store can be moved.
-  std::unique_ptr<std::atomic<bool>> rows_last_ = std::make_unique<std::atomic<bool>>(true);
+  /// Each collection decides it, and any thread reads it. It stands apart so that the store can be moved.
+  std::unique_ptr<std::atomic<bool>> packs_new_rows_ = std::make_unique<std::atomic<bool>>(true);
   std::shared_ptr<Table> table_;
   std::vector<std::uint32_t> free_segments_;
   std::size_t longest_text_ = 0;

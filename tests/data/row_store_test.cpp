@@ -176,11 +176,12 @@ TEST_F(PackedStore, PacksOnlyWhileRowsLastAndGathersBothForms) {
 }
 
 TEST_F(PackedStore, SurvivorsOfBothFormsAreCopiedOutTogether) {
-  for (const std::size_t period : {50, 50, 5, 50}) {
-    for (int segment = 0; segment < 30; ++segment) keep_numbered();
+  // The first round's survivors are packed, and the second's new rows are not.
+  for (const bool is_first_round : {true, false}) {
+    for (int segment = 0; segment < 30; ++segment) EXPECT_EQ(keep_numbered(), is_first_round);
     const std::size_t bytes = store_.allocated_bytes();
-    thin_out(period);
-    EXPECT_LT(store_.allocated_bytes(), bytes / 2);
+    thin_out(20);
+    EXPECT_LT(store_.allocated_bytes(), bytes / 4);
     expect_held(0, held_.size());
   }
 }
