@@ -125,11 +125,11 @@ class Turn:
 
 def take_turn(small: Job, large: Job, threads: int) -> Turn:
     def runs(job: Job, count: int) -> list[Run]:
-        return [job.run("tenon", threads) for _ in range(1 + count)]
+        return [job.run("tenon", threads) for _ in range(count)]
 
-    _, *before = runs(small, GROWTH // 2)
-    cold, warm = runs(large, 1)
-    _, *after = runs(small, GROWTH // 2)
+    _, *before = runs(small, 1 + GROWTH // 2)
+    cold, warm = runs(large, 2)
+    _, *after = runs(small, 1 + GROWTH // 2)
     return Turn(before + after, cold, warm)
 
 

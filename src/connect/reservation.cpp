@@ -2,10 +2,14 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <sys/quota.h>
+#include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <cerrno>
 #include <utility>
 
 #include "base/limits.h"
@@ -15,6 +19,18 @@ namespace {
 
 constexpr std::uint64_t smallest_file_bytes = std::uint64_t{1} << 20;
 constexpr std::uint64_t usual_step_bytes = std::uint64_t{32} << 20;
+
+// The disk's free space says nothing of a user's or a group's quota, which another output may need.
+bool may_have_quota([[maybe_unused]] int descriptor) {
+#ifdef SYS_quotactl_fd
+  return std::ranges::any_of(std::array{USRQUOTA, GRPQUOTA}, [descriptor](int kind) {
+    std::uint32_t format = 0;
+    return syscall(SYS_quotactl_fd, descriptor, QCMD(Q_GETFMT, kind), 0, &format) == 0 || errno != ESRCH;
+  });
+#else
+  return true;
+#endif
+}
 
 }  // namespace
 
@@ -32,11 +48,11 @@ void Reservation::cover(std::uint64_t end) {
   goes_on_ = fstatfs(descriptor_, &disk) == 0 && disk.f_type == EXT4_SUPER_MAGIC;
   if (!goes_on_) return;
   const std::uint64_t free_bytes = disk.f_bavail * static_cast<std::uint64_t>(disk.f_bsize);
-  const std::uint64_t start = std::exchange(reserved_, end + bytes_to_reserve(end, free_bytes));
+  std::uint64_t ahead = bytes_to_reserve(end, free_bytes);
+  if (ahead > usual_step_bytes && may_have_quota(descriptor_)) ahead = usual_step_bytes;
+  const std::uint64_t start = std::exchange(reserved_, end + ahead);
   goes_on_ = fallocate(descriptor_, FALLOC_FL_KEEP_SIZE, static_cast<off_t>(start),
                        static_cast<off_t>(reserved_ - start)) == 0;
-  // What it did get may be the last of a quota, which another output needs.
-  if (!goes_on_ && cut_back(end)) reserved_ = end;
 }
 
 bool Reservation::cut_back(std::uint64_t end) const {

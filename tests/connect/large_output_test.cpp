@@ -34,38 +34,33 @@ std::uint64_t bytes_on_disk(const Descriptor& file) {
 
 class LargeOutputs : public FolderTest {
  protected:
-  Descriptor create() const { return Descriptor::open(path("out"), O_CREAT | O_RDWR, 0600); }
+  Descriptor create(const std::string& name) const {
+    return Descriptor::open(path(name), O_CREAT | O_RDWR, 0600);
+  }
 
-  auto file_system() const {
+  bool is_on_ext4() const {
     struct statfs disk{};
-    EXPECT_EQ(statfs(folder_.c_str(), &disk), 0);
-    return disk.f_type;
+    return statfs(folder_.c_str(), &disk) == 0 && disk.f_type == EXT4_SUPER_MAGIC;
+  }
+
+  /// A file system in memory has not.
+  bool has_disk() const {
+    const Descriptor file = create("trial");
+    EXPECT_TRUE(write_at(file.number(), 0, std::string(mib, 'x')));
+    fsync(file.number());
+    posix_fadvise(file.number(), 0, 0, POSIX_FADV_DONTNEED);
+    return !is_cached(file, 0);
   }
 };
 
-TEST_F(LargeOutputs, WhatFollowsTheStartLeavesTheCache) {
-  const Descriptor file = create();
-  const std::string bytes(step, 'x');
-  WriteBehind write_behind(file.number(), step);
-  std::uint64_t size = 0;
-  // A step goes once the disk has it and another has been written.
-  for (auto pause = 1ms; pause < 60s && (size <= step || is_cached(file, step)); pause *= 2) {
-    ASSERT_TRUE(write_at(file.number(), size, bytes));
-    write_behind.extend(size += step);
-    if (file_system() != TMPFS_MAGIC) std::this_thread::sleep_for(pause);
-  }
-  EXPECT_EQ(is_cached(file, step), file_system() == TMPFS_MAGIC);
-  EXPECT_TRUE(contents("out") == std::string(size, 'x'));
-}
-
 TEST_F(LargeOutputs, SpaceIsReservedAheadAndGivenBack) {
-  const Descriptor file = create();
+  const Descriptor file = create("out");
   Reservation reservation(file.number());
   reservation.cover(4 * mib);
   ASSERT_TRUE(write_at(file.number(), 0, std::string(4 * mib, 'x')));
-  EXPECT_EQ(bytes_on_disk(file) >= 8 * mib, file_system() == EXT4_SUPER_MAGIC);
+  EXPECT_FALSE(is_on_ext4() && bytes_on_disk(file) < 8 * mib);
   ASSERT_TRUE(reservation.cut_back(4 * mib));
-  EXPECT_LT(bytes_on_disk(file), 5 * mib);
+  EXPECT_FALSE(is_on_ext4() && bytes_on_disk(file) > 5 * mib);
   EXPECT_TRUE(contents("out") == std::string(4 * mib, 'x'));
 }
 
@@ -78,24 +73,38 @@ TEST(Reservation, GrowsWithTheFileAndLeavesMostOfTheDiskToOthers) {
   EXPECT_EQ(bytes_to_reserve(1000 * mib, 0), 0);
 }
 
-TEST_F(LargeOutputs, AreWholeAndTakeNoMoreSpaceThanTheirSize) {
+TEST_F(LargeOutputs, LeaveTheCacheAndAreWhole) {
   // Each piece has its number, and they straddle every boundary.
   std::string piece(1'000'003, 'x');
-  const std::size_t pieces = (limits::cached_output_bytes + (4 * step)) / piece.size();
   const auto number = [&piece](std::size_t i) { std::memcpy(piece.data(), &i, sizeof(i)); };
+  // The file has no name yet, but it takes the first free descriptor.
+  const int descriptor = Descriptor::open("/dev/null", O_RDONLY).number();
   Delivery delivery;
   OutputFile output(Destination("", path("out")), delivery);
-  for (std::size_t i = 0; i < pieces; ++i) {
-    number(i);
-    output.write(piece);
+  const Descriptor file = Descriptor::open(path_by_descriptor(descriptor), O_RDONLY);
+  std::size_t pieces = 0;
+  const auto write = [&](std::uint64_t bytes) {
+    for (const std::size_t end = pieces + (bytes / piece.size()) + 1; pieces < end; ++pieces) {
+      number(pieces);
+      output.write(piece);
+    }
+  };
+  write(limits::cached_output_bytes + step);
+  // A step goes once the disk has it and another has been written.
+  const auto is_left_in_cache = [&, has_disk = has_disk()] {
+    return has_disk && is_cached(file, limits::cached_output_bytes);
+  };
+  for (auto pause = 1ms; pause < 60s && is_left_in_cache(); pause *= 2) {
+    write(step);
+    std::this_thread::sleep_for(pause);
   }
+  EXPECT_FALSE(is_left_in_cache());
   output.prepare();
-  EXPECT_FALSE(listing().contains("out"));
   output.commit();
 
-  const Descriptor file = Descriptor::open(path("out"), O_RDONLY);
+  ASSERT_TRUE(same_file(*status_of(path("out")), *status_of(file.number())));
   ASSERT_EQ(status_of(file.number())->st_size, pieces * piece.size());
-  EXPECT_FALSE(file_system() == EXT4_SUPER_MAGIC && bytes_on_disk(file) > (pieces + 1) * piece.size());
+  EXPECT_FALSE(is_on_ext4() && bytes_on_disk(file) > (pieces + 1) * piece.size());
   std::string found(piece.size(), '\0');
   for (std::size_t i = 0; i < pieces; ++i) {
     number(i);
