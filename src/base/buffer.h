@@ -26,6 +26,10 @@ inline void copy_padded(char* to, const char* from, std::size_t bytes) {
   }
 }
 
+/// For a loop that writes a few bytes at a time: it takes as long to fill these as another core does to give
+/// up a line.
+inline constexpr std::size_t write_ahead_bytes = 512;
+
 /// Asks for a cache line that is about to be written. If another core has read it, a plain prefetch leaves
 /// the write to wait for that core. The address need not be valid.
 inline void prefetch_to_write(const void* start, std::size_t bytes_ahead) {

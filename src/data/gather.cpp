@@ -17,6 +17,7 @@ void copy_values(Column& out, std::size_t count, Locate locate) {
   T* values = out.resize<T>(count);
   for (std::size_t i = 0; i < count; ++i) {
     const Cell cell = locate(i);
+    prefetch_to_write(values + i, 2 * write_ahead_bytes);
     values[i] = cell.column->values<T>()[cell.row];
   }
 }
@@ -31,6 +32,7 @@ void copy_texts(Column& out, std::size_t count, Locate locate) {
   for (std::size_t i = 0; i < count; ++i) {
     const Cell cell = locate(i);
     const std::string_view text = cell.column->text(cell.row);
+    prefetch_to_write(sources + i, 2 * write_ahead_bytes);
     sources[i] = text.data();
     total += text.size();
     offsets[i + 1] = static_cast<std::uint32_t>(total);

@@ -105,8 +105,10 @@ void RowPacking::pack_texts(const Batch& batch, PackedRows& rows) const {
   std::size_t start = 0;
   std::size_t longest = 0;
   for (std::size_t row = 0, count = batch.rows; row < count; ++row) {
+    prefetch_to_write(bytes + start, 4 * write_ahead_bytes);
+    prefetch_to_write(starts + row, write_ahead_bytes);
     std::size_t end = header_bytes;
-    for (const Texts column : texts) {
+    for (const Texts& column : texts) {
       const std::size_t length = column.offsets[row + 1] - column.offsets[row];
       copy_padded(bytes + start + end, column.bytes + column.offsets[row], length);
       end += length;

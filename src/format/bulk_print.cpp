@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "base/buffer.h"
 #include "data/calendar.h"
 #include "data/text_print.h"
 #include "format/lanes.h"
@@ -24,6 +25,8 @@ template <class Vector>
   std::memcpy(end_text.data(), line_end.data(), end_text.size());
   for (const char* const line : starts) {
     const auto size = static_cast<std::size_t>(*ends++ - line);
+    prefetch_to_write(out, 4 * write_ahead_bytes);
+    prefetch_to_write(out, (4 * write_ahead_bytes) + 64);
     std::size_t done = 0;
     const auto copy = [&] {
       Vector vector;
