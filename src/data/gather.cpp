@@ -40,8 +40,10 @@ void copy_texts(Column& out, std::size_t count, Locate locate) {
   out.data.resize(checked_offset(total));
   out.size = count;
   char* bytes = out.data.data();
-  for (std::size_t i = 0; i < count; ++i)
+  for (std::size_t i = 0; i < count; ++i) {
+    prefetch_to_write(bytes + offsets[i], 2 * write_ahead_bytes);
     copy_padded(bytes + offsets[i], sources[i], offsets[i + 1] - offsets[i]);
+  }
 }
 
 template <class IsNull>

@@ -181,6 +181,8 @@ void RowPacking::unpack_texts(std::span<const char* const> rows, const Place& fi
   char* const bytes = out.data.data();
   std::uint32_t* offsets = out.offsets.room(rows.size());
   for (const char* row : rows) {
+    prefetch_to_write(bytes + end, 2 * write_ahead_bytes);
+    prefetch_to_write(offsets, write_ahead_bytes);
     const std::string_view text = text_of(row);
     if (longest <= short_text_bytes) {
       std::memcpy(bytes + end, text.data(), short_text_bytes);
