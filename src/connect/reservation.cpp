@@ -20,7 +20,6 @@ namespace {
 constexpr std::uint64_t smallest_file_bytes = std::uint64_t{1} << 20;
 constexpr std::uint64_t usual_step_bytes = std::uint64_t{32} << 20;
 
-// The disk's free space says nothing of a user's or a group's quota, which another output may need.
 bool may_have_quota([[maybe_unused]] int descriptor) {
 #ifdef SYS_quotactl_fd
   return std::ranges::any_of(std::array{USRQUOTA, GRPQUOTA}, [descriptor](int kind) {
@@ -36,10 +35,10 @@ bool may_have_quota([[maybe_unused]] int descriptor) {
 
 // To allocate, ext4 may have to read the disk. Once that is busy with the file itself, a read can hold the
 // run up for seconds, so from then on the steps are few and long.
-std::uint64_t bytes_to_reserve(std::uint64_t file_bytes, std::uint64_t free_bytes) {
-  const std::uint64_t wanted =
-      file_bytes < limits::cached_output_bytes ? std::min(file_bytes, usual_step_bytes) : 3 * file_bytes;
-  return std::min(wanted, free_bytes / 16);
+std::uint64_t bytes_to_reserve(std::uint64_t file_bytes, DiskRoom room) {
+  const bool takes_long_step = file_bytes >= limits::cached_output_bytes && !room.may_have_quota;
+  const std::uint64_t wanted = takes_long_step ? 3 * file_bytes : std::min(file_bytes, usual_step_bytes);
+  return std::min(wanted, room.free_bytes / 16);
 }
 
 void Reservation::cover(std::uint64_t end) {
@@ -47,10 +46,9 @@ void Reservation::cover(std::uint64_t end) {
   struct statfs disk{};
   goes_on_ = fstatfs(descriptor_, &disk) == 0 && disk.f_type == EXT4_SUPER_MAGIC;
   if (!goes_on_) return;
-  const std::uint64_t free_bytes = disk.f_bavail * static_cast<std::uint64_t>(disk.f_bsize);
-  std::uint64_t ahead = bytes_to_reserve(end, free_bytes);
-  if (ahead > usual_step_bytes && may_have_quota(descriptor_)) ahead = usual_step_bytes;
-  const std::uint64_t start = std::exchange(reserved_, end + ahead);
+  const DiskRoom room{.free_bytes = disk.f_bavail * static_cast<std::uint64_t>(disk.f_bsize),
+                      .may_have_quota = may_have_quota(descriptor_)};
+  const std::uint64_t start = std::exchange(reserved_, end + bytes_to_reserve(end, room));
   goes_on_ = fallocate(descriptor_, FALLOC_FL_KEEP_SIZE, static_cast<off_t>(start),
                        static_cast<off_t>(reserved_ - start)) == 0;
 }

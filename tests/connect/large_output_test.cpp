@@ -34,8 +34,9 @@ std::uint64_t bytes_on_disk(const Descriptor& file) {
 
 class LargeOutputs : public FolderTest {
  protected:
-  Descriptor create(const std::string& name) const {
-    return Descriptor::open(path(name), O_CREAT | O_RDWR, 0600);
+  Descriptor create(const std::string& name, std::uint64_t bytes) const {
+    save(name, std::string(bytes, 'x'));
+    return Descriptor::open(path(name), O_RDWR);
   }
 
   bool is_on_ext4() const {
@@ -45,32 +46,34 @@ class LargeOutputs : public FolderTest {
 
   /// A file system in memory has not.
   bool has_disk() const {
-    const Descriptor file = create("trial");
-    EXPECT_TRUE(write_at(file.number(), 0, std::string(mib, 'x')));
+    const Descriptor file = create("trial", mib);
     fsync(file.number());
     posix_fadvise(file.number(), 0, 0, POSIX_FADV_DONTNEED);
     return !is_cached(file, 0);
   }
 };
 
-TEST_F(LargeOutputs, SpaceIsReservedAheadAndGivenBack) {
-  const Descriptor file = create("out");
+TEST_F(LargeOutputs, SpaceIsReservedAheadOnExt4AloneAndGivenBack) {
+  const Descriptor file = create("out", 4 * mib);
   Reservation reservation(file.number());
   reservation.cover(4 * mib);
-  ASSERT_TRUE(write_at(file.number(), 0, std::string(4 * mib, 'x')));
-  EXPECT_FALSE(is_on_ext4() && bytes_on_disk(file) < 8 * mib);
+  EXPECT_EQ(bytes_on_disk(file) >= 8 * mib, is_on_ext4());
   ASSERT_TRUE(reservation.cut_back(4 * mib));
-  EXPECT_FALSE(is_on_ext4() && bytes_on_disk(file) > 5 * mib);
+  EXPECT_LT(bytes_on_disk(file), 5 * mib);
   EXPECT_TRUE(contents("out") == std::string(4 * mib, 'x'));
 }
 
 TEST(Reservation, GrowsWithTheFileAndLeavesMostOfTheDiskToOthers) {
-  constexpr std::uint64_t plenty = mib * mib;
+  constexpr DiskRoom plenty{.free_bytes = mib * mib};
   EXPECT_EQ(bytes_to_reserve(2 * mib, plenty), 2 * mib);
   EXPECT_EQ(bytes_to_reserve(limits::cached_output_bytes - 1, plenty), 32 * mib);
   EXPECT_EQ(bytes_to_reserve(1000 * mib, plenty), 3000 * mib);
-  EXPECT_EQ(bytes_to_reserve(1000 * mib, 160 * mib), 10 * mib);
-  EXPECT_EQ(bytes_to_reserve(1000 * mib, 0), 0);
+  EXPECT_EQ(bytes_to_reserve(1000 * mib, {.free_bytes = 160 * mib}), 10 * mib);
+  EXPECT_EQ(bytes_to_reserve(1000 * mib, {.free_bytes = 0}), 0);
+}
+
+TEST(Reservation, KeepsToShortStepsUnderAQuota) {
+  EXPECT_EQ(bytes_to_reserve(1000 * mib, {.free_bytes = mib * mib, .may_have_quota = true}), 32 * mib);
 }
 
 TEST_F(LargeOutputs, LeaveTheCacheAndAreWhole) {
@@ -91,20 +94,22 @@ TEST_F(LargeOutputs, LeaveTheCacheAndAreWhole) {
   };
   write(limits::cached_output_bytes + step);
   // A step goes once the disk has it and another has been written.
-  const auto is_left_in_cache = [&, has_disk = has_disk()] {
-    return has_disk && is_cached(file, limits::cached_output_bytes);
-  };
-  for (auto pause = 1ms; pause < 60s && is_left_in_cache(); pause *= 2) {
+  const bool can_leave = has_disk();
+  const auto has_left = [&] { return !is_cached(file, limits::cached_output_bytes); };
+  for (auto pause = 1ms; pause < 60s && can_leave && !has_left(); pause *= 2) {
     write(step);
     std::this_thread::sleep_for(pause);
   }
-  EXPECT_FALSE(is_left_in_cache());
+  EXPECT_EQ(has_left(), can_leave);
   output.prepare();
   output.commit();
 
   ASSERT_TRUE(same_file(*status_of(path("out")), *status_of(file.number())));
   ASSERT_EQ(status_of(file.number())->st_size, pieces * piece.size());
-  EXPECT_FALSE(is_on_ext4() && bytes_on_disk(file) > (pieces + 1) * piece.size());
+  // XFS reserves past the end on its own, and gives that back later.
+  if (is_on_ext4()) {
+    EXPECT_LE(bytes_on_disk(file), (pieces + 1) * piece.size());
+  }
   std::string found(piece.size(), '\0');
   for (std::size_t i = 0; i < pieces; ++i) {
     number(i);
