@@ -41,17 +41,6 @@ std::optional<FileStatus> status_of(int descriptor) {
 
 std::string path_by_descriptor(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
 
-bool write_at(int descriptor, std::uint64_t offset, std::span<const char> bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = pwrite(descriptor, bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) return false;
-    bytes = bytes.subspan(static_cast<std::size_t>(count));
-    offset += static_cast<std::uint64_t>(count);
-  }
-  return true;
-}
-
 void allow_descriptors(std::size_t count) {
   rlimit limit{};
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;

@@ -3,9 +3,7 @@
 #include <sys/stat.h>
 
 #include <cerrno>
-#include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -47,9 +45,6 @@ inline bool same_file(const FileStatus& a, const FileStatus& b) {
 
 /// A path that leads to an open file, even one that has no name.
 std::string path_by_descriptor(int descriptor);
-
-/// Writes all of the bytes. If it can't, `errno` says why.
-[[nodiscard]] bool write_at(int descriptor, std::uint64_t offset, std::span<const char> bytes);
 
 /// Raises the number of files that the process may have open, as far as it may.
 void allow_descriptors(std::size_t count);

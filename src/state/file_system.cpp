@@ -43,7 +43,13 @@ class RealFile final : public File {
   }
 
   void write(std::uint64_t offset, std::span<const char> bytes) override {
-    if (!write_at(file_.number(), offset, bytes)) throw Error(cannot(verb_, name_));
+    while (!bytes.empty()) {
+      const ssize_t count = pwrite(file_.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) throw Error(cannot(verb_, name_));
+      bytes = bytes.subspan(static_cast<std::size_t>(count));
+      offset += static_cast<std::uint64_t>(count);
+    }
   }
 
   void truncate(std::uint64_t size) override {
