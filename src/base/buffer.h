@@ -26,14 +26,16 @@ inline void copy_padded(char* to, const char* from, std::size_t bytes) {
   }
 }
 
-/// For a loop that writes a few bytes at a time: it takes as long to fill these as another core does to give
-/// up a line.
-inline constexpr std::size_t write_ahead_bytes = 512;
+inline constexpr std::size_t cache_line_bytes = 64;
 
-/// Asks for a cache line that is about to be written. If another core has read it, a plain prefetch leaves
-/// the write to wait for that core. The address need not be valid.
-inline void prefetch_to_write(const void* start, std::size_t bytes_ahead) {
-  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(start) + bytes_ahead;
+/// Another core takes up to a fifth of a microsecond to give up a line. A tight loop writes this much
+/// meanwhile.
+inline constexpr std::size_t write_ahead_bytes = 1024;
+
+/// For a loop that writes in order and has come to `place`: asks for a cache line further on. If another core
+/// has read that line, a plain prefetch leaves the write to wait for that core. The line need not exist.
+inline void prefetch_to_write(const void* place, std::size_t bytes_ahead = write_ahead_bytes) {
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(place) + bytes_ahead;
 #ifdef __x86_64__
   // Only Intel's first 64-bit processors fault on the instruction, and they have no SSSE3.
   if (__builtin_cpu_supports("ssse3")) asm volatile("prefetchw (%0)" : : "r"(address));

@@ -17,7 +17,7 @@ void copy_values(Column& out, std::size_t count, Locate locate) {
   T* values = out.resize<T>(count);
   for (std::size_t i = 0; i < count; ++i) {
     const Cell cell = locate(i);
-    prefetch_to_write(values + i, 2 * write_ahead_bytes);
+    prefetch_to_write(values + i);
     values[i] = cell.column->values<T>()[cell.row];
   }
 }
@@ -32,7 +32,7 @@ void copy_texts(Column& out, std::size_t count, Locate locate) {
   for (std::size_t i = 0; i < count; ++i) {
     const Cell cell = locate(i);
     const std::string_view text = cell.column->text(cell.row);
-    prefetch_to_write(sources + i, 2 * write_ahead_bytes);
+    prefetch_to_write(sources + i);
     sources[i] = text.data();
     total += text.size();
     offsets[i + 1] = static_cast<std::uint32_t>(total);
@@ -41,7 +41,7 @@ void copy_texts(Column& out, std::size_t count, Locate locate) {
   out.size = count;
   char* bytes = out.data.data();
   for (std::size_t i = 0; i < count; ++i) {
-    prefetch_to_write(bytes + offsets[i], 2 * write_ahead_bytes);
+    prefetch_to_write(bytes + offsets[i]);
     copy_padded(bytes + offsets[i], sources[i], offsets[i + 1] - offsets[i]);
   }
 }

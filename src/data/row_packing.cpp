@@ -105,8 +105,8 @@ void RowPacking::pack_texts(const Batch& batch, PackedRows& rows) const {
   std::size_t start = 0;
   std::size_t longest = 0;
   for (std::size_t row = 0, count = batch.rows; row < count; ++row) {
-    prefetch_to_write(bytes + start, 4 * write_ahead_bytes);
-    prefetch_to_write(starts + row, write_ahead_bytes);
+    prefetch_to_write(bytes + start);
+    prefetch_to_write(starts + row);
     std::size_t end = header_bytes;
     for (const Texts& column : texts) {
       const std::size_t length = column.offsets[row + 1] - column.offsets[row];
@@ -181,8 +181,8 @@ void RowPacking::unpack_texts(std::span<const char* const> rows, const Place& fi
   char* const bytes = out.data.data();
   std::uint32_t* offsets = out.offsets.room(rows.size());
   for (const char* row : rows) {
-    prefetch_to_write(bytes + end, 2 * write_ahead_bytes);
-    prefetch_to_write(offsets, write_ahead_bytes);
+    prefetch_to_write(bytes + end);
+    prefetch_to_write(offsets);
     const std::string_view text = text_of(row);
     if (longest <= short_text_bytes) {
       std::memcpy(bytes + end, text.data(), short_text_bytes);

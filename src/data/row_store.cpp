@@ -10,7 +10,6 @@
 namespace tenon {
 namespace {
 
-constexpr std::size_t cache_line_bytes = 64;
 constexpr std::size_t smallest_table = 16;
 constexpr std::size_t least_rows_between_collections = 16 * limits::chunk_rows;
 constexpr std::size_t least_bytes_between_collections = std::size_t{3} << 19;
@@ -46,7 +45,7 @@ Batch RowStore::View::gather(std::span<const RowAddress> rows) const {
 
 Batch RowStore::View::gather(std::span<const RowAddress> rows, std::span<const std::size_t> columns) const {
   if (columns.empty()) return {rows.size(), std::vector<ColumnPtr>(columns_.size())};
-  if (!table_->packing || !has_unpacked_) return gather_alike(rows, columns, table_->packing != nullptr);
+  if (!table_->packing) return gather_alike(rows, columns, false);
   // The row of NULLs is there in both forms.
   std::size_t packed = 0;
   std::size_t unpacked = 0;
@@ -217,7 +216,6 @@ std::uint32_t RowStore::add(Segment segment) {
   added_rows_ += segment.batch.rows;
   longest_text_ = std::max(longest_text_, segment.packed.longest_text);
   table_->packed[part] = segment.packed.bytes.data();
-  has_unpacked_ |= table_->packed[part] == nullptr;
   table_->segments[part] = std::make_shared<const Segment>(std::move(segment));
   return part;
 }
@@ -226,7 +224,6 @@ RowStore::View RowStore::view() const {
   View view;
   view.table_ = table_;
   view.longest_text_ = longest_text_;
-  view.has_unpacked_ = has_unpacked_;
   view.segments_ = table_->segments.size();
   view.columns_.reserve(table_->columns.size());
   for (const Table::ColumnParts& column : table_->columns) {

@@ -44,7 +44,6 @@ class RowStore {
     std::shared_ptr<const Table> table_;
     std::size_t segments_ = 0;
     std::size_t longest_text_ = 0;
-    bool has_unpacked_ = false;
     std::vector<ColumnView> columns_;
   };
 
@@ -101,8 +100,6 @@ class RowStore {
   std::shared_ptr<Table> table_;
   std::vector<std::uint32_t> free_segments_;
   std::size_t longest_text_ = 0;
-  /// Whether any segment has been left unpacked.
-  bool has_unpacked_ = false;
   std::size_t bytes_ = 0;
   std::size_t added_rows_ = 0;
   std::size_t added_bytes_ = 0;

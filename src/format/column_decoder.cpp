@@ -42,8 +42,8 @@ class TextDecoder final : public ColumnDecoder {
     std::uint32_t* offsets = column_.offsets.room(cells.size());
     for (std::size_t i = 0; i < cells.size(); ++i) {
       const Cell cell = cells[i];
-      prefetch_to_write(out, write_ahead_bytes);
-      prefetch_to_write(offsets, write_ahead_bytes);
+      prefetch_to_write(out);
+      prefetch_to_write(offsets);
       if (cell.size <= short_bytes) [[likely]] {
         std::memcpy(out, cell.start, short_bytes);
       } else {

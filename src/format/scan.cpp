@@ -168,7 +168,7 @@ HWY_NOINLINE std::size_t index_plain_words(const char* text, std::size_t at, std
   std::uint32_t* records = index.records.end();
   std::size_t fields = index.ends.size() - 1;
   for (; at + word_bytes <= stop && !has_special(text + at, quote); at += word_bytes) {
-    prefetch_to_write(ends, 2 * write_ahead_bytes);
+    prefetch_to_write(ends);
     const Mask line_ends = find(text + at, '\n');
     const Mask field_ends = find(text + at, separator) | line_ends;
     records = write_counts(line_ends, field_ends, fields, records);

@@ -32,7 +32,7 @@ class alignas(64) AggregateShard {
   /// It is called for all shards on one thread, so it leaves the sorting to the shard's next turn.
   void add(const Row& row) {
     arrived_.push_back(row);
-    prefetch_to_write(arrived_.end(), 24 * sizeof(Row));
+    prefetch_to_write(arrived_.end());
   }
   /// A row whose result sees itself alone. The caller has counted it.
   void add_alone(const Row& row) { alone_.push_back(row); }

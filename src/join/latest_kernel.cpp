@@ -55,8 +55,8 @@ class LatestKernel final : public ReferenceKernel {
     for (std::size_t i = 0, count = rows.size; i < count; ++i) {
       const std::size_t is_found = partners_[i] != nullptr ? 1 : 0;
       ReferenceRow& partner = *std::array{&none, partners_[i]}[is_found];
-      prefetch_to_write(lefts + given, 2 * write_ahead_bytes);
-      prefetch_to_write(rights + given, 2 * write_ahead_bytes);
+      prefetch_to_write(lefts + given);
+      prefetch_to_write(rights + given);
       lefts[given] = rows.rows[i];
       rights[given] = partner.row();
       given += is_found | gives_unmatched;

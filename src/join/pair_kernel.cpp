@@ -296,7 +296,7 @@ class PairKernel final : public TwoSidedKernel {
         Entry& entry = entries[hit.*position];
         first_matches += ~entry.state & Entry::matched;
         entry.state |= Entry::matched;
-        prefetch_to_write(out, 2 * write_ahead_bytes);
+        prefetch_to_write(out);
         *out++ = entry.row;
       }
       results.rows[of].set_end(out);
@@ -319,15 +319,6 @@ class PairKernel final : public TwoSidedKernel {
   /// Releases the rows that end before the cutoff. Returns the least cutoff that could do more here.
   std::int64_t release(Side side, Position begin, Position end, std::int64_t until) {
     const Entries entries = rings_[side].entries();
-    const bool only_counts = !rules_.type.unmatched[side] && ledger_.observer() == nullptr;
-    // Rows without times all go at once. The ring's tail passes them, so none needs a mark.
-    if (only_counts && until == end_of_time && std::is_same_v<Entry, UntimedEntry>) {
-      std::uint64_t unmatched = 0;
-      for (Position position = begin; position < end; ++position)
-        unmatched += (entries[position].state & (Entry::matched | Entry::released)) == 0 ? 1 : 0;
-      ledger_[side].unmatched += unmatched;
-      return end_of_time;
-    }
     const bool by_window = rings_[side].has_marks() && rules_.type.unmatched[side];
     if (by_window) close_windows(side, begin, end, until);
 
@@ -345,7 +336,7 @@ class PairKernel final : public TwoSidedKernel {
     }
     unmatched_.set_end(out);
 
-    if (only_counts) {
+    if (!rules_.type.unmatched[side] && ledger_.observer() == nullptr) {
       ledger_[side].unmatched += unmatched_.size();
       return due;
     }

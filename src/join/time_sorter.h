@@ -112,7 +112,7 @@ class TimeSorter {
     Buffer<Item>& items = levels_[level]->items[page];
     items.push_back(item);
     // Too many pages fill at once for the processor to see that each is written in order.
-    prefetch_to_write(items.end(), buffer_padding);
+    prefetch_to_write(items.end(), cache_line_bytes);
   }
 
   [[gnu::noinline]] void open_page(std::size_t level, std::size_t page) {
