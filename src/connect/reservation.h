@@ -4,14 +4,8 @@
 
 namespace tenon::connect {
 
-struct DiskRoom {
-  std::uint64_t free_bytes = 0;
-  /// Then the user may have far less than is free, and another output may need it.
-  bool may_have_quota = false;
-};
-
-/// How much to reserve past the end of a file.
-std::uint64_t bytes_to_reserve(std::uint64_t file_bytes, DiskRoom room);
+/// How much to reserve past the end of a file, on a disk with so much room.
+std::uint64_t bytes_to_reserve(std::uint64_t file_bytes, std::uint64_t free_bytes);
 
 /// Space on the disk ahead of a file's end. ext4 writes faster into space that it has allocated than when it
 /// must account for each page as it comes. On other file systems this does nothing.

@@ -17,6 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::uint64_t mib = 1 << 20;
+constexpr std::uint64_t plenty = mib * mib;
 constexpr std::uint64_t step = limits::write_behind_bytes;
 
 bool is_cached(const Descriptor& file, std::uint64_t offset) {
@@ -64,16 +65,16 @@ TEST_F(LargeOutputs, SpaceIsReservedAheadOnExt4AloneAndGivenBack) {
 }
 
 TEST(Reservation, GrowsWithTheFileAndLeavesMostOfTheDiskToOthers) {
-  constexpr DiskRoom plenty{.free_bytes = mib * mib};
   EXPECT_EQ(bytes_to_reserve(2 * mib, plenty), 2 * mib);
-  EXPECT_EQ(bytes_to_reserve(limits::cached_output_bytes - 1, plenty), 32 * mib);
-  EXPECT_EQ(bytes_to_reserve(1000 * mib, plenty), 3000 * mib);
-  EXPECT_EQ(bytes_to_reserve(1000 * mib, {.free_bytes = 160 * mib}), 10 * mib);
-  EXPECT_EQ(bytes_to_reserve(1000 * mib, {.free_bytes = 0}), 0);
+  EXPECT_EQ(bytes_to_reserve(100 * mib, plenty), 32 * mib);
+  EXPECT_EQ(bytes_to_reserve(100 * mib, 160 * mib), 10 * mib);
+  EXPECT_EQ(bytes_to_reserve(100 * mib, 0), 0);
 }
 
-TEST(Reservation, KeepsToShortStepsUnderAQuota) {
-  EXPECT_EQ(bytes_to_reserve(1000 * mib, {.free_bytes = mib * mib, .may_have_quota = true}), 32 * mib);
+TEST(Reservation, EndsWhereTheFileStartsToGoToTheDisk) {
+  EXPECT_EQ(bytes_to_reserve(limits::cached_output_bytes - mib, plenty), mib);
+  EXPECT_EQ(bytes_to_reserve(limits::cached_output_bytes, plenty), 0);
+  EXPECT_EQ(bytes_to_reserve(limits::cached_output_bytes + mib, plenty), 0);
 }
 
 TEST_F(LargeOutputs, LeaveTheCacheAndAreWhole) {
@@ -101,15 +102,15 @@ TEST_F(LargeOutputs, LeaveTheCacheAndAreWhole) {
     std::this_thread::sleep_for(pause);
   }
   EXPECT_EQ(has_left(), can_leave);
+  // To give space back now would be to wait for the disk. XFS reserves on its own, so only ext4 shows it.
+  if (is_on_ext4()) {
+    EXPECT_LE(bytes_on_disk(file), (pieces + 1) * piece.size());
+  }
   output.prepare();
   output.commit();
 
   ASSERT_TRUE(same_file(*status_of(path("out")), *status_of(file.number())));
   ASSERT_EQ(status_of(file.number())->st_size, pieces * piece.size());
-  // XFS reserves past the end on its own, and gives that back later.
-  if (is_on_ext4()) {
-    EXPECT_LE(bytes_on_disk(file), (pieces + 1) * piece.size());
-  }
   std::string found(piece.size(), '\0');
   for (std::size_t i = 0; i < pieces; ++i) {
     number(i);
