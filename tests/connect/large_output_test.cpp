@@ -33,13 +33,11 @@ std::uint64_t bytes_on_disk(const Descriptor& file) {
   return static_cast<std::uint64_t>(status_of(file.number())->st_blocks) * block_bytes;
 }
 
+/// An output has no name until it is committed, but it takes the first free descriptor.
+int next_descriptor() { return Descriptor::open("/dev/null", O_RDONLY).number(); }
+
 class LargeOutputs : public FolderTest {
  protected:
-  Descriptor create(const std::string& name, std::uint64_t bytes) const {
-    save(name, std::string(bytes, 'x'));
-    return Descriptor::open(path(name), O_RDWR);
-  }
-
   bool is_on_ext4() const {
     struct statfs disk{};
     return statfs(folder_.c_str(), &disk) == 0 && disk.f_type == EXT4_SUPER_MAGIC;
@@ -47,7 +45,8 @@ class LargeOutputs : public FolderTest {
 
   /// A file system in memory has not.
   bool has_disk() const {
-    const Descriptor file = create("trial", mib);
+    save("trial", std::string(mib, 'x'));
+    const Descriptor file = Descriptor::open(path("trial"), O_RDWR);
     fsync(file.number());
     posix_fadvise(file.number(), 0, 0, POSIX_FADV_DONTNEED);
     return !is_cached(file, 0);
@@ -55,13 +54,19 @@ class LargeOutputs : public FolderTest {
 };
 
 TEST_F(LargeOutputs, SpaceIsReservedAheadOnExt4AloneAndGivenBack) {
-  const Descriptor file = create("out", 4 * mib);
-  Reservation reservation(file.number());
-  reservation.cover(4 * mib);
+  const int descriptor = next_descriptor();
+  Delivery delivery;
+  OutputFile output(Destination("", path("out")), delivery);
+  const Descriptor file = Descriptor::open(path_by_descriptor(descriptor), O_RDONLY);
+  const std::string first(4 * mib, 'x');
+  const std::string second(mib, 'y');
+  output.write(first);
+  output.write(second);
   EXPECT_EQ(bytes_on_disk(file) >= 8 * mib, is_on_ext4());
-  ASSERT_TRUE(reservation.cut_back(4 * mib));
-  EXPECT_LT(bytes_on_disk(file), 5 * mib);
-  EXPECT_TRUE(contents("out") == std::string(4 * mib, 'x'));
+  output.prepare();
+  output.commit();
+  EXPECT_LT(bytes_on_disk(file), 6 * mib);
+  EXPECT_TRUE(contents("out") == first + second);
 }
 
 TEST(Reservation, GrowsWithTheFileAndLeavesMostOfTheDiskToOthers) {
@@ -81,8 +86,7 @@ TEST_F(LargeOutputs, LeaveTheCacheAndAreWhole) {
   // Each piece has its number, and they straddle every boundary.
   std::string piece(1'000'003, 'x');
   const auto number = [&piece](std::size_t i) { std::memcpy(piece.data(), &i, sizeof(i)); };
-  // The file has no name yet, but it takes the first free descriptor.
-  const int descriptor = Descriptor::open("/dev/null", O_RDONLY).number();
+  const int descriptor = next_descriptor();
   Delivery delivery;
   OutputFile output(Destination("", path("out")), delivery);
   const Descriptor file = Descriptor::open(path_by_descriptor(descriptor), O_RDONLY);
