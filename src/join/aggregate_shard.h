@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/buffer.h"
 #include "join/aggregate_rules.h"
 #include "join/ledger.h"
 #include "join/long_keys.h"
@@ -16,7 +17,7 @@ namespace tenon::join {
 ///
 /// Rows wait in a sorter, and take their turns in time order. Most keys have few rows, and a result walks
 /// them in ShortKeys. A key whose chain gets long moves to LongKeys, and stays there until it dies.
-class alignas(64) AggregateShard {
+class alignas(cache_line_bytes) AggregateShard {
  public:
   struct Row {
     Time time;

@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "base/buffer.h"
 #include "join/key_table.h"
 #include "join/series.h"
 #include "join/windows.h"
@@ -15,7 +16,7 @@ namespace tenon::join {
 ///
 /// A pane is the rows that join the same windows, so a row is added once however many those are. When a
 /// pane's first window closes, its groups go into a Series for each key, which slides over them.
-class alignas(64) Grouping {
+class alignas(cache_line_bytes) Grouping {
  public:
   struct Rows {
     std::span<const Key> keys;

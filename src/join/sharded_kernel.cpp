@@ -1,6 +1,7 @@
 // Each shard owns one range of the key hash. All of them work on each push and advance, side by side, so that
 // between two calls the join is at rest, as a single kernel is.
 
+#include "base/buffer.h"
 #include "join/families.h"
 
 namespace tenon::join {
@@ -109,7 +110,7 @@ class ShardedKernel final : public Kernel {
   }
 
  private:
-  struct alignas(64) Shard {
+  struct alignas(cache_line_bytes) Shard {
     std::unique_ptr<Kernel> kernel;
     Share share;
   };

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/buffer.h"
 #include "base/function_ref.h"
 #include "data/column.h"
 #include "join/key_table.h"
@@ -66,7 +67,7 @@ class KeyDictionary {
 
  private:
   /// The long keys of one range of the hash.
-  class alignas(64) Shard {
+  class alignas(cache_line_bytes) Shard {
    public:
     std::size_t size() const { return offsets_.size(); }
     /// Every number that it has given out is below this.
