@@ -1,0 +1,154 @@
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <random>
+#include <set>
+#include <thread>
+
+#include "base/huge_pages.h"
+#include "base/piece_pool.h"
+
+namespace tenon {
+namespace {
+
+constexpr std::size_t kib = 1024;
+constexpr std::size_t header_bytes = PiecePool::alignment;
+
+class Pool : public testing::Test {
+ protected:
+  ~Pool() override { munmap(memory_.data(), memory_.size()); }
+
+  std::multiset<std::size_t> free_sizes() const {
+    std::multiset<std::size_t> sizes;
+    pool_.visit_free_stretches([&sizes](std::span<char> stretch) { sizes.insert(stretch.size()); });
+    return sizes;
+  }
+
+  std::span<char> memory_{map_huge_pages(4 * huge_page_bytes), 4 * huge_page_bytes};
+  PiecePool pool_;
+};
+
+TEST(PieceSizes, WasteAtMostAnEighth) {
+  for (std::size_t bytes = PiecePool::smallest_bytes; bytes <= PiecePool::largest_bytes; bytes += 61) {
+    const std::size_t piece = PiecePool::piece_bytes(bytes);
+    ASSERT_GE(piece, bytes);
+    ASSERT_LE(piece, bytes + (bytes / 8));
+    ASSERT_EQ(PiecePool::piece_bytes(piece), piece);
+  }
+}
+
+TEST_F(Pool, SmallPiecesThatCameBackServeALargeOne) {
+  pool_.add(memory_.first(1025 * kib));
+  std::vector<void*> pieces;
+  while (void* piece = pool_.take(4 * kib)) pieces.push_back(piece);
+  ASSERT_EQ(pieces.size(), 252);
+  for (std::size_t i = 0; i < pieces.size(); i += 2) pool_.give_back(pieces[i]);
+  EXPECT_EQ(pool_.take(8 * kib), nullptr);
+  for (std::size_t i = 1; i < pieces.size(); i += 2) pool_.give_back(pieces[i]);
+  EXPECT_EQ(pool_.take(1024 * kib), pieces.front());
+}
+
+TEST_F(Pool, CutsFromTheSmallestStretchThatWillDo) {
+  pool_.add(memory_);
+  std::vector<void*> gaps;
+  for (const std::size_t bytes : {8 * kib, 32 * kib, 64 * kib}) {
+    gaps.push_back(pool_.take(bytes));
+    ASSERT_NE(pool_.take(2 * kib), nullptr);
+  }
+  for (void* gap : gaps) pool_.give_back(gap);
+  EXPECT_EQ(pool_.take(16 * kib), gaps[1]);
+  EXPECT_EQ(pool_.take(16 * kib), gaps[2]);
+  EXPECT_EQ(pool_.take(8 * kib), gaps[0]);
+}
+
+TEST_F(Pool, JoinsAddedMemoryOnlyWhereItContinues) {
+  EXPECT_EQ(pool_.take(2 * kib), nullptr);
+  pool_.add(memory_.subspan(0, 64 * kib));
+  pool_.add(memory_.subspan(128 * kib, 64 * kib));
+  EXPECT_EQ(pool_.take(96 * kib), nullptr);
+  pool_.add(memory_.subspan(192 * kib, 64 * kib));
+  EXPECT_EQ(pool_.take(96 * kib), &memory_[(128 * kib) + header_bytes]);
+}
+
+TEST_F(Pool, KeepsPiecesApartAndEndsWhole) {
+  std::mt19937 random(7);
+  std::vector<std::pair<std::span<char>, char>> held;
+  const auto give_back = [&](std::size_t i) {
+    const auto [piece, mark] = held[i];
+    EXPECT_EQ(std::string_view(piece.data(), piece.size()).find_first_not_of(mark), std::string_view::npos);
+    pool_.give_back(piece.data());
+    held.erase(held.begin() + static_cast<std::ptrdiff_t>(i));
+  };
+  std::span<char> unused = memory_;
+  for (int step = 0; step < 5000; ++step) {
+    const std::size_t least = PiecePool::smallest_bytes << (random() % 7);
+    const std::size_t bytes = PiecePool::piece_bytes(least + (random() % least));
+    if (void* piece = pool_.take(bytes)) {
+      ASSERT_EQ(reinterpret_cast<std::uintptr_t>(piece) % PiecePool::alignment, 0);
+      std::memset(piece, step, bytes);
+      held.emplace_back(std::span(static_cast<char*>(piece), bytes), static_cast<char>(step));
+    } else if (!unused.empty()) {
+      pool_.add(unused.first(256 * kib));
+      unused = unused.subspan(256 * kib);
+    }
+    if (!held.empty() && random() % 10 < 9) give_back(random() % held.size());
+    if (step % 50 != 0) continue;
+    pool_.visit_free_stretches(
+        [](std::span<char> stretch) { std::memset(stretch.data(), -1, stretch.size()); });
+  }
+  while (!held.empty()) give_back(0);
+  EXPECT_EQ(free_sizes(), std::multiset{memory_.size() - (2 * header_bytes)});
+}
+
+std::uintptr_t huge_page_of(const void* place) {
+  return reinterpret_cast<std::uintptr_t>(place) / huge_page_bytes;
+}
+
+bool is_resident(char* place) {
+  unsigned char state = 0;
+  EXPECT_EQ(mincore(place - (reinterpret_cast<std::uintptr_t>(place) % getpagesize()), 1, &state), 0);
+  return (state & 1) != 0;
+}
+
+// As in a stream whose batches change in size over the day. One piece of each size would take 12 MiB.
+TEST(Pieces, TakeNoMorePagesAsTheirSizesDrift) {
+  std::set<std::uintptr_t> pages;
+  for (std::size_t bytes = 2 * kib; bytes <= 1024 * kib; bytes = PiecePool::piece_bytes(bytes + 1)) {
+    std::vector<void*> pieces(1024 * kib / bytes);
+    for (void*& piece : pieces) pages.insert(huge_page_of(piece = take_piece(bytes)));
+    for (void* piece : pieces) give_back_piece(piece, bytes);
+  }
+  EXPECT_LE(pages.size(), 2);
+}
+
+TEST(Pieces, ThatOneThreadFreesServeAnother) {
+  constexpr std::size_t bytes = 64 * kib;
+  std::set<std::uintptr_t> pages;
+  for (int round = 0; round < 20; ++round) {
+    std::vector<void*> pieces(16);
+    for (void*& piece : pieces) pages.insert(huge_page_of(piece = take_piece(bytes)));
+    std::jthread([&pieces] {
+      for (void* piece : pieces) give_back_piece(piece, bytes);
+    }).join();
+  }
+  EXPECT_LE(pages.size(), 2);
+}
+
+TEST(Pieces, GoBackToTheSystemOnlyIfTheyAreFree) {
+  constexpr std::size_t bytes = 320 * kib;
+  std::vector<char*> pieces(5);
+  for (char*& piece : pieces) std::memset(piece = static_cast<char*>(take_piece(bytes)), 'x', bytes);
+  for (const std::size_t i : {1, 3}) give_back_piece(pieces[i], bytes);
+  release_free_pieces();
+  for (const std::size_t i : {1, 3}) EXPECT_FALSE(is_resident(pieces[i] + (bytes / 2)));
+  for (const std::size_t i : {0, 2, 4}) {
+    EXPECT_EQ(std::count(pieces[i], pieces[i] + bytes, 'x'), bytes);
+    give_back_piece(pieces[i], bytes);
+  }
+}
+
+}  // namespace
+}  // namespace tenon
