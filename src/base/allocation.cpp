@@ -6,11 +6,11 @@
 #include <cstring>
 #include <new>
 
-#include "base/huge_pages.h"
-#include "base/piece_pool.h"
+#include "base/slabs.h"
 
-// All but small buffers live on huge pages: large ones in mappings of their own, and the rest, which are
-// columns and blocks, in pieces of slabs.
+// Joins read their tables and stored rows at random, and on small pages nearly every such read also misses
+// the TLB. So all but small buffers live on huge pages: large ones in mappings of their own, and the rest,
+// which are columns and blocks, in pieces of slabs.
 namespace tenon {
 namespace {
 
@@ -35,12 +35,15 @@ std::size_t usable_bytes(std::size_t bytes) {
   return is_piece(bytes) ? PiecePool::piece_bytes(bytes) : bytes;
 }
 
+constinit Slabs slabs;
+thread_local WarmPieces warm(slabs);
+
 }  // namespace
 
 Allocation allocate(std::size_t bytes) {
   bytes = usable_bytes(bytes);
   if (is_mapped(bytes)) return {map_huge_pages(bytes), bytes};
-  return {is_piece(bytes) ? take_piece(bytes) : ::operator new(bytes), bytes};
+  return {is_piece(bytes) ? warm.take(bytes) : ::operator new(bytes), bytes};
 }
 
 Allocation reallocate(Allocation old, std::size_t used_bytes, std::size_t bytes) {
@@ -59,14 +62,15 @@ void deallocate(Allocation allocation) noexcept {
   if (is_mapped(allocation.bytes)) {
     munmap(allocation.start, allocation.bytes);
   } else if (is_piece(allocation.bytes)) {
-    give_back_piece(allocation.start, allocation.bytes);
+    warm.give_back(allocation);
   } else {
     ::operator delete(allocation.start);
   }
 }
 
 void release_free_memory() {
-  release_free_pieces();
+  warm.give_up_all();
+  slabs.release_free_pages();
   malloc_trim(0);
 }
 

@@ -26,6 +26,7 @@ struct alignas(PiecePool::alignment) PiecePool::Header {
 };
 
 void PiecePool::add(std::span<char> memory) {
+  assert(memory.size() >= 2 * smallest_bytes);
   const bool continues = end_ != nullptr && end_->start() == memory.data();
   Header* const stretch = continues ? end_ : new (memory.data()) Header;
   end_ = new (memory.last(sizeof(Header)).data()) Header;

@@ -9,9 +9,9 @@
 
 namespace tenon {
 
-/// Cuts memory into pieces, each from the smallest free stretch that holds it, and merges a piece that comes
-/// back with its free neighbours. If each size were recycled on its own, each would keep all that it needed
-/// at its busiest moment, and a long run's memory would creep up as one size after another met that moment.
+/// Cuts memory into pieces, from short free stretches before long ones, and merges a piece that comes back
+/// with its free neighbours. If each size were recycled on its own, each would keep all that it needed at its
+/// busiest moment, and a long run's memory would creep up as one size after another met that moment.
 ///
 /// One thread at a time may use it.
 class PiecePool {
@@ -26,8 +26,8 @@ class PiecePool {
     return (bytes + step - 1) & ~(step - 1);
   }
 
-  /// Both ends must be aligned, and it must hold a piece. Memory that starts where the last ended continues
-  /// it.
+  /// At least twice the smallest piece, with both ends aligned. If it starts where the last ended, they
+  /// merge.
   void add(std::span<char> memory);
 
   /// The size is one that `piece_bytes` gives. Returns null if no free stretch is long enough.
@@ -40,7 +40,7 @@ class PiecePool {
  private:
   struct Header;
 
-  /// Eight sizes to each doubling, so that a piece wastes at most an eighth.
+  /// Eight sizes to each doubling, so that rounding up adds at most an eighth.
   static constexpr int step_bits = 3;
   static constexpr std::size_t doublings = std::countr_zero(largest_bytes / smallest_bytes);
 

@@ -6,10 +6,9 @@
 #include <cstring>
 #include <random>
 #include <set>
-#include <thread>
 
-#include "base/huge_pages.h"
 #include "base/piece_pool.h"
+#include "base/slabs.h"
 
 namespace tenon {
 namespace {
@@ -19,7 +18,7 @@ constexpr std::size_t header_bytes = PiecePool::alignment;
 
 class Pool : public testing::Test {
  protected:
-  ~Pool() override { munmap(memory_.data(), memory_.size()); }
+  void TearDown() override { munmap(memory_.data(), memory_.size()); }
 
   std::multiset<std::size_t> free_sizes() const {
     std::multiset<std::size_t> sizes;
@@ -31,7 +30,7 @@ class Pool : public testing::Test {
   PiecePool pool_;
 };
 
-TEST(PieceSizes, WasteAtMostAnEighth) {
+TEST(PieceSizes, AddAtMostAnEighth) {
   for (std::size_t bytes = PiecePool::smallest_bytes; bytes <= PiecePool::largest_bytes; bytes += 61) {
     const std::size_t piece = PiecePool::piece_bytes(bytes);
     ASSERT_GE(piece, bytes);
@@ -51,7 +50,7 @@ TEST_F(Pool, SmallPiecesThatCameBackServeALargeOne) {
   EXPECT_EQ(pool_.take(1024 * kib), pieces.front());
 }
 
-TEST_F(Pool, CutsFromTheSmallestStretchThatWillDo) {
+TEST_F(Pool, CutsFromShortStretchesFirst) {
   pool_.add(memory_);
   std::vector<void*> gaps;
   for (const std::size_t bytes : {8 * kib, 32 * kib, 64 * kib}) {
@@ -103,51 +102,71 @@ TEST_F(Pool, KeepsPiecesApartAndEndsWhole) {
   EXPECT_EQ(free_sizes(), std::multiset{memory_.size() - (2 * header_bytes)});
 }
 
-std::uintptr_t huge_page_of(const void* place) {
-  return reinterpret_cast<std::uintptr_t>(place) / huge_page_bytes;
-}
-
 bool is_resident(char* place) {
   unsigned char state = 0;
   EXPECT_EQ(mincore(place - (reinterpret_cast<std::uintptr_t>(place) % getpagesize()), 1, &state), 0);
   return (state & 1) != 0;
 }
 
+class Pieces : public testing::Test {
+ protected:
+  std::vector<Allocation> take(std::size_t count, std::size_t bytes) {
+    std::vector<Allocation> pieces(count);
+    for (Allocation& piece : pieces) {
+      piece = {warm_.take(bytes), bytes};
+      pages_.insert(reinterpret_cast<std::uintptr_t>(piece.start) / huge_page_bytes);
+    }
+    return pieces;
+  }
+
+  static void give_back(WarmPieces& warm, const std::vector<Allocation>& pieces) {
+    for (const Allocation piece : pieces) warm.give_back(piece);
+  }
+
+  Slabs slabs_;
+  WarmPieces warm_{slabs_};
+  std::set<std::uintptr_t> pages_;
+};
+
 // As in a stream whose batches change in size over the day. One piece of each size would take 12 MiB.
-TEST(Pieces, TakeNoMorePagesAsTheirSizesDrift) {
-  std::set<std::uintptr_t> pages;
-  for (std::size_t bytes = 2 * kib; bytes <= 1024 * kib; bytes = PiecePool::piece_bytes(bytes + 1)) {
-    std::vector<void*> pieces(1024 * kib / bytes);
-    for (void*& piece : pieces) pages.insert(huge_page_of(piece = take_piece(bytes)));
-    for (void* piece : pieces) give_back_piece(piece, bytes);
-  }
-  EXPECT_LE(pages.size(), 2);
+TEST_F(Pieces, TakeNoMorePagesAsTheirSizesDrift) {
+  for (std::size_t bytes = 2 * kib; bytes <= 1024 * kib; bytes = PiecePool::piece_bytes(bytes + 1))
+    give_back(warm_, take(1024 * kib / bytes, bytes));
+  EXPECT_EQ(pages_.size(), 1);
 }
 
-TEST(Pieces, ThatOneThreadFreesServeAnother) {
-  constexpr std::size_t bytes = 64 * kib;
-  std::set<std::uintptr_t> pages;
+TEST_F(Pieces, ComeBackToTheThreadThatFreedThemLastFirst) {
+  const std::vector<Allocation> pieces = take(3, 64 * kib);
+  give_back(warm_, pieces);
+  EXPECT_GT(WarmPieces(slabs_).take(64 * kib), pieces[2].start);
+  EXPECT_EQ(warm_.take(64 * kib), pieces[2].start);
+}
+
+TEST_F(Pieces, ThatAThreadKeptAreFreeWhenItEnds) {
   for (int round = 0; round < 20; ++round) {
-    std::vector<void*> pieces(16);
-    for (void*& piece : pieces) pages.insert(huge_page_of(piece = take_piece(bytes)));
-    std::jthread([&pieces] {
-      for (void* piece : pieces) give_back_piece(piece, bytes);
-    }).join();
+    WarmPieces other(slabs_);
+    give_back(other, take(16, 64 * kib));
   }
-  EXPECT_LE(pages.size(), 2);
+  EXPECT_EQ(pages_.size(), 1);
 }
 
-TEST(Pieces, GoBackToTheSystemOnlyIfTheyAreFree) {
+TEST_F(Pieces, AreNotHoardedByAThreadThatOnlyFrees) {
+  WarmPieces other(slabs_);
+  for (int round = 0; round < 20; ++round) give_back(other, take(4, 256 * kib));
+  EXPECT_EQ(pages_.size(), 2);
+}
+
+TEST_F(Pieces, GoBackToTheSystemOnlyIfTheyAreFree) {
   constexpr std::size_t bytes = 320 * kib;
   std::vector<char*> pieces(5);
-  for (char*& piece : pieces) std::memset(piece = static_cast<char*>(take_piece(bytes)), 'x', bytes);
-  for (const std::size_t i : {1, 3}) give_back_piece(pieces[i], bytes);
-  release_free_pieces();
-  for (const std::size_t i : {1, 3}) EXPECT_FALSE(is_resident(pieces[i] + (bytes / 2)));
-  for (const std::size_t i : {0, 2, 4}) {
-    EXPECT_EQ(std::count(pieces[i], pieces[i] + bytes, 'x'), bytes);
-    give_back_piece(pieces[i], bytes);
+  for (char*& piece : pieces) {
+    piece = static_cast<char*>(slabs_.take(bytes));
+    std::memset(piece, 'x', bytes);
   }
+  for (const std::size_t i : {1, 3}) slabs_.give_back(pieces[i]);
+  slabs_.release_free_pages();
+  for (const std::size_t i : {1, 3}) EXPECT_FALSE(is_resident(pieces[i] + (bytes / 2)));
+  for (const std::size_t i : {0, 2, 4}) EXPECT_EQ(std::count(pieces[i], pieces[i] + bytes, 'x'), bytes);
 }
 
 }  // namespace

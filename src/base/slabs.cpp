@@ -1,0 +1,103 @@
+#include "base/slabs.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <new>
+
+namespace tenon {
+namespace {
+
+constexpr std::size_t slab_bytes = 8 * huge_page_bytes;
+
+std::size_t bytes_to_boundary(const void* place, std::size_t unit) {
+  return -reinterpret_cast<std::uintptr_t>(place) % unit;
+}
+
+}  // namespace
+
+// Only an aligned stretch can become a huge page, and older kernels do not align a mapping by themselves.
+char* map_huge_pages(std::size_t bytes) {
+  void* mapped =
+      mmap(nullptr, bytes + huge_page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) throw std::bad_alloc();
+  const std::size_t before = bytes_to_boundary(mapped, huge_page_bytes);
+  char* start = static_cast<char*>(mapped) + before;
+  if (before > 0) munmap(mapped, before);
+  munmap(start + bytes, huge_page_bytes - before);
+  madvise(start, bytes, MADV_HUGEPAGE);
+  return start;
+}
+
+// The pool gets a page at a time, so that it uses what is resident before it touches more.
+void* Slabs::take(std::size_t bytes) {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    if (void* piece = pool_.take(bytes)) return piece;
+    if (unused_.empty()) unused_ = {map_huge_pages(slab_bytes), slab_bytes};
+    // The pool writes to the page. Other threads should not wait while the kernel clears it.
+    char* const page = unused_.data();
+    lock.unlock();
+    madvise(page, 1, MADV_POPULATE_WRITE);
+    lock.lock();
+    if (page != unused_.data()) continue;
+    pool_.add(unused_.first(huge_page_bytes));
+    unused_ = unused_.subspan(huge_page_bytes);
+  }
+}
+
+void* Slabs::take_if_free(std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  return pool_.take(bytes);
+}
+
+void Slabs::give_back(void* piece) noexcept {
+  const std::lock_guard lock(mutex_);
+  pool_.give_back(piece);
+}
+
+void Slabs::release_free_pages() {
+  const auto page_bytes = static_cast<std::size_t>(getpagesize());
+  const std::lock_guard lock(mutex_);
+  pool_.visit_free_stretches([page_bytes](std::span<char> stretch) {
+    stretch = stretch.subspan(std::min(bytes_to_boundary(stretch.data(), page_bytes), stretch.size()));
+    const std::size_t pages = stretch.size() / page_bytes;
+    if (pages > 0) madvise(stretch.data(), pages * page_bytes, MADV_DONTNEED);
+  });
+}
+
+void* WarmPieces::take(std::size_t bytes) {
+  for (std::size_t i = count_; i-- > 0;) {
+    if (pieces_[i].bytes == bytes) return remove(i);
+  }
+  if (void* piece = slabs_.take_if_free(bytes)) return piece;
+  // Better to start cold for a moment than to take another page.
+  give_up_all();
+  return slabs_.take(bytes);
+}
+
+void WarmPieces::give_back(Allocation piece) noexcept {
+  if (piece.bytes > largest_bytes) {
+    slabs_.give_back(piece.start);
+    return;
+  }
+  while (count_ == most_pieces || bytes_ + piece.bytes > most_bytes) slabs_.give_back(remove(0));
+  pieces_[count_++] = piece;
+  bytes_ += piece.bytes;
+}
+
+void WarmPieces::give_up_all() noexcept {
+  while (count_ > 0) slabs_.give_back(remove(count_ - 1));
+}
+
+void* WarmPieces::remove(std::size_t index) {
+  const Allocation piece = pieces_[index];
+  std::shift_left(pieces_.begin() + index, pieces_.begin() + count_, 1);
+  --count_;
+  bytes_ -= piece.bytes;
+  return piece.start;
+}
+
+}  // namespace tenon
