@@ -38,6 +38,7 @@ int next_descriptor() { return Descriptor::open("/dev/null", O_RDONLY).number();
 
 class LargeOutputs : public FolderTest {
  protected:
+  /// Elsewhere the space that an open file takes says nothing: XFS reserves on its own.
   bool is_on_ext4() const {
     struct statfs disk{};
     return statfs(folder_.c_str(), &disk) == 0 && disk.f_type == EXT4_SUPER_MAGIC;
@@ -53,7 +54,7 @@ class LargeOutputs : public FolderTest {
   }
 };
 
-TEST_F(LargeOutputs, SpaceIsReservedAheadOnExt4AloneAndGivenBack) {
+TEST_F(LargeOutputs, SpaceIsReservedAheadOnExt4AndGivenBack) {
   const int descriptor = next_descriptor();
   Delivery delivery;
   OutputFile output(Destination("", path("out")), delivery);
@@ -62,11 +63,13 @@ TEST_F(LargeOutputs, SpaceIsReservedAheadOnExt4AloneAndGivenBack) {
   const std::string second(mib, 'y');
   output.write(first);
   output.write(second);
-  EXPECT_EQ(bytes_on_disk(file) >= 8 * mib, is_on_ext4());
+  const std::uint64_t while_open = bytes_on_disk(file);
   output.prepare();
   output.commit();
-  EXPECT_LT(bytes_on_disk(file), 6 * mib);
   EXPECT_TRUE(contents("out") == first + second);
+  if (!is_on_ext4()) return;
+  EXPECT_GE(while_open, 8 * mib);
+  EXPECT_LT(bytes_on_disk(file), 6 * mib);
 }
 
 TEST(Reservation, GrowsWithTheFileAndLeavesMostOfTheDiskToOthers) {
@@ -106,7 +109,7 @@ TEST_F(LargeOutputs, LeaveTheCacheAndAreWhole) {
     std::this_thread::sleep_for(pause);
   }
   EXPECT_EQ(has_left(), can_leave);
-  // To give space back now would be to wait for the disk. XFS reserves on its own, so only ext4 shows it.
+  // To give space back now would be to wait for the disk.
   if (is_on_ext4()) {
     EXPECT_LE(bytes_on_disk(file), (pieces + 1) * piece.size());
   }
