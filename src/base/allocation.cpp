@@ -6,6 +6,7 @@
 #include <cstring>
 #include <new>
 
+#include "base/alignment.h"
 #include "base/slabs.h"
 
 // Joins read their tables and stored rows at random, and on small pages nearly every such read also misses
@@ -31,7 +32,7 @@ bool is_piece(std::size_t bytes) {
 }
 
 std::size_t usable_bytes(std::size_t bytes) {
-  if (is_mapped(bytes)) return (bytes + huge_page_bytes - 1) & ~(huge_page_bytes - 1);
+  if (is_mapped(bytes)) return rounded_up(bytes, huge_page_bytes);
   return is_piece(bytes) ? PiecePool::piece_bytes(bytes) : bytes;
 }
 

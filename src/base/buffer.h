@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "base/alignment.h"
 #include "base/allocation.h"
 
 namespace tenon {
@@ -25,8 +26,6 @@ inline void copy_padded(char* to, const char* from, std::size_t bytes) {
     std::memcpy(to, from, bytes);
   }
 }
-
-inline constexpr std::size_t cache_line_bytes = 64;
 
 /// Another core takes up to a fifth of a microsecond to give up a line. A tight loop writes this much
 /// meanwhile.

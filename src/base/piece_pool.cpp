@@ -7,7 +7,7 @@
 namespace tenon {
 
 /// Stands before each piece and free stretch, and after the last, in a cache line of its own.
-struct alignas(PiecePool::alignment) PiecePool::Header {
+struct alignas(cache_line_bytes) PiecePool::Header {
   /// Its neighbour in memory, if it has one on that side.
   Header* before = nullptr;
   std::size_t bytes = 0;

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <span>
 
+#include "base/alignment.h"
 #include "base/function_ref.h"
 
 namespace tenon {
@@ -18,16 +19,13 @@ class PiecePool {
  public:
   static constexpr std::size_t smallest_bytes = 2048;
   static constexpr std::size_t largest_bytes = std::size_t{2} << 20;
-  static constexpr std::size_t alignment = 64;
 
   /// The size of the piece that holds so many bytes, which are between the smallest and the largest.
   static constexpr std::size_t piece_bytes(std::size_t bytes) {
-    const std::size_t step = std::bit_floor(bytes) >> step_bits;
-    return (bytes + step - 1) & ~(step - 1);
+    return rounded_up(bytes, std::bit_floor(bytes) >> step_bits);
   }
 
-  /// At least twice the smallest piece, with both ends aligned. If it starts where the last ended, they
-  /// merge.
+  /// At least twice the smallest piece, in whole cache lines. If it starts where the last ended, they merge.
   void add(std::span<char> memory);
 
   /// The size is one that `piece_bytes` gives. Returns null if no free stretch is long enough.

@@ -13,7 +13,8 @@ namespace {
 constexpr std::size_t slab_bytes = 8 * huge_page_bytes;
 
 std::size_t bytes_to_boundary(const void* place, std::size_t unit) {
-  return -reinterpret_cast<std::uintptr_t>(place) % unit;
+  const auto address = reinterpret_cast<std::uintptr_t>(place);
+  return rounded_up(address, unit) - address;
 }
 
 }  // namespace

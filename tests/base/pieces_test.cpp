@@ -1,6 +1,5 @@
 #include <gtest/gtest.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -8,13 +7,14 @@
 #include <set>
 
 #include "base/piece_pool.h"
+#include "base/residence.h"
 #include "base/slabs.h"
 
 namespace tenon {
 namespace {
 
 constexpr std::size_t kib = 1024;
-constexpr std::size_t header_bytes = PiecePool::alignment;
+constexpr std::size_t header_bytes = cache_line_bytes;
 
 class Pool : public testing::Test {
  protected:
@@ -86,7 +86,7 @@ TEST_F(Pool, KeepsPiecesApartAndEndsWhole) {
     const std::size_t least = PiecePool::smallest_bytes << (random() % 7);
     const std::size_t bytes = PiecePool::piece_bytes(least + (random() % least));
     if (void* piece = pool_.take(bytes)) {
-      ASSERT_EQ(reinterpret_cast<std::uintptr_t>(piece) % PiecePool::alignment, 0);
+      ASSERT_EQ(reinterpret_cast<std::uintptr_t>(piece) % cache_line_bytes, 0);
       std::memset(piece, step, bytes);
       held.emplace_back(std::span(static_cast<char*>(piece), bytes), static_cast<char>(step));
     } else if (!unused.empty()) {
@@ -100,12 +100,6 @@ TEST_F(Pool, KeepsPiecesApartAndEndsWhole) {
   }
   while (!held.empty()) give_back(0);
   EXPECT_EQ(free_sizes(), std::multiset{memory_.size() - (2 * header_bytes)});
-}
-
-bool is_resident(char* place) {
-  unsigned char state = 0;
-  EXPECT_EQ(mincore(place - (reinterpret_cast<std::uintptr_t>(place) % getpagesize()), 1, &state), 0);
-  return (state & 1) != 0;
 }
 
 class Pieces : public testing::Test {

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "base/limits.h"
+#include "base/residence.h"
 #include "connect/folder_test.h"
 #include "connect/output_file.h"
 
@@ -22,10 +23,9 @@ constexpr std::uint64_t step = limits::write_behind_bytes;
 
 bool is_cached(const Descriptor& file, std::uint64_t offset) {
   void* page = mmap(nullptr, 1, PROT_READ, MAP_SHARED, file.number(), static_cast<off_t>(offset));
-  unsigned char state = 0;
-  EXPECT_EQ(mincore(page, 1, &state), 0);
+  const bool resident = is_resident(static_cast<char*>(page));
   munmap(page, 1);
-  return (state & 1) != 0;
+  return resident;
 }
 
 std::uint64_t bytes_on_disk(const Descriptor& file) {
