@@ -1,5 +1,7 @@
 """--threads, on inputs that are long enough for the work within one shard to be divided too."""
 
+import json
+
 from support import ProgramTest
 
 ROWS = 600_000
@@ -17,3 +19,24 @@ class Threads(ProgramTest):
             with self.subTest(threads):
                 found = self.rows("run", "-c", query, "--threads", threads)
                 self.assertEqual(found, [{"pairs": ROWS, "xs": sum(range(ROWS)), "alike": ROWS}])
+
+    def test_the_report_names_each_stage_and_says_which_are_serial(self):
+        for name in "a.csv", "b-1.csv", "b-2.csv":
+            self.write(name, "k", *map(str, range(ROWS)))
+        query = "SELECT a.k FROM 'a.csv' a JOIN 'b-*.csv' b ON a.k = b.k"
+        self.tenon("run", "-c", query, "--threads", "4", "-o", "out.csv", "--report", "report.json")
+        stages = json.loads((self.folder / "report.json").read_text())["stages"]
+        self.assertEqual(
+            {stage["name"]: stage["serial"] for stage in stages},
+            {
+                "read a.csv": True,
+                "read b-*.csv": False,
+                "decode": False,
+                "sequence": True,
+                "gather and evaluate": False,
+                "the keyed join of a and b": True,
+                "the shards of the keyed join of a and b": False,
+                "encode": False,
+                "write": True,
+            },
+        )
