@@ -19,7 +19,7 @@ using Key = std::uint64_t;
 using RowId = std::uint64_t;
 inline constexpr RowId no_row = 0;
 
-/// Which of `shards` equal ranges of the fixed key hash holds a key.
+/// Which of `shards` equal ranges of the fixed key hash holds a key. `HashRange::find` has the inverse.
 constexpr std::size_t shard_of(Key key, std::size_t shards) { return ((mix(key) >> 32) * shards) >> 32; }
 
 enum RowFlag : std::uint8_t {

@@ -1,5 +1,7 @@
 #include "join/grouping.h"
 
+#include <algorithm>
+
 #include "base/limits.h"
 
 namespace tenon::join {
@@ -12,11 +14,9 @@ std::vector<Measure> with_length(std::vector<Measure> measures, Time length) {
 
 }  // namespace
 
-Grouping::Grouping(std::vector<Measure> measures, std::int64_t windows_per_row, std::size_t shard,
-                   std::size_t shards)
+Grouping::Grouping(std::vector<Measure> measures, std::int64_t windows_per_row, HashRange range)
     : windows_per_row_(windows_per_row),
-      shard_(shard),
-      shards_(shards),
+      range_(range),
       tape_(with_length(std::move(measures), windows_per_row - 1), {}) {}
 
 std::size_t Grouping::Pane::allocated_bytes() const {
@@ -41,13 +41,9 @@ std::span<const FoldStep> Grouping::add(const Rows& rows) {
   const auto windows_of = [&](std::size_t row) {
     return rows.windows == nullptr ? WindowRange{0, 0} : rows.windows[row];
   };
-  own_rows_.clear();
-  std::uint32_t* own = own_rows_.room(rows.keys.size());
-  for (std::uint32_t row = 0; row < rows.keys.size(); ++row) {
-    *own = row;
-    own += !windows_of(row).empty() && shard_of(rows.keys[row], shards_) == shard_ ? 1 : 0;
-  }
-  own_rows_.set_end(own);
+  range_.find(rows.keys, own_rows_);
+  own_rows_.set_end(std::remove_if(own_rows_.begin(), own_rows_.end(),
+                                   [&](std::uint32_t row) { return windows_of(row).empty(); }));
 
   steps_.resize(own_rows_.size());
   for (std::size_t i = 0; i < own_rows_.size(); ++i) {

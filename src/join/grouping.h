@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "join/hash_range.h"
 #include "join/key_table.h"
 #include "join/series.h"
 #include "join/windows.h"
@@ -36,8 +37,7 @@ class alignas(cache_line_bytes) Grouping {
   };
 
   /// The measures' lengths are of no account.
-  Grouping(std::vector<Measure> measures, std::int64_t windows_per_row, std::size_t shard,
-           std::size_t shards);
+  Grouping(std::vector<Measure> measures, std::int64_t windows_per_row, HashRange range);
 
   /// The steps that add this shard's rows, numbered by their positions. The front end must run them for every
   /// measure.
@@ -81,8 +81,7 @@ class alignas(cache_line_bytes) Grouping {
   void flush(FunctionRef<void(const Results&)> deliver);
 
   std::int64_t windows_per_row_;
-  std::size_t shard_;
-  std::size_t shards_;
+  HashRange range_;
   FoldTape tape_;
 
   /// By their first and last windows.

@@ -3,27 +3,16 @@
 
 #include "base/buffer.h"
 #include "join/families.h"
+#include "join/hash_range.h"
 
 namespace tenon::join {
 namespace {
-
-/// One of `count` equal ranges of the fixed key hash.
-struct HashRange {
-  std::size_t index = 0;
-  std::size_t count = 1;
-};
 
 /// One shard's rows of a push.
 class Share {
  public:
   Arrivals select(const Arrivals& rows, HashRange range) {
-    positions_.resize(rows.size);
-    std::uint32_t* out = positions_.data();
-    for (std::uint32_t i = 0; i < rows.size; ++i) {
-      *out = i;
-      out += shard_of(rows.keys[i], range.count) == range.index ? 1 : 0;
-    }
-    positions_.set_end(out);
+    range.find({rows.keys, rows.size}, positions_);
     return {positions_.size(),        copy(rows.rows, rows_),     copy(rows.keys, keys_),
             copy(rows.times, times_), copy(rows.stamps, stamps_), copy(rows.flags, flags_)};
   }

@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "data/row_store.h"
 #include "join/grouping.h"
+#include "join/hash_range.h"
 #include "join/saved.h"
 #include "run/aggregator.h"
 #include "run/held_watermarks.h"
@@ -82,7 +83,7 @@ class GroupStep final : public Stateful {
         keys_(context.slots().count()) {
     for (std::size_t shard = 0; shard < context.shards; ++shard) {
       shards_.push_back(std::make_unique<join::Grouping>(aggregator_.measures(), group.windows.per_row(),
-                                                         shard, context.shards));
+                                                         join::HashRange{shard, context.shards}));
     }
     if (assigns_windows(group)) window_columns_.emplace(group.windows, group.time->type, needs_, 0);
   }

@@ -3,12 +3,40 @@
 #include <map>
 #include <random>
 
+#include "join/hash_range.h"
 #include "join/key_table.h"
 #include "join/time_sorter.h"
 #include "join/windows.h"
 
 namespace tenon::join {
 namespace {
+
+Key key_with_hash(std::uint64_t hash) {
+  const std::uint64_t word = hash * 0xCFEE444D8B59A89B;
+  const Key key = (word ^ (word >> 32)) * 0xF1DE83E19937733D;
+  EXPECT_EQ(mix(key), hash);
+  return key;
+}
+
+TEST(HashRange, FindsTheKeysOfItsShardUpToBothEnds) {
+  Buffer<std::uint32_t> found;
+  for (std::size_t count = 1; count <= 33; ++count) {
+    std::vector<Key> keys;
+    for (std::uint64_t border = 0; border < count; ++border) {
+      const std::uint64_t top = (border << 32) / count;
+      for (const std::uint64_t hash : {top << 32, (top + 1) << 32})
+        keys.insert(keys.end(), {key_with_hash(hash), key_with_hash(hash - 1)});
+    }
+    for (std::size_t index = 0; index < count; ++index) {
+      std::vector<std::uint32_t> expected;
+      for (std::uint32_t i = 0; i < keys.size(); ++i) {
+        if (shard_of(keys[i], count) == index) expected.push_back(i);
+      }
+      HashRange{index, count}.find(keys, found);
+      EXPECT_EQ(std::vector(found.begin(), found.end()), expected) << index << " of " << count;
+    }
+  }
+}
 
 TEST(KeyTable, AgreesWithAMapThroughInsertionsAndErasures) {
   std::mt19937 dice(1);

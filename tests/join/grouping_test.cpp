@@ -16,7 +16,7 @@ using Groups = std::map<std::pair<std::int64_t, Key>, RowLists::List>;
 /// One shard with its accumulators.
 struct Shard {
   Shard(FoldMethod method, const Windows& windows, std::size_t shard, std::size_t shards)
-      : grouping({{.method = method}}, windows.per_row(), shard, shards) {}
+      : grouping({{.method = method}}, windows.per_row(), {shard, shards}) {}
 
   void add(RowId row, Key key, WindowRange windows) {
     const std::span<const FoldStep> added = grouping.add({{&key, 1}, &windows, row});
