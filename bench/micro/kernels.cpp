@@ -46,7 +46,7 @@ InputState state_before(std::size_t row, bool is_timed) {
 
 class CountingHost final : public Host {
  public:
-  void deliver(Results chunk) override { results += chunk.size(); }
+  void deliver(Results& chunk) override { results += chunk.size(); }
   void test(std::span<const RowId> rows, std::span<const RowId> /*right_rows*/,
             std::uint8_t* holds) override {
     std::fill_n(holds, rows.size(), 1);

@@ -27,6 +27,9 @@ inline void copy_padded(char* to, const char* from, std::size_t bytes) {
   }
 }
 
+/// How many rows ahead a loop asks for what it will need: enough to cover the latency of memory.
+inline constexpr std::size_t prefetch_distance = 16;
+
 /// Another core takes up to a fifth of a microsecond to give up a line. A tight loop writes this much
 /// meanwhile.
 inline constexpr std::size_t write_ahead_bytes = 1024;

@@ -31,7 +31,9 @@ class Emitter {
     if (results_.size() == 0) return;
     emitted_ += results_.size();
     const std::size_t expected = results_.size();
-    host_.deliver(std::exchange(results_, {}));
+    host_.deliver(results_);
+    results_.clear();
+    // In case the host took them.
     for (Buffer<RowId>& rows : results_.rows) rows.reserve(expected);
   }
 

@@ -273,7 +273,7 @@ class GraceKernel final : public Kernel, private Host, private Observer {
     while (!least_times_.empty() && least_times_.front().first < front_) least_times_.pop_front();
   }
 
-  void deliver(Results results) override {
+  void deliver(Results& results) override {
     for (std::size_t i = 0; i < results.size(); ++i)
       at(results.rows[left][i]).partners.push_back(results.rows[right][i]);
   }

@@ -4,13 +4,18 @@
 
 namespace tenon::join {
 
-void Results::append(Results more) {
+void Results::append(Results& more) {
   if (size() == 0) {
     *this = std::move(more);
     return;
   }
   for (const Side side : both_sides) rows[side].append(more.rows[side]);
   windows.append(more.windows);
+}
+
+void Results::clear() {
+  for (Buffer<RowId>& side : rows) side.clear();
+  windows.clear();
 }
 
 std::unique_ptr<Kernel> make_kernel(const Setup& setup) {

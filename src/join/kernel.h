@@ -24,7 +24,9 @@ struct Results {
   Buffer<std::int64_t> windows;
 
   std::size_t size() const { return rows[left].size(); }
-  void append(Results more);
+  /// It may take the other's buffers.
+  void append(Results& more);
+  void clear();
 };
 
 /// What a kernel asks of its front end. The shards of a kernel may ask at the same time.
@@ -33,7 +35,8 @@ class Host {
   virtual ~Host() = default;
 
   /// Called as soon as a chunk is full, so a key with a million partners needs no more memory than any other.
-  virtual void deliver(Results results) = 0;
+  /// It may take the buffers. If it leaves them, they are filled again.
+  virtual void deliver(Results& results) = 0;
   /// Writes for each pair whether the rest of ON holds.
   virtual void test(std::span<const RowId> left_rows, std::span<const RowId> right_rows,
                     std::uint8_t* holds) = 0;

@@ -12,9 +12,6 @@
 
 namespace tenon::join {
 
-/// How many rows ahead a loop asks for what it will need: enough to cover the latency of memory.
-inline constexpr std::size_t prefetch_distance = 16;
-
 /// A map from key words to small plain values, by linear probing. A pointer to a value lasts until the next
 /// insertion or erasure.
 template <class Value>

@@ -24,6 +24,15 @@ struct Turn {
 
 constexpr RowId unanswered = ~RowId{0};
 
+/// The turns by ticket, by value, so that a loop which writes row ids need not load the queue's members
+/// again.
+struct Ring {
+  Turn* turns;
+  std::size_t mask;
+
+  Turn& operator[](Ticket ticket) const { return turns[ticket & mask]; }
+};
+
 /// The least time among the left rows from the stretch before it up to `end`.
 struct Stretch {
   Ticket end;
@@ -52,7 +61,11 @@ class OrderedKernel final : public Kernel, private Host, private Observer {
     reserve(end_ + rows.size);
     tickets_.resize(rows.size);
     std::iota(tickets_.begin(), tickets_.end(), end_);
-    for (std::size_t i = 0; i < rows.size; ++i) turn(end_ + i) = {rows.rows[i], unanswered};
+    const Ring turns = ring();
+    for (std::size_t i = 0, end = end_, count = rows.size; i < count; ++i) {
+      prefetch_to_write(&turns[end + i]);
+      turns[end + i] = {rows.rows[i], unanswered};
+    }
     end_ += rows.size;
     note_least_time(rows.times == nullptr ? start_of_time : least_time(rows));
     Arrivals ticketed = rows;
@@ -147,7 +160,8 @@ class OrderedKernel final : public Kernel, private Host, private Observer {
       unordered_from_ = std::min(unordered_from_, end_);
   }
 
-  Turn& turn(Ticket ticket) { return turns_[ticket & (turns_.size() - 1)]; }
+  Ring ring() { return {turns_.data(), turns_.size() - 1}; }
+  Turn& turn(Ticket ticket) { return ring()[ticket]; }
 
   void reserve(Ticket end) {
     if (end - front_ <= turns_.size()) return;
@@ -186,13 +200,14 @@ class OrderedKernel final : public Kernel, private Host, private Observer {
     RowId* const rights = results.rows[right].room(most);
     const std::array<bool, 2> is_given = {rules_.type.unmatched[left], rules_.type.pairs};
     const bool hides_partners = rules_.type.first_pair_only;
-    const Turn* const turns = turns_.data();
-    const std::size_t mask = turns_.size() - 1;
+    const Ring turns = ring();
     std::size_t taken = 0;
     std::size_t given = 0;
     for (const Ticket front = front_; taken < most; ++taken) {
-      const Turn next = turns[(front + taken) & mask];
+      const Turn next = turns[front + taken];
       if (next.partner == unanswered) break;
+      prefetch_to_write(lefts + given);
+      prefetch_to_write(rights + given);
       lefts[given] = next.row;
       rights[given] = hides_partners ? no_row : next.partner;
       given += is_given[next.partner != no_row ? 1 : 0] && next.row != no_row ? 1 : 0;
@@ -213,12 +228,18 @@ class OrderedKernel final : public Kernel, private Host, private Observer {
     while (!stretches_.empty() && stretches_.front().end <= front_) stretches_.pop_front();
   }
 
-  void deliver(Results results) override {
-    for (std::size_t i = 0; i < results.size(); ++i)
-      turn(results.rows[left][i]).partner = results.rows[right][i];
+  void deliver(Results& results) override {
+    const Ring turns = ring();
+    const std::span<const Ticket> tickets = results.rows[left];
+    const RowId* const partners = results.rows[right].data();
+    for (std::size_t i = 0; i < tickets.size(); ++i) {
+      if (i + prefetch_distance < tickets.size())
+        prefetch_to_write(&turns[tickets[i + prefetch_distance]], 0);
+      turns[tickets[i]].partner = partners[i];
+    }
     if (unordered_from_ >= end_) return;
     const std::lock_guard lock(mutex_);
-    for (const Ticket ticket : results.rows[left]) {
+    for (const Ticket ticket : tickets) {
       if (ticket >= unordered_from_) out_of_turn_.push_back(ticket);
     }
   }

@@ -195,7 +195,7 @@ class JoinNode final : public Node, private join::Host {
     }
   }
 
-  void deliver(join::Results results) override {
+  void deliver(join::Results& results) override {
     Pair* const pairs = results_.data<Pair>();
     for (std::size_t first = 0; first < results.size(); first += chunk_items) {
       const std::size_t count = std::min(chunk_items, results.size() - first);

@@ -14,7 +14,7 @@ bool KeyWords::number(const ItemBuffer& keys, join::Key* words, std::uint8_t* fl
   static_assert(join::null_key == 1);
   const bool has_null = type_.digest(keys.data<void>(), keys.size(), seed_, words, flags);
   for (std::size_t i = 0; is_numbered_ && i < keys.size(); ++i) {
-    if (i + join::prefetch_distance < keys.size()) by_hash_.prefetch(words[i + join::prefetch_distance]);
+    if (i + prefetch_distance < keys.size()) by_hash_.prefetch(words[i + prefetch_distance]);
     words[i] = find_or_add(keys.items()[i], words[i]);
   }
   return has_null;

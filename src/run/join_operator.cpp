@@ -297,12 +297,12 @@ class JoinOperator final : public Stateful, private join::Host {
     if (left_over_.size() > 0) emit(std::exchange(left_over_, {}));
   }
 
-  void deliver(join::Results results) override {
+  void deliver(join::Results& results) override {
     if (!is_flushing_) {
       emit(std::move(results));
       return;
     }
-    left_over_.append(std::move(results));
+    left_over_.append(results);
     if (left_over_.size() >= limits::chunk_rows) emit(std::exchange(left_over_, {}));
   }
 

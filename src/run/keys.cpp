@@ -197,7 +197,7 @@ void KeyDictionary::Shard::drop_unheld(std::span<const std::uint8_t> is_held) {
   log_.resize(end);
   offsets_.clear();
   for (std::size_t i = 0; i < kept.size(); ++i) {
-    if (i + join::prefetch_distance < kept.size()) offsets_.prefetch(kept[i + join::prefetch_distance].hash);
+    if (i + prefetch_distance < kept.size()) offsets_.prefetch(kept[i + prefetch_distance].hash);
     std::uint64_t probe = kept[i].hash;
     while (offsets_.find(probe) != nullptr) ++probe;
     *offsets_.insert(probe).first = kept[i].offset;

@@ -89,7 +89,7 @@ class Harness final : public Host, public Observer {
   std::vector<RowId> duplicates;
 
  private:
-  void deliver(Results chunk) override {
+  void deliver(Results& chunk) override {
     largest_chunk = std::max(largest_chunk, chunk.size());
     for (std::size_t i = 0; i < chunk.size(); ++i) {
       results.emplace_back(chunk.rows[left][i], chunk.rows[right][i],
