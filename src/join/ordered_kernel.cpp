@@ -26,11 +26,16 @@ constexpr RowId unanswered = ~RowId{0};
 
 /// The turns by ticket, by value, so that a loop which writes row ids need not load the queue's members
 /// again.
-struct Ring {
-  Turn* turns;
-  std::size_t mask;
+class Ring {
+ public:
+  /// The size is a power of two.
+  explicit Ring(Buffer<Turn>& turns) : turns_(turns.data()), mask_(turns.size() - 1) {}
 
-  Turn& operator[](Ticket ticket) const { return turns[ticket & mask]; }
+  Turn& operator[](Ticket ticket) const { return turns_[ticket & mask_]; }
+
+ private:
+  Turn* turns_;
+  std::size_t mask_;
 };
 
 /// The least time among the left rows from the stretch before it up to `end`.
@@ -61,7 +66,7 @@ class OrderedKernel final : public Kernel, private Host, private Observer {
     reserve(end_ + rows.size);
     tickets_.resize(rows.size);
     std::iota(tickets_.begin(), tickets_.end(), end_);
-    const Ring turns = ring();
+    const Ring turns(turns_);
     for (std::size_t i = 0, end = end_, count = rows.size; i < count; ++i) {
       prefetch_to_write(&turns[end + i]);
       turns[end + i] = {rows.rows[i], unanswered};
@@ -160,13 +165,13 @@ class OrderedKernel final : public Kernel, private Host, private Observer {
       unordered_from_ = std::min(unordered_from_, end_);
   }
 
-  Ring ring() { return {turns_.data(), turns_.size() - 1}; }
-  Turn& turn(Ticket ticket) { return ring()[ticket]; }
+  Turn& turn(Ticket ticket) { return Ring(turns_)[ticket]; }
 
   void reserve(Ticket end) {
     if (end - front_ <= turns_.size()) return;
     Buffer<Turn> larger(std::bit_ceil(end - front_));
-    for (Ticket ticket = front_; ticket < end_; ++ticket) larger[ticket & (larger.size() - 1)] = turn(ticket);
+    const Ring moved(larger);
+    for (Ticket ticket = front_; ticket < end_; ++ticket) moved[ticket] = turn(ticket);
     turns_ = std::move(larger);
   }
 
@@ -200,7 +205,7 @@ class OrderedKernel final : public Kernel, private Host, private Observer {
     RowId* const rights = results.rows[right].room(most);
     const std::array<bool, 2> is_given = {rules_.type.unmatched[left], rules_.type.pairs};
     const bool hides_partners = rules_.type.first_pair_only;
-    const Ring turns = ring();
+    const Ring turns(turns_);
     std::size_t taken = 0;
     std::size_t given = 0;
     for (const Ticket front = front_; taken < most; ++taken) {
@@ -229,7 +234,7 @@ class OrderedKernel final : public Kernel, private Host, private Observer {
   }
 
   void deliver(Results& results) override {
-    const Ring turns = ring();
+    const Ring turns(turns_);
     const std::span<const Ticket> tickets = results.rows[left];
     const RowId* const partners = results.rows[right].data();
     for (std::size_t i = 0; i < tickets.size(); ++i) {
