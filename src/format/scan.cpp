@@ -4,10 +4,12 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <numeric>
 
-// Highway compiles this file once for each instruction set. Those left out would add build time and no speed.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_AVX3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+// Highway compiles this file once for each instruction set. Those left out would add build time and no speed:
+// AVX-512 pays only from the generation on that can compress bytes, which Highway calls AVX3_DL.
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#define HWY_WANT_AVX3_DL
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "format/scan.cpp"
 #include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle)
@@ -28,7 +30,7 @@ constexpr hn::CappedTag<std::uint8_t, word_bytes> bytes_tag;
 
 HWY_INLINE std::size_t count_of(Mask mask) { return static_cast<std::size_t>(std::popcount(mask)); }
 HWY_INLINE std::size_t first_of(Mask mask) {
-#if HWY_TARGET == HWY_AVX2
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3_DL
   return _tzcnt_u64(mask);  // For the standard function the compiler adds a branch on zero.
 #else
   return static_cast<std::size_t>(std::countr_zero(mask));
@@ -120,7 +122,7 @@ HWY_INLINE Quoted find_quoted(const Word& word, Mask separators, const Dialect& 
 }
 
 /// Writes the places in whole groups, so that their count is seldom a branch.
-template <std::size_t group = 8>
+template <std::size_t group>
 HWY_INLINE std::uint32_t* write_places(Mask mask, std::size_t base, std::uint32_t* out) {
   std::uint32_t* const end = out + count_of(mask);
   do {
@@ -132,6 +134,32 @@ HWY_INLINE std::uint32_t* write_places(Mask mask, std::size_t base, std::uint32_
     out += group;
   } while (mask != 0);
   return end;
+}
+
+/// The same for fields, of which a word has many.
+HWY_INLINE std::uint32_t* write_field_places(Mask mask, std::size_t base, std::uint32_t* out) {
+#if HWY_TARGET == HWY_AVX3_DL
+  constexpr hn::ScalableTag<std::uint32_t> places_tag;
+  constexpr hn::Rebind<std::uint8_t, decltype(places_tag)> group_tag;
+  constexpr std::size_t group = hn::MaxLanes(places_tag);
+  static constexpr auto byte_places = [] {
+    std::array<std::uint8_t, word_bytes> places{};
+    std::iota(places.begin(), places.end(), 0);
+    return places;
+  }();
+  std::uint32_t* const end = out + count_of(mask);
+  do {
+    const __m512i found = _mm512_maskz_compress_epi8(mask, hn::LoadU(bytes_tag, byte_places.data()).raw);
+    const auto first =
+        hn::PromoteTo(places_tag, hn::VFromD<decltype(group_tag)>{_mm512_castsi512_si128(found)});
+    hn::StoreU(first + hn::Set(places_tag, static_cast<std::uint32_t>(base)), places_tag, out);
+    out += group;
+    mask = _pdep_u64(~Mask{0} << group, mask);
+  } while (mask != 0);
+  return end;
+#else
+  return write_places<8>(mask, base, out);
+#endif
 }
 
 /// For each line end, the count of fields up to it. As above, in twos.
@@ -172,7 +200,7 @@ HWY_NOINLINE std::size_t index_plain_words(const char* text, std::size_t at, std
     const Mask line_ends = find(text + at, '\n');
     const Mask field_ends = find(text + at, separator) | line_ends;
     records = write_counts(line_ends, field_ends, fields, records);
-    ends = write_places(field_ends, at, ends);
+    ends = write_field_places(field_ends, at, ends);
     fields += count_of(field_ends);
   }
   index.ends.set_end(ends);
@@ -221,7 +249,7 @@ void index_words(std::string_view text, Dialect dialect, FieldIndex& index) {
   Mask doubled = 0;
   Mask text_after = 0;
   for (std::size_t stretch = 0; stretch < text.size(); stretch += stretch_bytes) {
-    index.ends.room(stretch_bytes + 8);
+    index.ends.room(stretch_bytes + 16);
     index.records.room(stretch_bytes + 2);
     const std::size_t stop = std::min(stretch + stretch_bytes, text.size());
     std::size_t at = stretch;
@@ -248,7 +276,7 @@ void index_words(std::string_view text, Dialect dialect, FieldIndex& index) {
       }
       const auto fields = static_cast<std::size_t>(ends - first_end);
       records = write_counts(word.line_ends & field_ends, field_ends, fields, records);
-      ends = write_places(field_ends, at, ends);
+      ends = write_field_places(field_ends, at, ends);
     }
     index.ends.set_end(ends);
     index.records.set_end(records);
@@ -280,6 +308,25 @@ bool all_ascii(std::string_view text) {
          std::all_of(bytes + at, bytes + text.size(), [](std::uint8_t byte) { return byte < 0x80; });
 }
 
+FieldIndex field_index(std::string_view text, const Dialect& dialect) {
+  FieldIndex index;
+  index.ends.reserve(text.size() / 8);
+  index.records.reserve(text.size() / 32);
+  index.ends.push_back(~std::uint32_t{0});
+  index_words(text, dialect, index);
+  return index;
+}
+
+Buffer<std::uint32_t> line_index(std::string_view text, const Dialect& dialect) {
+  Buffer<std::uint32_t> ends;
+  ends.reserve((text.size() / 32) + stretch_bytes);
+  ends.push_back(~std::uint32_t{0});
+  index_line_ends(text, dialect.lone_cr, ends);
+  return ends;
+}
+
+constexpr Scanner scanner = {search_words, field_index, line_index, all_ascii};
+
 }  // namespace
 }  // namespace tenon::format::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -288,57 +335,44 @@ HWY_AFTER_NAMESPACE();
 namespace tenon::format {
 namespace {
 
-struct Loops {
-  decltype(&HWY_NAMESPACE::search_words) search_words;
-  decltype(&HWY_NAMESPACE::index_words) index_words;
-  decltype(&HWY_NAMESPACE::index_line_ends) index_line_ends;
-  decltype(&HWY_NAMESPACE::all_ascii) all_ascii;
-};
-
-// Highway's own dispatch is in its shared library, which spends 5 ms on timing a clock whenever it is loaded.
-Loops widest_loops() {
-#if HWY_TARGETS & HWY_AVX2
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
-    return {N_AVX2::search_words, N_AVX2::index_words, N_AVX2::index_line_ends, N_AVX2::all_ascii};
-  }
-#endif
-#if HWY_TARGETS & HWY_SSE4
-  if (__builtin_cpu_supports("sse4.2"))
-    return {N_SSE4::search_words, N_SSE4::index_words, N_SSE4::index_line_ends, N_SSE4::all_ascii};
-#endif
-  return {HWY_NAMESPACE::search_words, HWY_NAMESPACE::index_words, HWY_NAMESPACE::index_line_ends,
-          HWY_NAMESPACE::all_ascii};
-}
-
-const Loops& loops() {
-  static const Loops widest = widest_loops();
-  return widest;
+const Scanner& widest() {
+  static const Scanner scanner = usable_scanners().back();
+  return scanner;
 }
 
 }  // namespace
 
+// Highway's own dispatch is in its shared library, which spends 5 ms on timing a clock whenever it is loaded.
+std::vector<Scanner> usable_scanners() {
+  std::vector<Scanner> scanners = {HWY_NAMESPACE::scanner};
+#if HWY_TARGETS & HWY_SSE4
+  if (__builtin_cpu_supports("sse4.2")) scanners.push_back(N_SSE4::scanner);
+#endif
+#if HWY_TARGETS & HWY_AVX2
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) scanners.push_back(N_AVX2::scanner);
+#endif
+#if HWY_TARGETS & HWY_AVX3_DL
+  if (__builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vpopcntdq") &&
+      __builtin_cpu_supports("bmi2")) {
+    scanners.push_back(N_AVX3_DL::scanner);
+  }
+#endif
+  return scanners;
+}
+
 void search_records(std::string_view text, const Dialect& dialect, RecordSearch& search) {
-  loops().search_words(text, dialect, search);
+  widest().search_records(text, dialect, search);
 }
 
 FieldIndex index_fields(std::string_view text, const Dialect& dialect) {
-  FieldIndex index;
-  index.ends.reserve(text.size() / 8);
-  index.records.reserve(text.size() / 32);
-  index.ends.push_back(~std::uint32_t{0});
-  loops().index_words(text, dialect, index);
-  return index;
+  return widest().index_fields(text, dialect);
 }
 
 Buffer<std::uint32_t> index_lines(std::string_view text, const Dialect& dialect) {
-  Buffer<std::uint32_t> ends;
-  ends.reserve((text.size() / 32) + HWY_NAMESPACE::stretch_bytes);
-  ends.push_back(~std::uint32_t{0});
-  loops().index_line_ends(text, dialect.lone_cr, ends);
-  return ends;
+  return widest().index_lines(text, dialect);
 }
 
-bool is_ascii(std::string_view text) { return loops().all_ascii(text); }
+bool is_ascii(std::string_view text) { return widest().is_ascii(text); }
 
 }  // namespace tenon::format
 #endif

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "base/buffer.h"
 
@@ -66,5 +67,16 @@ inline std::uint32_t without_cr(const char* text, std::uint32_t begin, std::uint
 }
 
 bool is_ascii(std::string_view text);
+
+/// The functions above, for one instruction set.
+struct Scanner {
+  void (*search_records)(std::string_view text, Dialect dialect, RecordSearch& search);
+  FieldIndex (*index_fields)(std::string_view text, const Dialect& dialect);
+  Buffer<std::uint32_t> (*index_lines)(std::string_view text, const Dialect& dialect);
+  bool (*is_ascii)(std::string_view text);
+};
+
+/// Those that this machine can run. The last has the widest vectors, and is the one in use.
+std::vector<Scanner> usable_scanners();
 
 }  // namespace tenon::format
