@@ -46,6 +46,12 @@ inline void prefetch_to_write(const void* place, std::size_t bytes_ahead = write
 #endif
 }
 
+/// The same for a loop that is about to write so many bytes, and whose steps are too short to ask as they go.
+inline void prefetch_stretch_to_write(const void* place, std::size_t bytes) {
+  for (std::size_t at = 0; at < std::min(bytes, 4 * write_ahead_bytes); at += cache_line_bytes)
+    prefetch_to_write(place, write_ahead_bytes + at);
+}
+
 /// A vector for hot loops: it does not initialise what it adds, and once allocated it ends in padding.
 template <class T>
   requires std::is_trivially_copyable_v<T>
@@ -124,6 +130,11 @@ class Buffer {
   T* room(std::size_t count) {
     reserve(size_ + count);
     return end();
+  }
+  /// One more place, for which there must be room.
+  T* add_in_room() {
+    assert(size_ < capacity_);
+    return data() + size_++;
   }
   void set_end(const T* new_end) {
     size_ = static_cast<std::size_t>(new_end - data());

@@ -129,10 +129,19 @@ class AsofKernel final : public BasicKernel {
     }
   }
 
+  /// Puts the first rows in the sorter, as far as none of them can be late or has a flag. Returns how many.
+  [[gnu::noinline]] std::size_t sort_ordinary(const Arrivals& rows, Time watermark, Time lag, RowId tag) {
+    if (rows.flags != nullptr || rows.stamps != nullptr) return 0;
+    return sorter_.add_until_before(shifted(watermark, lag), rows.size, [rows, lag, tag](std::size_t i) {
+      return SortedRow{rows.times[i] + lag, rows.keys[i], rows.rows[i] | tag};
+    });
+  }
+
   void push_left(const Arrivals& rows) {
     ledger_.count_arrivals(left, rows.size);
     const Time floor = frontier_.floor(left);
-    for (std::size_t i = 0; i < rows.size; ++i) {
+    std::size_t i = sort_ordinary(rows, floor, 0, left_bit);
+    for (sorted_lefts_ += i; i < rows.size; ++i) {
       const bool is_late = (rows.flag(i) & null_time) == 0 && rows.times[i] < rows.stamp(i, floor);
       if (is_late) [[unlikely]] {
         turn_away_late(left, rows.rows[i], rows.times[i]);
@@ -148,7 +157,8 @@ class AsofKernel final : public BasicKernel {
   void push_right(const Arrivals& rows) {
     const Time watermark = frontier_[right].watermark;
     std::size_t deletions = 0;
-    for (std::size_t i = 0; i < rows.size; ++i) {
+    std::size_t i = watermark == start_of_time ? 0 : sort_ordinary(rows, watermark, keys_.lag(), 0);
+    for (; i < rows.size; ++i) {
       SortedRow row{rows.times[i] + keys_.lag(), rows.keys[i], rows.rows[i]};
       const std::uint8_t flags = rows.flag(i);
       if (const Time stamp = rows.stamp(i, watermark); flags != 0 || rows.times[i] < stamp) [[unlikely]] {
@@ -192,12 +202,14 @@ class AsofKernel final : public BasicKernel {
     const Time answer_before = looks_back ? known_before_ : start_of_time;
     const bool is_plain =
         limit <= std::min(replace_until, answer_before) && ledger_.observer() == nullptr && !asof_.real_times;
-    sorter_.take_before(limit, [&](std::span<const SortedRow> rows) {
-      for (std::size_t i = 0; i < std::min(rows.size(), prefetch_distance); ++i)
-        keys_.slots().prefetch(rows[i].key);
+    const auto sweep_tile = [&](std::span<const SortedRow> rows) {
+      KeyTable<Slot>& table = keys_.slots();
+      KeyTable<Slot>::FewValues slots;
+      table.find_likely(rows, &SortedRow::key, slots);
+      const std::size_t capacity = table.capacity();
       for (std::size_t i = 0; i < rows.size(); ++i) {
-        if (is_plain && (i += sweep_slots(rows.subspan(i))) == rows.size()) break;
-        if (i + prefetch_distance < rows.size()) keys_.slots().prefetch(rows[i + prefetch_distance].key);
+        const bool may_take_slots = is_plain && slots[i] != nullptr && table.capacity() == capacity;
+        if (may_take_slots && (i += sweep_slots(rows.subspan(i), &slots[i])) == rows.size()) break;
         const SortedRow& row = rows[i];
         sorted_lefts_ -= row.is_left() ? 1 : 0;
         if (!row.is_left()) {
@@ -208,50 +220,54 @@ class AsofKernel final : public BasicKernel {
           keys_.wait(row.key, {row.time, row.row(), !has_been_live_});
         }
       }
+    };
+    sorter_.take_before(limit, [&](std::span<const SortedRow> rows) {
+      constexpr std::size_t tile_rows = std::tuple_size_v<KeyTable<Slot>::FewValues>;
+      for (std::size_t first = 0; first < rows.size(); first += tile_rows)
+        sweep_tile(rows.subspan(first, std::min(tile_rows, rows.size() - first)));
     });
   }
 
   /// What `take_version` and `look_back` do, for as long as each row finds a version in its key's slot. It
   /// does not branch on the side, which can't be predicted. Returns how many rows it took.
-  std::size_t sweep_slots(std::span<const SortedRow> rows) {
-    rows = rows.first(std::min(rows.size(), limits::chunk_rows));
+  [[gnu::noinline]] std::size_t sweep_slots(std::span<const SortedRow> rows, Slot* const* slots) {
     Results& results = emitter_.results();
     RowId* const lefts = results.rows[left].room(rows.size());
     RowId* const rights = results.rows[right].room(rows.size());
-    const auto slots = keys_.slots().finder();
     const Time lag = keys_.lag();
     const auto oldest = static_cast<std::uint64_t>(asof_.tolerance.value_or(end_of_time));
+    // A left row is written here, in place of the version.
+    Slot spare{};
     std::size_t pairs = 0;
-    std::array<std::uint64_t, 2> counted{};  // Versions that were replaced unmatched, and that first matched.
+    std::uint64_t uncounted = 0;
+    std::uint64_t first_matches = 0;
     std::size_t i = 0;
     for (; i < rows.size(); ++i) {
-      if (i + prefetch_distance < rows.size()) slots.prefetch(rows[i + prefetch_distance].key);
-      const SortedRow row = rows[i];
-      const std::uint64_t is_left = row.tagged_row >> 63;
-      const std::uint64_t keep = 0 - is_left;
-      Slot* slot = slots.find(row.key);
+      const Time time = rows[i].time;
+      const RowId tagged_row = rows[i].tagged_row;
+      Slot* const slot = slots[i];
       // A slot that has a series has no row.
-      if (slot == nullptr || slot->row == no_row || row.tagged_row == no_row || slot->time + lag > row.time)
-        break;
-      if (((static_cast<std::uint64_t>(row.time) - static_cast<std::uint64_t>(slot->time)) & keep) > oldest)
-        break;
-      lefts[pairs] = row.row();
+      if (slot == nullptr || slot->row == no_row || tagged_row == no_row || slot->time + lag > time) break;
+      const std::uint64_t is_left = tagged_row >> 63;
+      const std::uint64_t age = static_cast<std::uint64_t>(time) - static_cast<std::uint64_t>(slot->time);
+      if (age * is_left > oldest) break;
+      lefts[pairs] = tagged_row & ~left_bit;
       rights[pairs] = slot->row;
       pairs += is_left;
       const std::uint64_t is_new = slot->is_counted ? 0 : 1;
-      counted[0] += is_new & ~keep;
-      counted[1] += is_new & keep;
-      slot->time = static_cast<Time>((static_cast<std::uint64_t>(slot->time) & keep) |
-                                     (static_cast<std::uint64_t>(row.time - lag) & ~keep));
-      slot->row = (slot->row & keep) | (row.tagged_row & ~keep);
+      uncounted += is_new;
+      first_matches += is_new & is_left;
       slot->is_counted = is_left != 0;
+      Slot* const replaced = std::array{slot, &spare}[is_left];
+      replaced->time = time - lag;
+      replaced->row = tagged_row;
     }
     results.rows[left].set_end(lefts + pairs);
     results.rows[right].set_end(rights + pairs);
     sorted_lefts_ -= pairs;
     ledger_[left].matched += pairs;
-    ledger_[right].unmatched += counted[0];
-    ledger_[right].matched += counted[1];
+    ledger_[right].unmatched += uncounted - first_matches;
+    ledger_[right].matched += first_matches;
     emitter_.flush_if_full();
     return i;
   }

@@ -13,7 +13,7 @@
 namespace tenon::join {
 
 /// A map from key words to small plain values, by linear probing. A pointer to a value lasts until the next
-/// insertion or erasure.
+/// erasure, or until an insertion changes the capacity.
 template <class Value>
 class KeyTable {
   struct Slot {
@@ -22,12 +22,15 @@ class KeyTable {
   };
 
  public:
+  using FewValues = std::array<Value*, 128>;
+
   KeyTable() : KeyTable(0) {}
   explicit KeyTable(std::size_t expected_keys) {
     allocate(std::bit_ceil(std::max(2 * expected_keys, smallest_capacity)));
   }
 
   std::size_t size() const { return size_; }
+  std::size_t capacity() const { return slots_.size(); }
   std::size_t allocated_bytes() const { return slots_.allocated_bytes(); }
 
   /// Lookups by value, so that a loop keeps all that they need in registers. It lasts as long as a pointer
@@ -42,19 +45,21 @@ class KeyTable {
           table_(table) {}
 
     // Unless it is inlined at once, g++ finds that it has no effect and drops the call.
-    [[gnu::always_inline]] void prefetch(Key key) const { __builtin_prefetch(slots_ + home(key)); }
+    [[gnu::always_inline]] void prefetch(Key key) const { prefetch_home(home(key)); }
+    [[gnu::always_inline]] void prefetch_home(std::size_t at) const { __builtin_prefetch(slots_ + at); }
 
-    Value* find(Key key) const {
+    Value* find(Key key) const { return find(key, home(key)); }
+    Value* find(Key key, std::size_t home) const {
       if (key == vacant) [[unlikely]] {
         return table_.has_vacant_key_ ? &table_.vacant_key_value_ : nullptr;
       }
-      Slot& slot = slots_[probe(key)];
+      Slot& slot = slots_[probe(key, home)];
       return slot.key == key ? &slot.value : nullptr;
     }
 
     std::size_t home(Key key) const { return mix(key ^ seed_) >> shift_; }
-    std::size_t probe(Key key) const {
-      std::size_t at = home(key);
+    std::size_t probe(Key key) const { return probe(key, home(key)); }
+    std::size_t probe(Key key, std::size_t at) const {
       while (slots_[at].key != key && slots_[at].key != vacant) at = (at + 1) & mask_;
       return at;
     }
@@ -105,6 +110,15 @@ class KeyTable {
         }
       }
     }
+  }
+
+  /// The same for a few items, most of whose keys are there. It takes half the instructions, but branches.
+  template <class Item>
+  [[gnu::noinline]] void find_likely(std::span<const Item> items, Key Item::* key, FewValues& values) {
+    std::array<std::size_t, std::tuple_size_v<FewValues>> homes;
+    const Finder table = finder();
+    for (std::size_t i = 0; i < items.size(); ++i) table.prefetch_home(homes[i] = table.home(items[i].*key));
+    for (std::size_t i = 0; i < items.size(); ++i) values[i] = table.find(items[i].*key, homes[i]);
   }
 
   /// The key's value, and whether it has just been made, as `Value{}`.

@@ -61,9 +61,10 @@ void sort_by_time(std::span<Item> items, Item* out) {
   }
   Time least = end_of_time;
   Time greatest = start_of_time;
-  for (const Item& item : items) {
-    least = std::min(least, time_of(item));
-    greatest = std::max(greatest, time_of(item));
+  // From both ends, as each step waits for the one before.
+  for (std::size_t front = 0, back = items.size() - 1; front <= back; ++front, --back) {
+    least = std::min(least, std::min(time_of(items[front]), time_of(items[back])));
+    greatest = std::max(greatest, std::max(time_of(items[front]), time_of(items[back])));
   }
   const auto offset = [least](Time time) {
     return static_cast<std::uint64_t>(time) - static_cast<std::uint64_t>(least);
@@ -79,9 +80,12 @@ void sort_by_time(std::span<Item> items, Item* out) {
   std::fill_n(next.begin(), buckets, 0);
   for (const Item& item : items) ++next[bucket(item)];
   std::uint32_t total = 0;
+#pragma GCC unroll 4
   for (std::size_t i = 0; i < buckets; ++i) total += std::exchange(next[i], total);
   for (const Item& item : items) out[next[bucket(item)]++] = item;
-  if (shift == 0 || std::ranges::is_sorted(sorted, goes_before<Item>)) return;
+  // Items of one time share their top bits, so those that yield are behind the others by now.
+  if (shift == 0 || std::ranges::is_sorted(sorted, {}, [](const Item& item) { return time_of(item); }))
+    return;
 
   for (std::size_t i = 1, begin = 0; i < buckets; begin = next[i], i += 2) {
     const std::size_t count = next[i] - begin;

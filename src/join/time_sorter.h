@@ -27,6 +27,22 @@ class TimeSorter {
     ++size_;
   }
 
+  /// Adds `item_at(0)` and the next, `count` in all, but stops at one whose time is before `least`, or before
+  /// the last limit. Returns how many it added.
+  template <class ItemAt>
+  std::size_t add_until_before(Time least, std::size_t count, ItemAt item_at) {
+    const Time base = base_;
+    least = std::max(least, base);
+    std::size_t added = 0;
+    for (; added < count; ++added) {
+      const Item item = item_at(added);
+      if (item.time < least) break;
+      put_in_page(item, base);
+    }
+    size_ += added;
+    return added;
+  }
+
   /// Removes the items before the limit; `end_of_time` takes all. They last until the next call.
   std::span<const Item> take_before(Time limit) {
     taken_.clear();
@@ -47,7 +63,7 @@ class TimeSorter {
     };
     if (!behind_.empty()) split(std::exchange(behind_, {}), limit, give);
     if (limit <= base_) return;
-    const std::size_t top = limit == end_of_time ? levels : level_of(limit);
+    const std::size_t top = limit == end_of_time ? levels : level_of(limit, base_);
     for (std::size_t level = 0; level < std::min(top + 1, levels); ++level) {
       for_each_page(level, level < top ? pages : page_of(limit, level), [&](std::size_t page) {
         Buffer<Item> items = take_page(level, page);
@@ -90,8 +106,8 @@ class TimeSorter {
   static std::uint64_t bits_of(Time time) {
     return static_cast<std::uint64_t>(time) ^ (std::uint64_t{1} << 63);
   }
-  std::size_t level_of(Time time) const {
-    return static_cast<std::size_t>(63 - std::countl_zero(static_cast<std::uint64_t>(time ^ base_) | 1)) / 8;
+  static std::size_t level_of(Time time, Time base) {
+    return static_cast<std::size_t>(63 - std::countl_zero(static_cast<std::uint64_t>(time ^ base) | 1)) / 8;
   }
   static std::size_t page_of(Time time, std::size_t level) { return (bits_of(time) >> (8 * level)) % pages; }
 
@@ -102,23 +118,31 @@ class TimeSorter {
   void place(const Item& item) {
     if (item.time < base_) [[unlikely]] {
       behind_.push_back(item);
-      return;
+    } else {
+      put_in_page(item, base_);
     }
-    const std::size_t level = level_of(item.time);
-    const std::size_t page = page_of(item.time, level);
-    if (!has_page(level, page)) [[unlikely]] {
-      open_page(level, page);
-    }
-    Buffer<Item>& items = levels_[level]->items[page];
-    items.push_back(item);
-    // Too many pages fill at once for the processor to see that each is written in order.
-    prefetch_to_write(items.end(), cache_line_bytes);
   }
 
-  [[gnu::noinline]] void open_page(std::size_t level, std::size_t page) {
+  [[gnu::always_inline]] void put_in_page(Item item, Time base) {
+    const std::size_t level = level_of(item.time, base);
+    const std::size_t page = page_of(item.time, level);
+    Buffer<Item>* items = levels_[level] ? &levels_[level]->items[page] : nullptr;
+    if (items == nullptr || items->size() == items->capacity()) [[unlikely]] {
+      items = &make_room(level, page);
+    }
+    Item* const place = items->add_in_room();
+    *place = item;
+    // Too many pages fill at once for the processor to see that each is written in order.
+    prefetch_to_write(place + 1, cache_line_bytes);
+  }
+
+  /// A page that is not in use has no memory.
+  [[gnu::noinline]] Buffer<Item>& make_room(std::size_t level, std::size_t page) {
     if (!levels_[level]) levels_[level] = std::make_unique<Level>();
     levels_[level]->is_used[page / 64] |= std::uint64_t{1} << (page % 64);
-    levels_[level]->items[page].reserve(levels_[level]->usual_items);
+    Buffer<Item>& items = levels_[level]->items[page];
+    items.room(items.empty() ? std::max<std::size_t>(levels_[level]->usual_items, 1) : 1);
+    return items;
   }
 
   Buffer<Item> take_page(std::size_t level, std::size_t page) {

@@ -79,6 +79,21 @@ TEST(KeyTable, KeepsEveryKeyAsItGrows) {
   }
 }
 
+TEST(KeyTable, FindsAFewKeysAtOnceAsItFindsEach) {
+  struct Row {
+    Key key;
+  };
+  KeyTable<int> table;
+  std::vector<Row> rows;
+  for (Key key = 0; key < std::tuple_size_v<KeyTable<int>::FewValues>; ++key) rows.push_back({key});
+  for (const Key step : {7, 3, 1}) {
+    for (Key key = step - 1; key < rows.size(); key += step) table.insert(key);
+    KeyTable<int>::FewValues values{};
+    table.find_likely<Row>(rows, &Row::key, values);
+    for (const Row& row : rows) ASSERT_EQ(values[row.key], table.find(row.key)) << row.key;
+  }
+}
+
 struct Item {
   Time time;
   int number;
@@ -108,6 +123,20 @@ TEST(TimeSorter, GivesWhatIsBeforeEachLimitInStableOrder) {
       ASSERT_EQ(sorter.size(), expected.size());
     }
   }
+}
+
+TEST(TimeSorter, AddsARunUpToTheFirstItemThatIsTooEarly) {
+  const std::vector<Item> items = {{900, 1}, {100, 2}, {900, 3}, {99, 4}, {500, 5}};
+  const auto item_at = [&](std::size_t i) { return items[i]; };
+  TimeSorter<Item> sorter;
+  EXPECT_EQ(sorter.add_until_before(100, items.size(), item_at), 3U);
+  EXPECT_EQ(sorter.take_before(101).size(), 1U);
+  // The limit has passed the second.
+  EXPECT_EQ(sorter.add_until_before(0, items.size(), item_at), 1U);
+  EXPECT_EQ(sorter.size(), 3U);
+  std::vector<int> numbers;
+  for (const Item& item : sorter.take_before(end_of_time)) numbers.push_back(item.number);
+  EXPECT_EQ(numbers, (std::vector{1, 3, 1}));
 }
 
 TEST(Windows, HoldTimesBeforeTheEpochToo) {

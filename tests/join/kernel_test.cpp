@@ -127,6 +127,25 @@ TEST(AsofKernel, KeepsOnlyTheVersionsThatALeftRowCanNeed) {
   EXPECT_EQ(tolerant.held(right), Ids{1});
 }
 
+// With no observer, slots are looked up ahead of their rows.
+TEST(AsofKernel, KeepsOldKeysUpToDateWhileNewOnesGrowItsTable) {
+  const Rules rules{.family = Family::asof};
+  Harness join({rules});
+  join.kernel = make_kernel({.rules = rules, .host = &join});
+  join.advance(0, 0);
+  std::array<std::vector<TestRow>, 2> rows;
+  ResultList expected;
+  for (RowId id = 3; id < 3000; id += 3) {
+    const auto time = static_cast<Time>(id);
+    rows[right].insert(rows[right].end(), {{id, id, time}, {id + 1, 7, time}});
+    rows[left].push_back({id + 2, 7, time + 1});
+    expected.emplace_back(id + 2, id + 1, no_window);
+  }
+  for (const Side side : {left, right}) join.push(side, rows[side]);
+  join.advance(3000, 3000);
+  EXPECT_EQ(join.results, expected);
+}
+
 TEST(AsofKernel, ALookAheadIsAnsweredWhenNoCloserVersionCanCome) {
   Harness join({{.family = Family::asof, .asof = {.direction = Direction::ahead, .wait = Wait::watermark}}});
   join.advance(0, 0);
