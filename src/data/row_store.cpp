@@ -19,6 +19,14 @@ std::size_t bytes_of(const RowStore::Segment& segment) {
          segment.packed.bytes.allocated_bytes() + allocated_bytes(segment.batch);
 }
 
+/// The rows ascend, and the row is one of them. The standard search would mispredict every other step.
+std::size_t place_among(std::span<const RowAddress> rows, RowAddress row) {
+  std::size_t place = 0;
+  for (std::size_t count = rows.size(); count > 1; count -= count / 2)
+    place = rows[place + (count / 2)] <= row ? place + (count / 2) : place;
+  return place;
+}
+
 }  // namespace
 
 // Views read a table while the store fills its empty places. Any other change is made to a copy.
@@ -261,15 +269,15 @@ void RowStore::collect(const Holders& holders) {
 
   // A segment of a few rows costs more than its rows do, so those are merged too.
   constexpr std::size_t small_rows = 32;
-  std::vector<bool> is_sparse(segments);
+  std::vector<std::uint8_t> is_sparse(segments);
   std::size_t sparse_segments = 0;
   surviving_rows_ = 0;
   for (std::size_t i = 1; i < segments; ++i) {
     if (held[i] == 0) continue;
     surviving_rows_ += held[i];
     const std::size_t rows = table_->segments[i]->batch.rows;
-    is_sparse[i] = held[i] * 4 <= rows || rows < small_rows;
-    sparse_segments += is_sparse[i] ? 1 : 0;
+    is_sparse[i] = held[i] * 4 <= rows || rows < small_rows ? 1 : 0;
+    sparse_segments += is_sparse[i];
   }
   packs_new_rows_->store(surviving_rows_ * 8 >= added_rows_, std::memory_order_relaxed);
   // Some are always on their way out, as the watermark passes through them, and a move costs two passes.
@@ -277,7 +285,7 @@ void RowStore::collect(const Holders& holders) {
   const bool moves = sparse_segments > tolerated_sparse_segments;
   std::vector<std::uint32_t> dead;
   for (std::uint32_t i = 1; i < segments; ++i) {
-    if (table_->segments[i] && (held[i] == 0 || (moves && is_sparse[i]))) dead.push_back(i);
+    if (table_->segments[i] && (held[i] == 0 || (moves && is_sparse[i] != 0))) dead.push_back(i);
   }
   if (moves) move_survivors(is_sparse, holders);
 
@@ -292,12 +300,12 @@ void RowStore::collect(const Holders& holders) {
   added_bytes_ = 0;
 }
 
-void RowStore::move_survivors(const std::vector<bool>& is_sparse, const Holders& holders) {
+void RowStore::move_survivors(std::span<const std::uint8_t> is_sparse, const Holders& holders) {
   std::vector<Buffer<RowAddress>> survivors(holders.count);
   holders.parallel_for(holders.count, [&](std::size_t holder) {
     Buffer<RowAddress> own;
     holders.visit(holder, [&](const RowAddress& row) {
-      if (is_sparse[part_of(row)]) own.push_back(row);
+      if (is_sparse[part_of(row)] != 0) own.push_back(row);
     });
     survivors[holder] = std::move(own);
   });
@@ -315,8 +323,7 @@ void RowStore::move_survivors(const std::vector<bool>& is_sparse, const Holders&
   }
   holders.parallel_for(holders.count, [&](std::size_t holder) {
     holders.visit(holder, [&](RowAddress& row) {
-      if (is_sparse[part_of(row)])
-        row = moved[static_cast<std::size_t>(std::ranges::lower_bound(rows, row) - rows.begin())];
+      if (is_sparse[part_of(row)] != 0) row = moved[place_among(rows, row)];
     });
   });
 }

@@ -92,7 +92,7 @@ class RowStore {
   std::uint32_t add(Segment segment);
   void replace_table(std::size_t capacity);
   std::vector<std::size_t> count_held(const Holders& holders) const;
-  void move_survivors(const std::vector<bool>& is_sparse, const Holders& holders);
+  void move_survivors(std::span<const std::uint8_t> is_sparse, const Holders& holders);
 
   std::shared_ptr<const RowPacking> packing_;
   /// Each collection decides it, and any thread reads it. It stands apart so that the store can be moved.
