@@ -33,28 +33,25 @@ class TextDecoder final : public ColumnDecoder {
   }
 
   template <class Cells>
-  void copy(Cells cells) {
-    constexpr std::size_t short_bytes = 32;
+  void copy(const Cells cells) {
     const std::size_t bytes = total_bytes(cells);
     checked_offset(column_.data.size() + bytes);
-    char* out = column_.data.room(bytes);
-    const char* const start = column_.data.data();
-    std::uint32_t* offsets = column_.offsets.room(cells.size());
+    char* const out = column_.data.room(bytes);
+    std::uint32_t* const offsets = column_.offsets.room(cells.size());
+    prefetch_stretch_to_write(out, bytes);
+    prefetch_stretch_to_write(offsets, cells.size() * sizeof(*offsets));
+    char* const start = column_.data.data();
+    auto end = static_cast<std::uint32_t>(column_.data.size());
     for (std::size_t i = 0; i < cells.size(); ++i) {
       const Cell cell = cells[i];
-      prefetch_to_write(out);
-      prefetch_to_write(offsets);
-      if (cell.size <= short_bytes) [[likely]] {
-        std::memcpy(out, cell.start, short_bytes);
-      } else {
-        std::memcpy(out, cell.start, cell.size);
+      copy_padded(start + end, cell.start, cell.size);
+      offsets[i] = end += cell.size;
+      if (cell.form == Form::null) [[unlikely]] {
+        column_.set_null(column_.size + i);
       }
-      out += cell.size;
-      *offsets++ = static_cast<std::uint32_t>(out - start);
-      if (cell.form == Form::null) column_.set_null(column_.size + i);
     }
-    column_.data.set_end(out);
-    column_.offsets.set_end(offsets);
+    column_.data.set_end(out + bytes);
+    column_.offsets.set_end(offsets + cells.size());
     column_.size += cells.size();
   }
 };
