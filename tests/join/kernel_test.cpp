@@ -129,17 +129,19 @@ TEST(AsofKernel, KeepsOnlyTheVersionsThatALeftRowCanNeed) {
 
 // With no observer, slots are looked up ahead of their rows.
 TEST(AsofKernel, KeepsOldKeysUpToDateWhileNewOnesGrowItsTable) {
-  const Rules rules{.family = Family::asof};
+  const Rules rules{.family = Family::asof, .asof = {.wait = Wait::watermark}};
   Harness join({rules});
   join.kernel = make_kernel({.rules = rules, .host = &join});
   join.advance(0, 0);
   std::array<std::vector<TestRow>, 2> rows;
   ResultList expected;
-  for (RowId id = 3; id < 3000; id += 3) {
+  // Each step has a new key, a version of one of 50 old keys, and a left row for the version of 49 steps ago.
+  for (RowId id = 300; id < 3000; id += 3) {
     const auto time = static_cast<Time>(id);
-    rows[right].insert(rows[right].end(), {{id, id, time}, {id + 1, 7, time}});
-    rows[left].push_back({id + 2, 7, time + 1});
-    expected.emplace_back(id + 2, id + 1, no_window);
+    rows[right].insert(rows[right].end(), {{id, id, time}, {id + 1, id % 150, time}});
+    if (id < 450) continue;
+    rows[left].push_back({id + 2, (id + 3) % 150, time});
+    expected.emplace_back(id + 2, id + 1 - 147, no_window);
   }
   for (const Side side : {left, right}) join.push(side, rows[side]);
   join.advance(3000, 3000);
