@@ -47,9 +47,10 @@ inline void prefetch_to_write(const void* place, std::size_t bytes_ahead = write
 }
 
 /// The same for a loop that is about to write so many bytes, and whose steps are too short to ask as they go.
-inline void prefetch_stretch_to_write(const void* place, std::size_t bytes) {
+inline void prefetch_stretch_to_write(const void* place, std::size_t bytes,
+                                      std::size_t bytes_ahead = write_ahead_bytes) {
   for (std::size_t at = 0; at < std::min(bytes, 4 * write_ahead_bytes); at += cache_line_bytes)
-    prefetch_to_write(place, write_ahead_bytes + at);
+    prefetch_to_write(place, bytes_ahead + at);
 }
 
 /// A vector for hot loops: it does not initialise what it adds, and once allocated it ends in padding.
@@ -141,6 +142,15 @@ class Buffer {
     assert(size_ <= capacity_);
   }
 
+  /// Hands its memory over, and is then empty.
+  Buffer<char> into_bytes() && {
+    Buffer<char> bytes;
+    bytes.memory_ = std::exchange(memory_, {});
+    bytes.size_ = std::exchange(size_, 0) * sizeof(T);
+    bytes.capacity_ = std::exchange(capacity_, 0) * sizeof(T);
+    return bytes;
+  }
+
   void swap(Buffer& other) noexcept {
     std::swap(memory_, other.memory_);
     std::swap(size_, other.size_);
@@ -148,6 +158,10 @@ class Buffer {
   }
 
  private:
+  template <class Other>
+    requires std::is_trivially_copyable_v<Other>
+  friend class Buffer;
+
   [[gnu::noinline]] void grow(std::size_t count) {
     const std::size_t bytes = (std::max(count, capacity_ * 2) * sizeof(T)) + buffer_padding;
     memory_ = reallocate(memory_, size_ * sizeof(T), bytes);

@@ -64,16 +64,22 @@ class PartitionClock {
     const Time* values = times.data();
     Time greatest = greatest_.time;
     std::uint64_t furthest_behind = 0;
-    for (std::size_t row = 0; row < times.size(); ++row) {
-      greatest = std::max(greatest, values[row]);
-      furthest_behind = std::max(
-          furthest_behind, static_cast<std::uint64_t>(greatest) - static_cast<std::uint64_t>(values[row]));
+    // The greatest is near the end, so the search for it starts in the stretch where it came.
+    constexpr std::size_t stretch_rows = 256;
+    const Time* last_rise = values;
+    for (std::size_t first = 0; first < times.size(); first += stretch_rows) {
+      const Time before = greatest;
+      for (const Time time : times.subspan(first, std::min(stretch_rows, times.size() - first))) {
+        greatest = std::max(greatest, time);
+        furthest_behind = std::max(furthest_behind,
+                                   static_cast<std::uint64_t>(greatest) - static_cast<std::uint64_t>(time));
+      }
+      if (greatest > before) last_rise = values + first;
     }
     if (furthest_behind > static_cast<std::uint64_t>(delay_)) return false;
     if (greatest > greatest_.time) {
-      greatest_ = {
-          greatest,
-          origin_of(static_cast<std::size_t>(std::find(values, values + times.size(), greatest) - values))};
+      greatest_ = {greatest, origin_of(static_cast<std::size_t>(
+                                 std::find(last_rise, values + times.size(), greatest) - values))};
     }
     return true;
   }

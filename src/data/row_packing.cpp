@@ -57,36 +57,22 @@ bool RowPacking::lacks_member(const Batch& batch) const {
                              [&](const Place& field) { return !batch.columns[field.member.column]; });
 }
 
-PackedRows RowPacking::pack(const Batch& batch) const {
-  PackedRows rows{.starts = Buffer<std::uint32_t>(batch.rows)};
-  pack_texts(batch, rows);
-  pack_nulls(batch, rows);
-  char* const bytes = rows.bytes.data();
-  const std::span<const std::uint32_t> starts = rows.starts;
-  for (const Place& field : fields_) {
-    if (is_text(field.member.type)) continue;
-    const Column* column = batch.columns[field.member.column].get();
-    with_value_type(field.member.type.layout(), [&]<class T>(T zero) {
-      char* const out = bytes + field.offset;
-      const T* values = column != nullptr ? column->values<T>() : nullptr;
-      for (std::size_t row = 0; row < starts.size(); ++row)
-        store(out + starts[row], values != nullptr ? values[row] : zero);
-    });
-  }
-  for (std::uint32_t row = 0; header_bytes_ > position_offset_ && row < starts.size(); ++row) {
-    store(bytes + starts[row] + position_offset_, row);
-  }
-  return rows;
-}
+struct RowPacking::Texts {
+  const char* bytes;
+  const std::uint32_t* offsets;
+  std::size_t end_offset;
+};
 
-// Also lays the rows out. They are written in order, because a short text is copied past its end.
-void RowPacking::pack_texts(const Batch& batch, PackedRows& rows) const {
-  struct Texts {
-    const char* bytes;
-    const std::uint32_t* offsets;
-    std::size_t end_offset;
-  };
-  std::vector<Texts> columns;
+/// Some rows, which stay in the nearest cache from their first field to their last.
+struct RowPacking::Tile {
+  std::size_t first_row;
+  std::span<std::uint32_t> starts;
+  /// Of all the rows.
+  char* bytes;
+};
+
+PackedRows RowPacking::pack(const Batch& batch) const {
+  std::vector<Texts> texts;
   std::vector<ColumnPtr> stand_ins;
   std::size_t total = batch.rows * header_bytes_;
   for (const Place& field : fields_) {
@@ -94,47 +80,80 @@ void RowPacking::pack_texts(const Batch& batch, PackedRows& rows) const {
     const ColumnPtr& given = batch.columns[field.member.column];
     const Column& column =
         given ? *given : *stand_ins.emplace_back(null_column(field.member.type, batch.rows));
-    columns.push_back({column.data.data(), column.offsets.data(), field.offset});
+    texts.push_back({column.data.data(), column.offsets.data(), field.offset});
     total += column.offsets[batch.rows];
   }
-  rows.bytes.resize(checked_offset(total));
-  char* const bytes = rows.bytes.data();
-  std::uint32_t* const starts = rows.starts.data();
-  const std::span<const Texts> texts = columns;
+  PackedRows rows{Buffer<char>(checked_offset(total)), Buffer<std::uint32_t>(batch.rows)};
+  constexpr std::size_t tile_rows = 64;
+  const std::size_t tile_bytes = tile_rows * total / std::max<std::size_t>(batch.rows, 1);
+  for (std::size_t first = 0, start = 0; first < batch.rows; first += tile_rows) {
+    const Tile tile{first, {&rows.starts[first], std::min(tile_rows, batch.rows - first)}, rows.bytes.data()};
+    prefetch_stretch_to_write(tile.bytes + start, tile_bytes, 2 * tile_bytes);
+    prefetch_stretch_to_write(tile.starts.data(), tile.starts.size_bytes());
+    start = pack_texts(texts, tile, start, rows.longest_text);
+    pack_nulls(batch, tile);
+    pack_values(batch, tile);
+  }
+  return rows;
+}
+
+// Also lays the rows out from `start`, and returns where they end. They are written in order, because a short
+// text is copied past its end.
+std::size_t RowPacking::pack_texts(std::span<const Texts> texts, const Tile tile, std::size_t start,
+                                   std::size_t& longest_text) const {
   const std::size_t header_bytes = header_bytes_;
-  std::size_t start = 0;
-  std::size_t longest = 0;
-  for (std::size_t row = 0, count = batch.rows; row < count; ++row) {
-    prefetch_to_write(bytes + start);
-    prefetch_to_write(starts + row);
+  std::size_t longest = longest_text;
+  for (std::size_t row = tile.first_row; std::uint32_t& row_start : tile.starts) {
     std::size_t end = header_bytes;
     for (const Texts& column : texts) {
       const std::size_t length = column.offsets[row + 1] - column.offsets[row];
-      copy_padded(bytes + start + end, column.bytes + column.offsets[row], length);
+      copy_padded(tile.bytes + start + end, column.bytes + column.offsets[row], length);
       end += length;
       longest = std::max(longest, length);
-      store(bytes + start + column.end_offset, static_cast<TextEnd>(end));
+      store(tile.bytes + start + column.end_offset, static_cast<TextEnd>(end));
     }
-    starts[row] = static_cast<std::uint32_t>(start);
+    row_start = static_cast<std::uint32_t>(start);
     start += end;
+    ++row;
   }
-  rows.longest_text = longest;
+  longest_text = longest;
+  return start;
 }
 
-void RowPacking::pack_nulls(const Batch& batch, PackedRows& rows) const {
-  const std::span<const std::uint32_t> starts = rows.starts;
+void RowPacking::pack_nulls(const Batch& batch, const Tile tile) const {
   for (std::size_t i = 0; i < fields_.size(); ++i) {
-    char* const bits = rows.bytes.data() + nulls_offset_ + (i / 8);
+    char* const bits = tile.bytes + nulls_offset_ + (i / 8);
     if (i % 8 == 0) {
-      for (const std::uint32_t start : starts) bits[start] = 0;
+      for (const std::uint32_t start : tile.starts) bits[start] = 0;
     }
     const Column* column = batch.columns[fields_[i].member.column].get();
     if (column != nullptr && !column->may_have_nulls()) continue;
-    for (std::size_t row = 0; row < starts.size(); ++row) {
-      const bool is_null = column == nullptr || column->is_null(row);
-      bits[starts[row]] = static_cast<char>(bits[starts[row]] | (static_cast<int>(is_null) << (i % 8)));
+    for (std::size_t row = tile.first_row; const std::uint32_t start : tile.starts) {
+      const bool is_null = column == nullptr || column->is_null(row++);
+      bits[start] = static_cast<char>(bits[start] | (static_cast<int>(is_null) << (i % 8)));
     }
   }
+}
+
+void RowPacking::pack_values(const Batch& batch, const Tile tile) const {
+  for (const Place& field : fields_) {
+    if (is_text(field.member.type)) continue;
+    const Column* column = batch.columns[field.member.column].get();
+    with_value_type(field.member.type.layout(), [&]<class T>(T zero) {
+      char* const out = tile.bytes + field.offset;
+      if (column == nullptr) {
+        for (const std::uint32_t start : tile.starts) store(out + start, zero);
+        return;
+      }
+      const T* values = column->values<T>() + tile.first_row;
+#pragma GCC unroll 4
+      for (const std::uint32_t start : tile.starts) store(out + start, *values++);
+    });
+  }
+  if (header_bytes_ == position_offset_) return;
+  char* const positions = tile.bytes + position_offset_;
+  for (auto row = static_cast<std::uint32_t>(tile.first_row); const std::uint32_t start : tile.starts)
+    store(positions + start, row++);
 }
 
 void RowPacking::unpack(std::span<const char* const> rows, std::size_t column, bool may_be_null,
@@ -148,6 +167,7 @@ void RowPacking::unpack(std::span<const char* const> rows, std::size_t column, b
     with_value_type(field.member.type.layout(), [&]<class T>(T /*zero*/) {
       T* values = out.resize<T>(first + rows.size()) + first;
       const std::size_t offset = field.offset;
+      prefetch_stretch_to_write(values, rows.size() * sizeof(T));
       for (const char* row : rows) *values++ = load<T>(row + offset);
     });
   }

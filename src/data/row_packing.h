@@ -55,8 +55,13 @@ class RowPacking {
     bool is_first_text = false;
   };
 
-  void pack_texts(const Batch& batch, PackedRows& rows) const;
-  void pack_nulls(const Batch& batch, PackedRows& rows) const;
+  struct Texts;
+  struct Tile;
+
+  std::size_t pack_texts(std::span<const Texts> texts, Tile tile, std::size_t start,
+                         std::size_t& longest_text) const;
+  void pack_nulls(const Batch& batch, Tile tile) const;
+  void pack_values(const Batch& batch, Tile tile) const;
   void unpack_texts(std::span<const char* const> rows, const Place& field, Column& out) const;
 
   std::vector<Place> fields_;

@@ -25,9 +25,6 @@ template <class Vector>
   std::memcpy(end_text.data(), line_end.data(), end_text.size());
   for (const char* const line : starts) {
     const auto size = static_cast<std::size_t>(*ends++ - line);
-    // A result often takes more than one cache line.
-    prefetch_to_write(out);
-    prefetch_to_write(out + cache_line_bytes);
     std::size_t done = 0;
     const auto copy = [&] {
       Vector vector;

@@ -161,8 +161,15 @@ class RowEncoder::Tile {
     first_ = first;
     rows_ = std::min(max_rows, batch_.rows - first);
     lay_out_slots();
-    for (std::size_t i = 0; i < columns_.size(); ++i) add_column(i);
+    // Joining up is too quick to ask for its cache lines as it goes, so each column asks for a share.
+    const std::size_t share = last_bytes_ / std::max<std::size_t>(columns_.size(), 1);
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      prefetch_stretch_to_write(out.end(), share, i * share);
+      add_column(i);
+    }
+    const std::size_t before = out.size();
     join_up(out);
+    last_bytes_ = out.size() - before;
   }
 
  private:
@@ -361,6 +368,8 @@ class RowEncoder::Tile {
   std::vector<ColumnPtr> columns_;
   std::size_t first_ = 0;
   std::size_t rows_ = 0;
+  /// Of the tile before.
+  std::size_t last_bytes_ = 0;
   Buffer<char> slots_;
   std::array<char*, max_rows> starts_{};
   std::array<char*, max_rows> ends_{};

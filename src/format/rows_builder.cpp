@@ -44,7 +44,7 @@ RowsBuilder::RowsBuilder(const std::string& file, const Request& request, const 
       columns_(request.columns.size()) {
   // Lines may be blank, or many to a record, so their count is trusted only so far.
   const std::size_t rows = std::min<std::size_t>(chunk.lines, 64 * tile_rows);
-  rows_.lines.reserve(rows);
+  rows_.lines.reserve(rows + tile_rows);
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     if (!request.wanted[i]) continue;
     Column& column = *(columns_[i] = make_column(request.columns[i].type));
@@ -63,7 +63,7 @@ void RowsBuilder::reject(std::uint64_t line, std::string_view text, std::string 
 
 void RowsBuilder::add_records(std::uint64_t first_line, std::size_t count,
                               FunctionRef<std::string_view(std::size_t)> text_of) {
-  std::iota(lines_.begin(), lines_.end(), first_line);
+  std::iota(tile_lines(), tile_lines() + tile_rows, first_line);
   tile_size_ = count;
   text_of_ = text_of;
 }
@@ -80,6 +80,8 @@ void RowsBuilder::add_cells(std::size_t column, std::string_view name, std::span
 }
 
 void RowsBuilder::add_cells(std::size_t column, std::string_view name, PlainCells cells) {
+  const std::size_t tile_bytes = tile_rows * value_bytes(columns_[column]->type.layout());
+  prefetch_stretch_to_write(columns_[column]->data.end(), tile_bytes, tile_bytes);
   decoder(column, name).append(cells, misfits_);
   if (!misfits_.empty()) cells.list(listed_);
   settle(column, name, listed_);
@@ -102,18 +104,20 @@ void RowsBuilder::settle(std::size_t column, std::string_view name, std::span<co
 
   for (const Misfit& misfit : misfits_) {
     if (misfit.needs_option) {
-      throw Error(fmt::format("{}:{}: {}", file_, lines_[misfit.cell], message(column, misfit)));
+      throw Error(fmt::format("{}:{}: {}", file_, line(misfit), message(column, misfit)));
     }
     if (request_.is_inferred(column)) widen(column, name, misfit, cells);
     if (std::exchange(is_spoiled_[misfit.cell], true)) continue;
     spoiled_.push_back(rows_.lines.size() + misfit.cell);
-    reject(lines_[misfit.cell], text(misfit.cell), message(column, misfit));
+    reject(line(misfit), text(misfit.cell), message(column, misfit));
   }
   misfits_.clear();
 }
 
 void RowsBuilder::end_tile() {
-  rows_.lines.append(std::span(lines_).first(tile_size_));
+  constexpr std::size_t tile_bytes = tile_rows * sizeof(std::uint64_t);
+  rows_.lines.set_end(tile_lines() + tile_size_);
+  prefetch_stretch_to_write(rows_.lines.room(tile_rows), tile_bytes, tile_bytes);
   if (records_ != nullptr) {
     for (std::size_t i = 0; i < tile_size_; ++i) records_->append_text(text(i));
   }
@@ -164,7 +168,7 @@ void RowsBuilder::widen(std::size_t column, std::string_view name, const Misfit&
       fmt::format(
           "{}:{}: {}, the type inferred from the first rows. Declare the columns: CREATE STREAM name ({}) "
           "WITH (...)",
-          file_, lines_[misfit.cell], message(column, misfit), declaration(request_, column, wider)));
+          file_, line(misfit), message(column, misfit), declaration(request_, column, wider)));
 }
 
 std::string not_utf8_message(std::string_view text) {

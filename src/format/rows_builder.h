@@ -26,7 +26,7 @@ class RowsBuilder {
   std::size_t tile_size() const { return tile_size_; }
 
   void add_record(std::uint64_t line, std::string_view text) {
-    lines_[tile_size_] = line;
+    tile_lines()[tile_size_] = line;
     texts_[tile_size_++] = text;
   }
 
@@ -50,6 +50,9 @@ class RowsBuilder {
   Rows finish();
 
  private:
+  /// They stand past the end of the lines until the tile ends.
+  std::uint64_t* tile_lines() { return rows_.lines.end(); }
+  std::uint64_t line(const Misfit& misfit) const { return rows_.lines.end()[misfit.cell]; }
   std::string_view text(std::size_t record) const { return text_of_ ? (*text_of_)(record) : texts_[record]; }
   ColumnDecoder& decoder(std::size_t column, std::string_view name);
   /// Acts on the misfits among the cells that were just added.
@@ -65,7 +68,6 @@ class RowsBuilder {
   const Chunk& chunk_;
 
   std::size_t tile_size_ = 0;
-  std::array<std::uint64_t, tile_rows> lines_;
   std::array<std::string_view, tile_rows> texts_;
   std::optional<FunctionRef<std::string_view(std::size_t)>> text_of_;
   std::array<bool, tile_rows> is_spoiled_{};

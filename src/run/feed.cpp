@@ -1,6 +1,7 @@
 #include "run/feed.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace tenon::run {
 namespace {
@@ -306,7 +307,7 @@ void Feed::choose_blocks() {
   }
   const bool are_live = std::ranges::all_of(taken, &Cursor::is_live) && has_given_live_rows_;
   if (!are_live || !scan_.needs->has(scan_.needs->slots().turn())) return;
-  for (std::size_t row = 0; row < chosen_->rows.size(); ++row) add_turn(static_cast<std::int64_t>(row));
+  for (std::size_t row = 0; row < chosen_->size(); ++row) add_turn(static_cast<std::int64_t>(row));
 }
 
 void Feed::choose(Cursor& cursor, std::size_t end) {
@@ -316,9 +317,13 @@ void Feed::choose(Cursor& cursor, std::size_t end) {
     scan_.needs->prune(chosen_->parts.emplace_back(cursor.head));
     has_given_live_rows_ |= cursor.is_live;
   }
-  RowAddress* out = chosen_->rows.room(end - cursor.next);
-  for (std::size_t row = cursor.next; row < end; ++row) *out++ = row_address(*cursor.part, row);
-  chosen_->rows.set_end(out);
+  if (*cursor.part == 0 && chosen_->other_rows.empty() && cursor.next == chosen_->leading_rows) {
+    chosen_->leading_rows = end;
+  } else {
+    RowAddress* out = chosen_->other_rows.room(end - cursor.next);
+    for (std::size_t row = cursor.next; row < end; ++row) *out++ = row_address(*cursor.part, row);
+    chosen_->other_rows.set_end(out);
+  }
   rows_given_ += end - cursor.next;
   cursor.next = end;
 }
@@ -331,16 +336,24 @@ void Feed::add_turn(std::int64_t turn) {
 bool Feed::choose_row(std::int64_t turn, std::optional<Int128> stamp_ns) {
   Cursor& cursor = take_first();
   if (stamp_ns && is_clocked_ && *stamp_ns > in_ns(start_of_time))
-    chosen_->stamps.emplace_back(chosen_->rows.size(), saturate(floor_div<Int128>(*stamp_ns, tick_ns_)));
+    chosen_->stamps.emplace_back(chosen_->size(), saturate(floor_div<Int128>(*stamp_ns, tick_ns_)));
   choose(cursor, cursor.next + 1);
   add_turn(turn);
   line_up(cursor);
   return cursor.has_row();
 }
 
+Batch Feed::Chosen::gather_rows() const {
+  if (parts.size() == 1 && parts[0].rows == size()) return parts[0];
+  if (leading_rows == 0) return gather(parts, other_rows);
+  Buffer<RowAddress> rows(leading_rows);
+  std::iota(rows.begin(), rows.end(), row_address(0, 0));
+  rows.append(other_rows);
+  return gather(parts, rows);
+}
+
 Batch Feed::Chosen::make(std::size_t time_column) const {
-  const bool is_whole = parts.size() == 1 && parts[0].rows == rows.size();
-  Batch batch = is_whole ? parts[0] : gather(parts, rows);
+  Batch batch = gather_rows();
   batch.columns[Slots::of(batch).turn()] = turns;
   if (stamps.empty()) return batch;
   ColumnPtr& column = batch.columns[Slots::of(batch).stamp(time_column)];

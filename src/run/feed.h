@@ -76,7 +76,7 @@ class Feed {
   void take_pushed(Decoded rows);
   void end() { has_ended_ = true; }
 
-  std::size_t chosen_rows() const { return chosen_->rows.size(); }
+  std::size_t chosen_rows() const { return chosen_->size(); }
   /// Makes the rows that have been chosen, on any thread; null if there are none.
   std::function<Batch()> take_chosen();
   /// The least of its partitions' that are not idle, as far as a step depends on it. It never goes back.
@@ -115,11 +115,15 @@ class Feed {
 
   struct Chosen {
     std::vector<Batch> parts;
-    Buffer<RowAddress> rows;
+    /// The first rows of the first part come first, and are not listed: mostly they are all.
+    std::size_t leading_rows = 0;
+    Buffer<RowAddress> other_rows;
     std::shared_ptr<Column> turns;
-    /// Rows, by their place in `rows`, whose stamp was not known when they were taken in.
+    /// Rows, by their place among those, whose stamp was not known when they were taken in.
     std::vector<std::pair<std::size_t, Time>> stamps;
 
+    std::size_t size() const { return leading_rows + other_rows.size(); }
+    Batch gather_rows() const;
     Batch make(std::size_t time_column) const;
   };
 

@@ -36,7 +36,7 @@ Piece PieceMaker::from_block(Decoded decoded, std::size_t partition) const {
   batch.columns.resize(needs_.slots().count());
   batch.columns[needs_.slots().record()] = std::move(decoded.records);
   batch.columns[needs_.slots().deletes()] = std::move(decoded.deletes);
-  add_origins(batch, decoded.lines, partition);
+  add_origins(batch, std::move(decoded.lines), partition);
   if (batch.rows == 0) return piece;
   for (std::size_t i = 0; i < source_.columns.size(); ++i) {
     const expr::ExprPtr& expression = source_.columns[i].expression;
@@ -51,7 +51,9 @@ Piece PieceMaker::from_change(const plan::Change& change, std::size_t partition)
   Piece piece{change.rows};
   Batch& batch = piece.batch;
   batch.columns.resize(slots.count());
-  add_origins(batch, std::vector<std::uint64_t>(change.lines.begin(), change.lines.end()), partition);
+  Buffer<std::uint64_t> lines(change.lines.size());
+  std::ranges::copy(change.lines, lines.begin());
+  add_origins(batch, std::move(lines), partition);
   if (wanted_.records) batch.columns[slots.record()] = records_as_json(source_, change.rows);
   if (change.deletes) {
     auto deletes = make_column(Type::boolean());
@@ -63,11 +65,11 @@ Piece PieceMaker::from_change(const plan::Change& change, std::size_t partition)
   return piece;
 }
 
-void PieceMaker::add_origins(Batch& batch, std::span<const std::uint64_t> lines,
-                             std::size_t partition) const {
+void PieceMaker::add_origins(Batch& batch, Buffer<std::uint64_t> lines, std::size_t partition) const {
   auto origins = make_column(Type::integer());
-  Origin* out = origins->resize<Origin>(batch.rows);
-  for (std::size_t row = 0; row < batch.rows; ++row) out[row] = origin_at(partition, lines[row]);
+  for (std::uint64_t& line : lines) line = static_cast<std::uint64_t>(origin_at(partition, line));
+  origins->data = std::move(lines).into_bytes();
+  origins->resize<Origin>(batch.rows);
   batch.columns[needs_.slots().origin()] = std::move(origins);
 }
 

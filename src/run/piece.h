@@ -44,7 +44,7 @@ class PieceMaker {
   Piece from_change(const plan::Change& change, std::size_t partition) const;
 
  private:
-  void add_origins(Batch& batch, std::span<const std::uint64_t> lines, std::size_t partition) const;
+  void add_origins(Batch& batch, Buffer<std::uint64_t> lines, std::size_t partition) const;
   void check_primary_key(Piece& piece) const;
 
   const plan::Source& source_;
