@@ -52,8 +52,10 @@ inline constexpr std::size_t gathered_bytes = std::size_t{32} << 10;
 /// in steps.
 inline constexpr std::uint64_t cached_output_bytes = std::uint64_t{512} << 20;
 inline constexpr std::uint64_t write_behind_bytes = std::uint64_t{8} << 20;
-/// What is read and decoded at once: small enough to stay in a core's cache.
+/// What is read and decoded at once: small enough to stay in a core's cache. A run takes larger blocks where
+/// that cache has room for them.
 inline constexpr std::size_t block_bytes = std::size_t{256} << 10;
+inline constexpr std::size_t largest_block_bytes = 2 * block_bytes;
 /// The rows that a step gives at once.
 inline constexpr std::size_t chunk_rows = 4096;
 

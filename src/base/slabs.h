@@ -50,9 +50,9 @@ class WarmPieces {
  private:
   /// Room for what a worker frees of one block, from reading it to writing its results.
   static constexpr std::size_t most_pieces = 64;
-  static constexpr std::size_t most_bytes = 8 * limits::block_bytes;
+  static constexpr std::size_t most_bytes = 4 * limits::largest_block_bytes;
   /// A larger piece is in no core's cache.
-  static constexpr std::size_t largest_bytes = 2 * limits::block_bytes;
+  static constexpr std::size_t largest_bytes = 2 * limits::largest_block_bytes;
 
   void* remove(std::size_t index);
 

@@ -1,5 +1,7 @@
 #include "run/engine.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 
@@ -80,6 +82,12 @@ Report run_plan(const plan::Plan& plan, Connectors& connectors, const Settings& 
 }
 
 }  // namespace
+
+std::size_t usual_block_bytes() {
+  // It is 0 or -1 where the system does not know.
+  static const auto cache_bytes = static_cast<std::size_t>(std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 0L));
+  return std::clamp(cache_bytes / 2, limits::block_bytes, limits::largest_block_bytes);
+}
 
 std::int64_t steady_now_ns() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
