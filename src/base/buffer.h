@@ -32,7 +32,7 @@ inline constexpr std::size_t prefetch_distance = 16;
 
 /// Another core takes up to a fifth of a microsecond to give up a line. A tight loop writes this much
 /// meanwhile.
-inline constexpr std::size_t write_ahead_bytes = 1024;
+inline constexpr std::size_t write_ahead_bytes = 2048;
 
 /// For a loop that writes in order and has come to `place`: asks for a cache line further on. If another core
 /// has read that line, a plain prefetch leaves the write to wait for that core. The line need not exist.

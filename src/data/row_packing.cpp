@@ -85,10 +85,10 @@ PackedRows RowPacking::pack(const Batch& batch) const {
   }
   PackedRows rows{Buffer<char>(checked_offset(total)), Buffer<std::uint32_t>(batch.rows)};
   constexpr std::size_t tile_rows = 64;
-  const std::size_t tile_bytes = tile_rows * total / std::max<std::size_t>(batch.rows, 1);
+  const std::size_t tile_bytes = tile_rows * total / std::max(batch.rows, tile_rows);
   for (std::size_t first = 0, start = 0; first < batch.rows; first += tile_rows) {
     const Tile tile{first, {&rows.starts[first], std::min(tile_rows, batch.rows - first)}, rows.bytes.data()};
-    prefetch_stretch_to_write(tile.bytes + start, tile_bytes, 2 * tile_bytes);
+    prefetch_stretch_to_write(tile.bytes + start, tile_bytes, std::max(tile_bytes, write_ahead_bytes));
     prefetch_stretch_to_write(tile.starts.data(), tile.starts.size_bytes());
     start = pack_texts(texts, tile, start, rows.longest_text);
     pack_nulls(batch, tile);

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "base/names.h"
 #include "data/gather.h"
@@ -44,7 +43,7 @@ RowsBuilder::RowsBuilder(const std::string& file, const Request& request, const 
       columns_(request.columns.size()) {
   // Lines may be blank, or many to a record, so their count is trusted only so far.
   const std::size_t rows = std::min<std::size_t>(chunk.lines, 64 * tile_rows);
-  rows_.lines.reserve(rows + tile_rows);
+  rows_.lines.reserve(rows);
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     if (!request.wanted[i]) continue;
     Column& column = *(columns_[i] = make_column(request.columns[i].type));
@@ -63,7 +62,11 @@ void RowsBuilder::reject(std::uint64_t line, std::string_view text, std::string 
 
 void RowsBuilder::add_records(std::uint64_t first_line, std::size_t count,
                               FunctionRef<std::string_view(std::size_t)> text_of) {
-  std::iota(tile_lines(), tile_lines() + tile_rows, first_line);
+  std::uint64_t* const lines = rows_.lines.room(count);
+  prefetch_stretch_to_write(lines, count * sizeof(*lines));
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < count; ++i) lines[i] = first_line + i;
+  rows_.lines.set_end(lines + count);
   tile_size_ = count;
   text_of_ = text_of;
 }
@@ -80,8 +83,8 @@ void RowsBuilder::add_cells(std::size_t column, std::string_view name, std::span
 }
 
 void RowsBuilder::add_cells(std::size_t column, std::string_view name, PlainCells cells) {
-  const std::size_t tile_bytes = tile_rows * value_bytes(columns_[column]->type.layout());
-  prefetch_stretch_to_write(columns_[column]->data.end(), tile_bytes, tile_bytes);
+  const Column& values = *columns_[column];
+  prefetch_stretch_to_write(values.data.end(), tile_size_ * value_bytes(values.type.layout()));
   decoder(column, name).append(cells, misfits_);
   if (!misfits_.empty()) cells.list(listed_);
   settle(column, name, listed_);
@@ -97,7 +100,7 @@ ColumnDecoder& RowsBuilder::decoder(std::size_t column, std::string_view name) {
 
 void RowsBuilder::settle(std::size_t column, std::string_view name, std::span<const Cell> cells) {
   Column& values = *columns_[column];
-  if (rows_.lines.empty() && tile_size_ == tile_rows && values.type.kind() == Kind::string) {
+  if (rows_before_tile() == 0 && tile_size_ == tile_rows && values.type.kind() == Kind::string) {
     // The first tile shows how much text to expect.
     values.data.reserve(std::min(chunk_.text.size(), values.data.size() * chunk_.lines / (tile_rows - 16)));
   }
@@ -108,16 +111,13 @@ void RowsBuilder::settle(std::size_t column, std::string_view name, std::span<co
     }
     if (request_.is_inferred(column)) widen(column, name, misfit, cells);
     if (std::exchange(is_spoiled_[misfit.cell], true)) continue;
-    spoiled_.push_back(rows_.lines.size() + misfit.cell);
+    spoiled_.push_back(rows_before_tile() + misfit.cell);
     reject(line(misfit), text(misfit.cell), message(column, misfit));
   }
   misfits_.clear();
 }
 
 void RowsBuilder::end_tile() {
-  constexpr std::size_t tile_bytes = tile_rows * sizeof(std::uint64_t);
-  rows_.lines.set_end(tile_lines() + tile_size_);
-  prefetch_stretch_to_write(rows_.lines.room(tile_rows), tile_bytes, tile_bytes);
   if (records_ != nullptr) {
     for (std::size_t i = 0; i < tile_size_; ++i) records_->append_text(text(i));
   }

@@ -26,7 +26,7 @@ class RowsBuilder {
   std::size_t tile_size() const { return tile_size_; }
 
   void add_record(std::uint64_t line, std::string_view text) {
-    tile_lines()[tile_size_] = line;
+    rows_.lines.push_back(line);
     texts_[tile_size_++] = text;
   }
 
@@ -50,9 +50,8 @@ class RowsBuilder {
   Rows finish();
 
  private:
-  /// They stand past the end of the lines until the tile ends.
-  std::uint64_t* tile_lines() { return rows_.lines.end(); }
-  std::uint64_t line(const Misfit& misfit) const { return rows_.lines.end()[misfit.cell]; }
+  std::size_t rows_before_tile() const { return rows_.lines.size() - tile_size_; }
+  std::uint64_t line(const Misfit& misfit) const { return rows_.lines[rows_before_tile() + misfit.cell]; }
   std::string_view text(std::size_t record) const { return text_of_ ? (*text_of_)(record) : texts_[record]; }
   ColumnDecoder& decoder(std::size_t column, std::string_view name);
   /// Acts on the misfits among the cells that were just added.

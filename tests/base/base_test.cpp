@@ -13,6 +13,7 @@
 #include "base/percent_encoding.h"
 #include "base/sleep.h"
 #include "base/time.h"
+#include "base/watermark.h"
 
 namespace tenon {
 namespace {
@@ -58,6 +59,27 @@ TEST(Buffer, KeepsItsValuesThroughEveryKindOfGrowth) {
   constexpr std::uint64_t count = 1'500'000;
   for (std::uint64_t i = 0; i < count; ++i) values.push_back(i);
   EXPECT_EQ(std::accumulate(values.begin(), values.end(), std::uint64_t{0}), count * (count - 1) / 2);
+}
+
+TEST(Buffer, HandsItsMemoryOverAsBytes) {
+  Buffer<std::uint32_t> words(3, 0x61616161);
+  const void* const start = words.data();
+  Buffer<char> bytes = std::move(words).into_bytes();
+  EXPECT_EQ(bytes.data(), start);
+  bytes.resize(5000, 'b');
+  EXPECT_EQ(std::string(bytes.begin(), bytes.end()), std::string(12, 'a') + std::string(4988, 'b'));
+}
+
+TEST(PartitionClock, NamesTheFirstRowThatHasTheGreatestTimeOfABlock) {
+  for (std::size_t first = 0; first < 600; ++first) {
+    std::vector<Time> times(600, 5);
+    std::fill_n(times.begin() + static_cast<std::ptrdiff_t>(first), std::min<std::size_t>(300, 600 - first),
+                9);
+    PartitionClock clock(4, std::nullopt);
+    ASSERT_TRUE(clock.observe_if_punctual(times, [](std::size_t row) { return static_cast<Origin>(row); }));
+    ASSERT_EQ(clock.watermark().time, 5);
+    ASSERT_EQ(clock.watermark().mover, static_cast<Origin>(first));
+  }
 }
 
 // Freed pieces go to requests of other sizes too, and each must get all that it is told it has.
