@@ -131,8 +131,8 @@ class AsofKernel final : public BasicKernel {
 
   /// Puts the first rows in the sorter, as far as none of them can be late or has a flag. Returns how many.
   [[gnu::noinline]] std::size_t sort_ordinary(const Arrivals& rows, Time watermark, Time lag, RowId tag) {
-    if (rows.flags != nullptr || rows.stamps != nullptr) return 0;
-    return sorter_.add_until_before(shifted(watermark, lag), rows.size, [rows, lag, tag](std::size_t i) {
+    if (rows.flags != nullptr || rows.stamps != nullptr || watermark >= end_of_time - lag) return 0;
+    return sorter_.add_until_before(watermark + lag, rows.size, [rows, lag, tag](std::size_t i) {
       return SortedRow{rows.times[i] + lag, rows.keys[i], rows.rows[i] | tag};
     });
   }

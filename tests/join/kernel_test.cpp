@@ -127,6 +127,22 @@ TEST(AsofKernel, KeepsOnlyTheVersionsThatALeftRowCanNeed) {
   EXPECT_EQ(tolerant.held(right), Ids{1});
 }
 
+// Rows that come with no flags and no stamps take a shorter way.
+TEST(AsofKernel, APlainVersionIsLateJustBeforeTheWatermark) {
+  for (const Time watermark : {Time{-5}, Time{100}, end_of_time - 2, end_of_time - 1}) {
+    for (const bool strict : {false, true}) {
+      Harness join({{.family = Family::asof, .asof = {.strict = strict}}});
+      join.advance(-10, watermark);
+      const Ids rows{1, 2};
+      const std::array<Key, 2> keys{7, 7};
+      const std::array<Time, 2> times{watermark, watermark - 1};
+      join.kernel->push(right, {rows.size(), rows.data(), keys.data(), times.data()});
+      join.kernel->flush();
+      EXPECT_EQ(join.late_rows, Ids{2}) << watermark << (strict ? ", strict" : "");
+    }
+  }
+}
+
 // With no observer, slots are looked up ahead of their rows.
 TEST(AsofKernel, KeepsOldKeysUpToDateWhileNewOnesGrowItsTable) {
   const Rules rules{.family = Family::asof, .asof = {.wait = Wait::watermark}};
