@@ -18,6 +18,16 @@ std::size_t shards_for(const Settings& settings) {
                               : std::clamp<std::size_t>(settings.threads / 2, 1, most_shards);
 }
 
+// Each block is a step, which costs most where cores share no cache. So it takes half of a core's own.
+std::size_t block_bytes_for(const plan::Plan& plan) {
+  // The block in which a LIMIT ends is checked to its end, and what that finds must not go by the machine.
+  const auto is_limit = [](const plan::Node& node) { return std::holds_alternative<plan::Limit>(node.step); };
+  if (std::ranges::any_of(plan.nodes, is_limit)) return limits::block_bytes;
+  // It is 0 or -1 where the system does not know.
+  static const auto cache_bytes = static_cast<std::size_t>(std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 0L));
+  return std::clamp(cache_bytes / 2, limits::block_bytes, limits::largest_block_bytes);
+}
+
 /// Its commit uses the sinks and the inputs, and so must end before they go.
 struct Abandons {
   ~Abandons() {
@@ -50,7 +60,7 @@ Report run_plan(const plan::Plan& plan, Connectors& connectors, const Settings& 
   Problems problems(plan, settings, letters.get());
   Graph graph(plan, sinks, connectors, problems, storage, shards_for(settings));
   if (checkpoints != nullptr) checkpoints->choose(graph, problems);
-  Reader reader(settings.block_bytes);
+  Reader reader(block_bytes_for(plan));
   Sequencer sequencer(plan, graph, connectors, reader, problems, settings,
                       checkpoints != nullptr ? checkpoints->resuming() : Sequencer::Resuming{});
   const Abandons abandons{checkpoints};
@@ -82,12 +92,6 @@ Report run_plan(const plan::Plan& plan, Connectors& connectors, const Settings& 
 }
 
 }  // namespace
-
-std::size_t usual_block_bytes() {
-  // It is 0 or -1 where the system does not know.
-  static const auto cache_bytes = static_cast<std::size_t>(std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 0L));
-  return std::clamp(cache_bytes / 2, limits::block_bytes, limits::largest_block_bytes);
-}
 
 std::int64_t steady_now_ns() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();

@@ -81,10 +81,6 @@ class NeedsSettling : public Error {
   std::string note;
 };
 
-/// Half of a core's own cache, within the limits. Each block is a step, which costs most where cores share no
-/// cache.
-std::size_t usual_block_bytes();
-
 struct Settings {
   /// With 1, the caller's thread does all the work.
   std::size_t threads = 1;
@@ -121,7 +117,6 @@ struct Settings {
   Tracer* tracer = nullptr;
 
   // None of these changes an answer.
-  std::size_t block_bytes = usual_block_bytes();
   /// Into how many parts a join divides its keys; 0 leaves that to the number of threads.
   std::size_t shards = 0;
   Spilling spilling;

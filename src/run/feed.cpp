@@ -58,7 +58,7 @@ Feed::Feed(const plan::Plan& plan, std::size_t source, const Graph::Scan& scan, 
     const bool is_crowded = is_timed_ && opened.partitions.size() > few_partitions;
     for (std::unique_ptr<Partition>& partition : opened.partitions) {
       weight_ += held_bytes(partition->size_hint(), maker_->wanted().columns);
-      add(std::move(partition), is_crowded ? first_look_bytes : settings.block_bytes);
+      add(std::move(partition), is_crowded ? first_look_bytes : limits::largest_block_bytes);
     }
     ends_when_caught_up_ = opened.newcomers && problems.tracer() != nullptr;
     if (!ends_when_caught_up_) newcomers_ = std::move(opened.newcomers);

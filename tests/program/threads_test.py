@@ -20,6 +20,15 @@ class Threads(ProgramTest):
                 found = self.rows("run", "-c", query, "--threads", threads)
                 self.assertEqual(found, [{"pairs": ROWS, "xs": sum(range(ROWS)), "alike": ROWS}])
 
+    def test_a_limit_checks_no_more_than_the_smallest_block(self):
+        good = ["1234567"] * (270 * 1024 // 8)
+        self.write("a.csv", "k", *good, "bad", *good)
+        query = "CREATE STREAM a (k BIGINT) WITH (path = 'a.csv'); SELECT k FROM a"
+        for threads in "1", "2", "4":
+            with self.subTest(threads):
+                found = self.rows("run", "-c", query + " LIMIT 1", "--threads", threads)
+                self.assertEqual(found, [{"k": 1234567}])
+
     def test_the_report_names_each_stage_and_says_which_are_serial(self):
         for name in "a.csv", "b-1.csv", "b-2.csv":
             self.write(name, "k", *map(str, range(ROWS)))
