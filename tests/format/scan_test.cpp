@@ -27,7 +27,7 @@ class EveryScanner : public ::testing::Test {
 
   std::size_t below(std::size_t limit) { return random_() % limit; }
 
-  const std::vector<Scanner> scanners = usable_scanners();
+  const std::vector<Scanner> scanners_ = usable_scanners();
 
  private:
   std::mt19937 random_{1};
@@ -46,7 +46,7 @@ TEST_F(EveryScanner, FindsThePlacesInTextWithoutQuotes) {
       line_ends.push_back(at);
       records.push_back(static_cast<std::uint32_t>(field_ends.size() - 1));
     }
-    for (const Scanner& scanner : scanners) {
+    for (const Scanner& scanner : scanners_) {
       const FieldIndex index = scanner.index_fields(text, {.separator = ';', .quoting = true});
       ASSERT_EQ(list(index.ends), field_ends) << text;
       ASSERT_EQ(list(index.records), records) << text;
@@ -70,7 +70,7 @@ TEST_F(EveryScanner, AgreesWithTheOneInUseOnQuotesAndLineEnds) {
     const Dialect dialect = {.quoting = below(4) != 0, .spaced = below(4) == 0, .lone_cr = below(2) == 0};
     RecordSearch expected;
     search_records(text, dialect, expected);
-    for (const Scanner& scanner : scanners) {
+    for (const Scanner& scanner : scanners_) {
       RecordSearch search;
       scanner.search_records(text, dialect, search);
       ASSERT_EQ(facts(scanner.index_fields(text, dialect), search),
@@ -81,7 +81,7 @@ TEST_F(EveryScanner, AgreesWithTheOneInUseOnQuotesAndLineEnds) {
 }
 
 TEST_F(EveryScanner, SeesOneByteThatIsNotAsciiAtAnyPlace) {
-  for (const Scanner& scanner : scanners) {
+  for (const Scanner& scanner : scanners_) {
     for (std::size_t at = 0; at < 300; ++at) {
       std::string text(300, '\x7F');
       text[at] = '\x80';
