@@ -406,7 +406,9 @@ void Scheduler::parallel_for(Stage& stage, std::size_t count, FunctionRef<void(s
   announce_work();
   while (fork.started < count) help(lock, fork);
   std::erase(forks_, &fork);
-  while (fork.finished < count) wait_idly(lock);
+  while (fork.finished < count) {
+    if (is_stopping_ || !work_once(lock, &stage)) wait_idly(lock);
+  }
   --open_forks_;
   if (is_stopping_) throw Stopped();
 }
