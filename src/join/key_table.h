@@ -225,7 +225,11 @@ class KeyTable {
       const std::size_t tile = std::min(tile_slots, walked_from);
       walked_from -= tile;
       std::size_t count = 0;
+      // The processor does not foresee a walk that steps back.
+      std::size_t later = walked_from - std::min(walked_from, 2 * tile_slots);
       for (Slot& slot : std::span(slots + walked_from, tile)) {
+        table.prefetch_home(later);
+        table.prefetch_home(2 * later++);
         moving[count] = slot;
         count += std::exchange(slot.key, vacant) != vacant ? 1 : 0;
       }
