@@ -154,7 +154,9 @@ def growth(workload: Workload, options: Options) -> list[Figure]:
 def threads(workload: Workload, options: Options) -> list[Figure]:
     job = Job(workload, options.rows, options.setup)
     counts = [1, max(2, options.threads), MANY_THREADS]
-    one, all_cores, many = measure(job, [("tenon", count) for count in counts], options.runs)
+    # As in a `Turn`, each run that counts follows one that needs as much memory.
+    contenders = [("tenon", count) for count in counts for _ in range(2)]
+    one, all_cores, many = measure(job, contenders, options.runs)[1::2]
     show(one, "1 thread")
     show(all_cores, f"{all_cores.threads} threads: {one.seconds / (all_cores.seconds or 1):.2f}x the speed")
     # Stages overlap, so with enough cores a run takes as long as its longest serial stage.
