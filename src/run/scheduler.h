@@ -101,7 +101,8 @@ class Scheduler {
   bool is_at_rest() const;
   bool is_drained() const;
   void take_checkpoint(Lock& lock);
-  /// Does one piece of work, if there is any. A stage that waits for room helps only with what is downstream.
+  /// Does one piece of work, if there is any. A stage that waits for room, or for its last shards, helps only
+  /// with what is downstream.
   bool work_once(Lock& lock, const Stage* waiting);
   bool serve_first(Lock& lock, FunctionRef<bool(const Stage&)> is_wanted);
   template <class Work>
