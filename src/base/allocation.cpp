@@ -17,15 +17,6 @@ namespace {
 
 static_assert(huge_page_bytes <= PiecePool::largest_bytes);
 
-#ifndef __has_feature
-#define __has_feature(feature) 0  // NOLINT: Clang has it, and tells of its sanitizers in no other way.
-#endif
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
-constexpr bool uses_slabs = false;  // The sanitizer must see each buffer's own ends.
-#else
-constexpr bool uses_slabs = true;
-#endif
-
 bool is_mapped(std::size_t bytes) { return uses_slabs && bytes >= huge_page_bytes; }
 bool is_piece(std::size_t bytes) {
   return uses_slabs && bytes >= PiecePool::smallest_bytes && bytes < huge_page_bytes;
@@ -38,19 +29,29 @@ std::size_t usable_bytes(std::size_t bytes) {
 
 constinit Slabs slabs;
 thread_local WarmPieces warm(slabs);
+thread_local WarmPieces scratch(slabs);
+
+Allocation allocate(std::size_t bytes, bool is_scratch) {
+  if (is_mapped(bytes)) return {map_huge_pages(bytes), bytes, is_scratch};
+  if (!is_piece(bytes)) return {::operator new(bytes), bytes, is_scratch};
+  if (!is_scratch) return {warm.take(bytes), bytes};
+  Allocation piece = scratch.take_at_least(bytes);
+  piece.is_scratch = true;
+  return piece;
+}
 
 }  // namespace
 
-Allocation allocate(std::size_t bytes) {
-  bytes = usable_bytes(bytes);
-  if (is_mapped(bytes)) return {map_huge_pages(bytes), bytes};
-  return {is_piece(bytes) ? warm.take(bytes) : ::operator new(bytes), bytes};
-}
-
 Allocation reallocate(Allocation old, std::size_t used_bytes, std::size_t bytes) {
-  const Allocation fresh = allocate(bytes);
+  bytes = usable_bytes(bytes);
+  if (is_mapped(bytes) && bytes < old.bytes) {
+    munmap(static_cast<char*>(old.start) + bytes, old.bytes - bytes);
+    old.bytes = bytes;
+  }
+  if (old.bytes == bytes) return old;
+  const Allocation fresh = allocate(bytes, old.is_scratch);
   // Moving the pages of a large table costs nothing beside copying them, and never holds both at once.
-  if (is_mapped(old.bytes) &&
+  if (is_mapped(old.bytes) && is_mapped(fresh.bytes) &&
       mremap(old.start, old.bytes, fresh.bytes, MREMAP_MAYMOVE | MREMAP_FIXED, fresh.start) != MAP_FAILED) {
     return fresh;
   }
@@ -63,7 +64,7 @@ void deallocate(Allocation allocation) noexcept {
   if (is_mapped(allocation.bytes)) {
     munmap(allocation.start, allocation.bytes);
   } else if (is_piece(allocation.bytes)) {
-    warm.give_back(allocation);
+    (allocation.is_scratch ? scratch : warm).give_back(allocation);
   } else {
     ::operator delete(allocation.start);
   }
@@ -71,6 +72,7 @@ void deallocate(Allocation allocation) noexcept {
 
 void release_free_memory() {
   warm.give_up_all();
+  scratch.give_up_all();
   slabs.release_free_pages();
   malloc_trim(0);
 }

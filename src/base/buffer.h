@@ -72,6 +72,13 @@ class Buffer {
     if (memory_.start != nullptr) deallocate(memory_);
   }
 
+  /// For values that mostly one thread writes, reads and frees, within one piece of work.
+  static Buffer scratch() {
+    Buffer buffer;
+    buffer.memory_.is_scratch = true;
+    return buffer;
+  }
+
   [[nodiscard]] Buffer clone() const {
     Buffer copy;
     copy.append(*this);
@@ -113,6 +120,12 @@ class Buffer {
     const std::size_t old_size = std::min(size_, size);
     resize(size);
     std::fill(data() + old_size, end(), value);
+  }
+  /// Keeps the first values, and gives back the memory of the rest.
+  void shrink(std::size_t size) {
+    assert(size <= size_);
+    size_ = size;
+    set_capacity(size);
   }
   void clear() { size_ = 0; }
   void pop_back() { --size_; }
@@ -162,9 +175,10 @@ class Buffer {
     requires std::is_trivially_copyable_v<Other>
   friend class Buffer;
 
-  [[gnu::noinline]] void grow(std::size_t count) {
-    const std::size_t bytes = (std::max(count, capacity_ * 2) * sizeof(T)) + buffer_padding;
-    memory_ = reallocate(memory_, size_ * sizeof(T), bytes);
+  [[gnu::noinline]] void grow(std::size_t count) { set_capacity(std::max(count, capacity_ * 2)); }
+
+  void set_capacity(std::size_t count) {
+    memory_ = reallocate(memory_, size_ * sizeof(T), (count * sizeof(T)) + buffer_padding);
     capacity_ = (memory_.bytes - buffer_padding) / sizeof(T);
   }
 

@@ -79,6 +79,14 @@ void* WarmPieces::take(std::size_t bytes) {
   return slabs_.take(bytes);
 }
 
+Allocation WarmPieces::take_at_least(std::size_t bytes) {
+  for (std::size_t i = count_; i-- > 0;) {
+    if (const std::size_t kept = pieces_[i].bytes; kept >= bytes && kept < 2 * bytes)
+      return {remove(i), kept};
+  }
+  return {take(bytes), bytes};
+}
+
 void WarmPieces::give_back(Allocation piece) noexcept {
   if (piece.bytes > largest_bytes) {
     slabs_.give_back(piece.start);

@@ -11,6 +11,15 @@
 
 namespace tenon {
 
+#ifndef __has_feature
+#define __has_feature(feature) 0  // NOLINT: Clang has it, and tells of its sanitizers in no other way.
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+inline constexpr bool uses_slabs = false;  // The sanitizer must see each buffer's own ends.
+#else
+inline constexpr bool uses_slabs = true;
+#endif
+
 inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 
 /// A mapping of whole huge pages, or of small ones if the system has none to give.
@@ -44,6 +53,8 @@ class WarmPieces {
   ~WarmPieces() { give_up_all(); }
 
   void* take(std::size_t bytes);
+  /// One that it keeps will do, if it is under twice the size. A few then serve every size.
+  Allocation take_at_least(std::size_t bytes);
   void give_back(Allocation piece) noexcept;
   void give_up_all() noexcept;
 

@@ -24,7 +24,8 @@ void copy_values(Column& out, std::size_t count, Locate locate) {
 
 template <class Locate>
 void copy_texts(Column& out, std::size_t count, Locate locate) {
-  Buffer<const char*> starts(count);
+  auto starts = Buffer<const char*>::scratch();
+  starts.resize(count);
   out.offsets.resize(count + 1);
   const char** sources = starts.data();
   std::uint32_t* offsets = out.offsets.data();

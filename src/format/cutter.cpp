@@ -29,6 +29,7 @@ Chunk Cutter::next(std::size_t bytes, const Dialect& dialect, std::uint64_t most
   if (begin_ == 0 && found.record_bytes >= text_.size() / 2) {
     // The usual way: the chunk takes the buffer that was read into, and only the rest is copied.
     chunk = {.text = std::move(text_), .first_line = line_, .lines = found.record_lines};
+    text_ = Buffer<char>::scratch();  // A stored file's chunk is decoded by the thread that read it.
     text_.append(std::span(chunk.text).subspan(found.record_bytes));
     chunk.text.resize(found.record_bytes);
     clear_padding(chunk.text);

@@ -87,8 +87,8 @@ class ObjectSorter {
   std::span<const Field> fields_;
   std::vector<std::uint32_t> runs_;
   std::size_t run_count_ = 0;
-  Buffer<Outcome> outcomes_;
-  Buffer<Cell> cells_;
+  Buffer<Outcome> outcomes_ = Buffer<Outcome>::scratch();
+  Buffer<Cell> cells_ = Buffer<Cell>::scratch();
   Scratch scratch_;
 
   /// The first stands before each object, and for a successor that is not known.

@@ -370,7 +370,7 @@ class RowEncoder::Tile {
   std::size_t rows_ = 0;
   /// Of the tile before.
   std::size_t last_bytes_ = 0;
-  Buffer<char> slots_;
+  Buffer<char> slots_ = Buffer<char>::scratch();
   std::array<char*, max_rows> starts_{};
   std::array<char*, max_rows> ends_{};
 };

@@ -63,7 +63,6 @@ void RowsBuilder::reject(std::uint64_t line, std::string_view text, std::string 
 void RowsBuilder::add_records(std::uint64_t first_line, std::size_t count,
                               FunctionRef<std::string_view(std::size_t)> text_of) {
   std::uint64_t* const lines = rows_.lines.room(count);
-  prefetch_stretch_to_write(lines, count * sizeof(*lines));
 #pragma GCC unroll 4
   for (std::size_t i = 0; i < count; ++i) lines[i] = first_line + i;
   rows_.lines.set_end(lines + count);
@@ -78,24 +77,25 @@ void RowsBuilder::add_cells(std::size_t column, std::string_view name, std::span
     listed_.clear();
     listed_.append(cells);
   }
-  decoder(column, name).append(cells, misfits_);
+  decode(column, name, cells);
   settle(column, name, needs_copy ? std::span(listed_) : cells);
 }
 
 void RowsBuilder::add_cells(std::size_t column, std::string_view name, PlainCells cells) {
-  const Column& values = *columns_[column];
-  prefetch_stretch_to_write(values.data.end(), tile_size_ * value_bytes(values.type.layout()));
-  decoder(column, name).append(cells, misfits_);
+  decode(column, name, cells);
   if (!misfits_.empty()) cells.list(listed_);
   settle(column, name, listed_);
 }
 
-ColumnDecoder& RowsBuilder::decoder(std::size_t column, std::string_view name) {
+template <class Cells>
+void RowsBuilder::decode(std::size_t column, std::string_view name, Cells cells) {
+  const Column& values = *columns_[column];
+  prefetch_stretch_to_write(values.data.end(), tile_size_ * value_bytes(values.type.layout()));
   if (decoders_[column] == nullptr) {
     decoders_[column] =
         make_decoder(*columns_[column], {options_, conventions_, chunk_, name, request_.is_inferred(column)});
   }
-  return *decoders_[column];
+  decoders_[column]->append(cells, misfits_);
 }
 
 void RowsBuilder::settle(std::size_t column, std::string_view name, std::span<const Cell> cells) {
@@ -121,6 +121,7 @@ void RowsBuilder::end_tile() {
   if (records_ != nullptr) {
     for (std::size_t i = 0; i < tile_size_; ++i) records_->append_text(text(i));
   }
+  prefetch_stretch_to_write(rows_.lines.end(), tile_rows * sizeof(std::uint64_t));
   if (!spoiled_.empty()) is_spoiled_.fill(false);
   tile_size_ = 0;
   text_of_.reset();

@@ -53,7 +53,8 @@ class RowsBuilder {
   std::size_t rows_before_tile() const { return rows_.lines.size() - tile_size_; }
   std::uint64_t line(const Misfit& misfit) const { return rows_.lines[rows_before_tile() + misfit.cell]; }
   std::string_view text(std::size_t record) const { return text_of_ ? (*text_of_)(record) : texts_[record]; }
-  ColumnDecoder& decoder(std::size_t column, std::string_view name);
+  template <class Cells>
+  void decode(std::size_t column, std::string_view name, Cells cells);
   /// Acts on the misfits among the cells that were just added.
   void settle(std::size_t column, std::string_view name, std::span<const Cell> cells);
   [[noreturn]] void widen(std::size_t column, std::string_view name, const Misfit& misfit,

@@ -318,7 +318,7 @@ FieldIndex field_index(std::string_view text, const Dialect& dialect) {
 }
 
 Buffer<std::uint32_t> line_index(std::string_view text, const Dialect& dialect) {
-  Buffer<std::uint32_t> ends;
+  auto ends = Buffer<std::uint32_t>::scratch();
   ends.reserve((text.size() / 32) + stretch_bytes);
   ends.push_back(~std::uint32_t{0});
   index_line_ends(text, dialect.lone_cr, ends);

@@ -44,9 +44,9 @@ void search_records(std::string_view text, const Dialect& dialect, RecordSearch&
 /// The places of the fields of some records. The CR of a CRLF is still part of the last field.
 struct FieldIndex {
   /// Field `i` lies between `ends[i]` and `ends[i + 1]`, both left out. `ends[0]` is -1.
-  Buffer<std::uint32_t> ends;
+  Buffer<std::uint32_t> ends = Buffer<std::uint32_t>::scratch();
   /// For each record, the count of fields up to its end.
-  Buffer<std::uint32_t> records;
+  Buffer<std::uint32_t> records = Buffer<std::uint32_t>::scratch();
   /// The places of the line ends within quotes.
   Buffer<std::uint32_t> inner_lines;
   bool has_crlfs = false;

@@ -11,6 +11,8 @@
 #include "base/memory_budget.h"
 #include "base/names.h"
 #include "base/percent_encoding.h"
+#include "base/scoped_limit.h"
+#include "base/slabs.h"
 #include "base/sleep.h"
 #include "base/time.h"
 #include "base/watermark.h"
@@ -59,6 +61,43 @@ TEST(Buffer, KeepsItsValuesThroughEveryKindOfGrowth) {
   constexpr std::uint64_t count = 1'500'000;
   for (std::uint64_t i = 0; i < count; ++i) values.push_back(i);
   EXPECT_EQ(std::accumulate(values.begin(), values.end(), std::uint64_t{0}), count * (count - 1) / 2);
+}
+
+TEST(Buffer, KeepsItsFirstValuesThroughEveryKindOfShrinking) {
+  for (Buffer<std::uint64_t>& values :
+       std::array{Buffer<std::uint64_t>(), Buffer<std::uint64_t>::scratch()}) {
+    values.resize(1'500'000);
+    std::iota(values.begin(), values.end(), 0);
+    for (const std::uint64_t count : {600'000, 200'000, 5000, 10}) {
+      values.shrink(count);
+      EXPECT_EQ(std::accumulate(values.begin(), values.end(), std::uint64_t{0}), count * (count - 1) / 2);
+      EXPECT_LT(values.capacity(), 2 * count);
+    }
+  }
+}
+
+TEST(Buffer, IsWholeAfterAShrinkThatFoundNoMemory) {
+  if (!uses_slabs) GTEST_SKIP() << "the sanitizer ends a process that runs out of memory";
+  constexpr std::size_t piece_bytes = 100'000;
+  Buffer<char> large(20'000'000, 'x');
+  std::vector<Buffer<char>> pieces(10'000);
+  {
+    const ScopedLimit limit(RLIMIT_AS, 0);
+    EXPECT_THROW(std::ranges::for_each(pieces, [](auto& piece) { piece.resize(piece_bytes); }),
+                 std::bad_alloc);
+    EXPECT_THROW(large.shrink(piece_bytes), std::bad_alloc);
+  }
+  EXPECT_EQ(std::count(large.data(), large.data() + large.capacity(), 'x'), 20'000'000);
+}
+
+TEST(Buffer, TakesScratchMemoryOnlyForScratch) {
+  const auto start_of = [](Buffer<char> buffer) {
+    buffer.resize(50'000);
+    return reinterpret_cast<std::uintptr_t>(buffer.data());
+  };
+  const std::uintptr_t scratch = start_of(Buffer<char>::scratch());
+  EXPECT_NE(start_of({}), scratch);
+  EXPECT_EQ(start_of(Buffer<char>::scratch()) == scratch, uses_slabs);
 }
 
 TEST(Buffer, HandsItsMemoryOverAsBytes) {

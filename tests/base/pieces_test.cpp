@@ -136,6 +136,19 @@ TEST_F(Pieces, ComeBackToTheThreadThatFreedThemLastFirst) {
   EXPECT_EQ(warm_.take(64 * kib), pieces[2].start);
 }
 
+TEST_F(Pieces, ServeASmallerSizeDownToHalfOfTheirs) {
+  const std::vector<Allocation> pieces = take(1, 64 * kib);
+  give_back(warm_, pieces);
+  for (const std::size_t bytes : {32 * kib, 72 * kib}) {
+    const Allocation other = warm_.take_at_least(bytes);
+    EXPECT_NE(other.start, pieces[0].start);
+    EXPECT_EQ(other.bytes, bytes);
+  }
+  const Allocation same = warm_.take_at_least(36 * kib);
+  EXPECT_EQ(same.start, pieces[0].start);
+  EXPECT_EQ(same.bytes, 64 * kib);
+}
+
 TEST_F(Pieces, ThatAThreadKeptAreFreeWhenItEnds) {
   for (int round = 0; round < 20; ++round) {
     WarmPieces other(slabs_);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <gtest/gtest.h>
-#include <sys/resource.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -45,21 +44,6 @@ class FolderTest : public testing::Test {
 
   const std::string folder_ = make_folder();
   FileConnectors connectors_{{.script_path = path("job.sql")}};
-};
-
-/// Lowers one of the process's limits for a while.
-class ScopedLimit {
- public:
-  ScopedLimit(int resource, rlim_t limit) : resource_(resource) {
-    getrlimit(resource, &before_);
-    const rlimit lower{limit, before_.rlim_max};
-    setrlimit(resource, &lower);
-  }
-  ~ScopedLimit() { setrlimit(resource_, &before_); }
-
- private:
-  int resource_;
-  rlimit before_{};
 };
 
 template <class Exception, class Action>

@@ -3,6 +3,7 @@
 
 #include <semaphore>
 
+#include "base/scoped_limit.h"
 #include "connect/compression.h"
 #include "connect/folder_test.h"
 #include "data/text.h"

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <thread>
 
+#include "base/scoped_limit.h"
 #include "connect/folder_test.h"
 #include "data/text.h"
 
