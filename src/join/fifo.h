@@ -64,10 +64,15 @@ class Fifo {
     origin_ -= added;
   }
 
+  // The items move to the start of the memory. They fill under a quarter of it, so those that have gone round
+  // can make way for the oldest.
   void shrink() {
-    Buffer<Item> fewer((2 * size()) + least_growth);
-    for (std::size_t i = 0; i < size(); ++i) fewer[i] = (*this)[first_ + i];
-    items_ = std::move(fewer);
+    Item* const start = items_.begin();
+    const std::size_t first = first_ - origin_;
+    const std::size_t oldest = std::min(size(), items_.size() - first);
+    std::copy_backward(start, start + (size() - oldest), start + size());
+    if (first > 0) std::copy_n(start + first, oldest, start);
+    items_.shrink((2 * size()) + least_growth);
     origin_ = first_;
   }
 

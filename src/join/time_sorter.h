@@ -1,12 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "base/buffer.h"
+#include "base/limits.h"
 #include "join/time_sort.h"
 
 namespace tenon::join {
@@ -15,7 +20,10 @@ namespace tenon::join {
 ///
 /// It is a radix heap, like a calendar that shows today by the hour and next year by the month: an item's
 /// level is the highest byte in which its time differs from the last limit, and its page is that byte. A new
-/// limit splits one page only, so an item is seldom moved, however wide the disorder is.
+/// limit mostly splits one page only, so an item is seldom moved, however wide the disorder is.
+///
+/// Just before a high byte turns over, one page gets every item. It grows by whole sheets, and is spread over
+/// lower pages a sheet at a time, so that those rare moments need no large buffer and no second copy.
 template <class Item>
 class TimeSorter {
  public:
@@ -63,16 +71,22 @@ class TimeSorter {
     };
     if (!behind_.empty()) split(std::exchange(behind_, {}), limit, give);
     if (limit <= base_) return;
-    const std::size_t top = limit == end_of_time ? levels : level_of(limit, base_);
-    for (std::size_t level = 0; level < std::min(top + 1, levels); ++level) {
-      for_each_page(level, level < top ? pages : page_of(limit, level), [&](std::size_t page) {
-        Buffer<Item> items = take_page(level, page);
-        give(items);
-      });
+    while (const std::optional<PageName> name = first_page()) {
+      const std::size_t top = limit == end_of_time ? levels : level_of(limit, base_);
+      const PageName of_limit{top, top < levels ? page_of(limit, top) : 0};
+      if (*name > of_limit) break;
+      Page page = take_page(*name);
+      if (!page.full_sheets.empty()) {
+        spread(std::move(page), limit);
+      } else if (*name < of_limit) {
+        give(page.items);
+      } else {
+        base_ = limit;
+        split(std::move(page.items), limit, give);
+        break;
+      }
     }
     base_ = limit == end_of_time ? start_of_time : limit;
-    if (top < levels && has_page(top, page_of(limit, top)))
-      split(take_page(top, page_of(limit, top)), limit, give);
   }
 
   /// Calls `visit(item)`. Items of one time come in the order in which they were added. It must leave the
@@ -80,10 +94,11 @@ class TimeSorter {
   template <class Visit>
   void for_each(Visit visit) {
     for (Item& item : behind_) visit(item);
-    for (std::size_t level = 0; level < levels; ++level) {
-      for_each_page(level, pages, [&](std::size_t page) {
-        for (Item& item : levels_[level]->items[page]) visit(item);
-      });
+    for (const std::unique_ptr<Level>& level : levels_) {
+      for (std::size_t word = 0; level && word < level->is_used.size(); ++word) {
+        for (std::uint64_t used = level->is_used[word]; used != 0; used &= used - 1)
+          level->pages[(word * 64) + static_cast<std::size_t>(std::countr_zero(used))].for_each(visit);
+      }
     }
   }
 
@@ -94,11 +109,31 @@ class TimeSorter {
 
  private:
   static constexpr std::size_t levels = 8;
-  static constexpr std::size_t pages = 256;
+  static constexpr std::size_t pages_per_level = 256;
+  static constexpr std::size_t sheet_items = limits::block_bytes / sizeof(Item);
+
+  struct Page {
+    /// The last to come.
+    Buffer<Item> items;
+    std::vector<Buffer<Item>> full_sheets;
+
+    void for_each(auto&& visit) {
+      for (Buffer<Item>& sheet : full_sheets) std::ranges::for_each(sheet, std::ref(visit));
+      std::ranges::for_each(items, std::ref(visit));
+    }
+  };
+
+  /// Names compare as the times of their pages do.
+  struct PageName {
+    std::size_t level;
+    std::size_t number;
+
+    auto operator<=>(const PageName&) const = default;
+  };
 
   struct Level {
-    std::array<Buffer<Item>, pages> items;
-    std::array<std::uint64_t, pages / 64> is_used{};
+    std::array<Page, pages_per_level> pages;
+    std::array<std::uint64_t, pages_per_level / 64> is_used{};
     /// A new page gets room for somewhat more than the last one had.
     std::size_t usual_items = 0;
   };
@@ -109,10 +144,8 @@ class TimeSorter {
   static std::size_t level_of(Time time, Time base) {
     return static_cast<std::size_t>(63 - std::countl_zero(static_cast<std::uint64_t>(time ^ base) | 1)) / 8;
   }
-  static std::size_t page_of(Time time, std::size_t level) { return (bits_of(time) >> (8 * level)) % pages; }
-
-  bool has_page(std::size_t level, std::size_t page) const {
-    return levels_[level] && !levels_[level]->items[page].empty();
+  static std::size_t page_of(Time time, std::size_t level) {
+    return (bits_of(time) >> (8 * level)) % pages_per_level;
   }
 
   void place(const Item& item) {
@@ -126,7 +159,7 @@ class TimeSorter {
   [[gnu::always_inline]] void put_in_page(Item item, Time base) {
     const std::size_t level = level_of(item.time, base);
     const std::size_t page = page_of(item.time, level);
-    Buffer<Item>* items = levels_[level] ? &levels_[level]->items[page] : nullptr;
+    Buffer<Item>* items = levels_[level] ? &levels_[level]->pages[page].items : nullptr;
     if (items == nullptr || items->size() == items->capacity()) [[unlikely]] {
       items = &make_room(level, page);
     }
@@ -137,30 +170,47 @@ class TimeSorter {
   }
 
   /// A page that is not in use has no memory.
-  [[gnu::noinline]] Buffer<Item>& make_room(std::size_t level, std::size_t page) {
+  [[gnu::noinline]] Buffer<Item>& make_room(std::size_t level, std::size_t number) {
     if (!levels_[level]) levels_[level] = std::make_unique<Level>();
-    levels_[level]->is_used[page / 64] |= std::uint64_t{1} << (page % 64);
-    Buffer<Item>& items = levels_[level]->items[page];
-    items.room(items.empty() ? std::max<std::size_t>(levels_[level]->usual_items, 1) : 1);
-    return items;
+    levels_[level]->is_used[number / 64] |= std::uint64_t{1} << (number % 64);
+    Page& page = levels_[level]->pages[number];
+    // A page of the lowest level has a single time, and can't be spread.
+    if (level > 0 && page.items.size() >= sheet_items) {
+      page.full_sheets.push_back(std::move(page.items));
+      page.items.reserve(sheet_items);
+    } else {
+      page.items.room(page.items.empty() ? std::max<std::size_t>(levels_[level]->usual_items, 1) : 1);
+    }
+    return page.items;
   }
 
-  Buffer<Item> take_page(std::size_t level, std::size_t page) {
-    levels_[level]->is_used[page / 64] &= ~(std::uint64_t{1} << (page % 64));
-    constexpr std::size_t most_reserved_items = 2048;
-    const std::size_t items = levels_[level]->items[page].size();
-    levels_[level]->usual_items = std::min(items + (items / 4), most_reserved_items);
-    return std::exchange(levels_[level]->items[page], {});
-  }
-
-  /// Calls `visit(page)` for each page before `end` that has items, in order.
-  template <class Visit>
-  void for_each_page(std::size_t level, std::size_t end, Visit visit) {
-    for (std::size_t first = 0; levels_[level] && first < end; first += 64) {
-      for (std::uint64_t used = levels_[level]->is_used[first / 64]; used != 0; used &= used - 1) {
-        const std::size_t page = first + static_cast<std::size_t>(std::countr_zero(used));
-        if (page < end) visit(page);
+  std::optional<PageName> first_page() const {
+    for (std::size_t level = 0; level < levels; ++level) {
+      for (std::size_t word = 0; levels_[level] && word < levels_[level]->is_used.size(); ++word) {
+        if (const std::uint64_t used = levels_[level]->is_used[word]; used != 0)
+          return PageName{level, (word * 64) + static_cast<std::size_t>(std::countr_zero(used))};
       }
+    }
+    return std::nullopt;
+  }
+
+  Page take_page(PageName name) {
+    Level& level = *levels_[name.level];
+    level.is_used[name.number / 64] &= ~(std::uint64_t{1} << (name.number % 64));
+    constexpr std::size_t most_reserved_items = 2048;
+    const std::size_t items = level.pages[name.number].items.size();
+    level.usual_items = std::min(items + (items / 4), most_reserved_items);
+    return std::exchange(level.pages[name.number], {});
+  }
+
+  /// For the first page. The base moves into it, which leaves every other page as it is.
+  void spread(Page page, Time limit) {
+    Time least = limit;
+    page.for_each([&least](const Item& item) { least = std::min(least, item.time); });
+    base_ = least;
+    page.full_sheets.push_back(std::move(page.items));
+    for (Buffer<Item>& sheet : page.full_sheets) {
+      for (const Item& item : std::exchange(sheet, {})) put_in_page(item, least);
     }
   }
 

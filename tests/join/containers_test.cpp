@@ -3,6 +3,8 @@
 #include <map>
 #include <random>
 
+#include "base/slabs.h"
+#include "join/fifo.h"
 #include "join/hash_range.h"
 #include "join/key_table.h"
 #include "join/time_sorter.h"
@@ -94,6 +96,46 @@ TEST(KeyTable, FindsAFewKeysAtOnceAsItFindsEach) {
   }
 }
 
+/// Each item is its position.
+class Queue : public testing::Test {
+ protected:
+  void push(std::size_t count) {
+    fifo_.extend(count);
+    for (std::uint64_t position = fifo_.end() - count; position < fifo_.end(); ++position)
+      fifo_[position] = position;
+  }
+
+  bool is_whole() {
+    for (std::uint64_t position = fifo_.first(); position < fifo_.end(); ++position) {
+      if (fifo_[position] != position) return false;
+    }
+    return true;
+  }
+
+  Fifo<std::uint64_t> fifo_;
+};
+
+TEST_F(Queue, KeepsItsItemsAsItGoesRoundGrowsAndShrinks) {
+  std::mt19937 dice(4);
+  for (int round = 0; round < 500; ++round) {
+    push(dice() % 3000);
+    const std::size_t bytes = fifo_.allocated_bytes();
+    const bool drains = round % 7 == 6;
+    fifo_.pop_before(fifo_.end() - std::min<std::size_t>(fifo_.size(), dice() % (drains ? 1200 : 9000)));
+    ASSERT_TRUE(is_whole()) << round;
+    ASSERT_LE(fifo_.allocated_bytes(), std::min(bytes, 4 * (fifo_.size() + 256) * sizeof(std::uint64_t)));
+  }
+}
+
+TEST_F(Queue, ShrinksWhereItStands) {
+  push(4'000'000);
+  const std::uint64_t* const start = fifo_.view().items;
+  fifo_.pop_before(3'500'000);
+  EXPECT_LT(fifo_.allocated_bytes(), 9'000'000);
+  EXPECT_EQ(fifo_.view().items == start, uses_slabs);
+  EXPECT_TRUE(is_whole());
+}
+
 struct Item {
   Time time;
   int number;
@@ -123,6 +165,51 @@ TEST(TimeSorter, GivesWhatIsBeforeEachLimitInStableOrder) {
       ASSERT_EQ(sorter.size(), expected.size());
     }
   }
+}
+
+// The times start just before several bytes turn over, so most of them share one page.
+TEST(TimeSorter, SpreadsACrowdedPageInOrderAndGivesItInSmallParts) {
+  constexpr int count = 200'000;
+  constexpr Time turn = Time{1} << 24;
+  for (const Time first_limit : {turn - 5, turn, turn + 1, turn + 700, turn + 5000, end_of_time}) {
+    std::mt19937 dice(5);
+    TimeSorter<Item> sorter;
+    sorter.add({0, 0});
+    ASSERT_EQ(sorter.take_before(turn - 300).size(), 1U);
+    std::vector<std::pair<Time, int>> expected;
+    for (int number = 0; number < count; ++number) {
+      const Item item{turn - 200 + static_cast<Time>(dice() % 5000), number};
+      sorter.add(item);
+      expected.emplace_back(item.time, number);
+    }
+    std::ranges::sort(expected);
+
+    std::vector<std::pair<Time, int>> listed;
+    sorter.for_each([&](const Item& item) { listed.emplace_back(item.time, item.number); });
+    std::ranges::stable_sort(listed, {}, &std::pair<Time, int>::first);
+    EXPECT_TRUE(listed == expected);
+
+    std::vector<std::pair<Time, int>> taken;
+    for (const Time limit : {first_limit, end_of_time}) {
+      sorter.take_before(limit, [&](std::span<const Item> items) {
+        EXPECT_LE(items.size_bytes(), limits::block_bytes);
+        for (const Item& item : items) taken.emplace_back(item.time, item.number);
+      });
+      EXPECT_EQ(taken.size(), std::ranges::lower_bound(expected, std::pair(limit, 0)) - expected.begin());
+    }
+    EXPECT_TRUE(taken == expected) << first_limit;
+  }
+}
+
+TEST(TimeSorter, GivesAnyNumberOfItemsOfOneTimeTogether) {
+  TimeSorter<Item> sorter;
+  for (int number = 0; number < 100'000; ++number) sorter.add({70'000, number});
+  sorter.take_before(70'000, [](std::span<const Item> /*items*/) { ADD_FAILURE(); });
+  sorter.take_before(70'001, [](std::span<const Item> items) {
+    EXPECT_EQ(items.size(), 100'000U);
+    EXPECT_TRUE(std::ranges::is_sorted(items, {}, &Item::number));
+  });
+  EXPECT_TRUE(sorter.empty());
 }
 
 TEST(TimeSorter, AddsARunUpToTheFirstItemThatIsTooEarly) {
