@@ -246,6 +246,11 @@ bool RowStore::wants_collection() const {
 }
 
 std::vector<std::size_t> RowStore::count_held(const Holders& holders) const {
+  std::vector<std::size_t> stored(table_->segments.size());
+  for (std::size_t i = 1; i < stored.size(); ++i)
+    stored[i] = table_->segments[i] ? table_->segments[i]->batch.rows : 0;
+  if (std::reduce(stored.begin(), stored.end()) == holders.known_rows) return stored;
+
   std::vector<std::vector<std::size_t>> counts(holders.count);
   holders.parallel_for(holders.count, [&](std::size_t holder) {
     std::vector<std::size_t> own(table_->segments.size());

@@ -54,6 +54,9 @@ class RowStore {
     std::size_t count;
     FunctionRef<void(std::size_t holder, FunctionRef<void(RowAddress&)>)> visit;
     ParallelFor parallel_for;
+    /// If this is exactly the number of the store's rows, as while a table is loaded, all count as held, and
+    /// that saves a visit. Any other number says nothing: a ledger's is too low, or wraps, after a restore.
+    std::size_t known_rows = 0;
   };
 
   struct Segment {

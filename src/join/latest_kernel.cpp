@@ -78,7 +78,10 @@ class LatestKernel final : public ReferenceKernel {
   void restore_row(Key key, Key /*primary_key*/, ReferenceRow row) override {
     *table_.insert(key).first = row;
   }
-  void clear_table() override { table_ = {}; }
+  void release_table() override {
+    table_.for_each([this](Key /*key*/, ReferenceRow row) { release(row); });
+    table_ = {};
+  }
   std::size_t table_bytes() const override { return table_.allocated_bytes(); }
 
   KeyTable<ReferenceRow> table_;

@@ -39,9 +39,7 @@ void ReferenceKernel::advance(const std::array<InputState, 2>& inputs) {
     waiting_rows_ = {};
     waiting_flags_ = {};
   }
-  if (frontier_.watermark() != end_of_time) return;
-  visit_table([this](Key /*key*/, Key /*primary_key*/, const ReferenceRow& row) { release(row); });
-  clear_table();
+  if (frontier_.watermark() == end_of_time) release_table();
 }
 
 void ReferenceKernel::answer(const Arrivals& rows) {

@@ -58,7 +58,8 @@ class ReferenceKernel : public BasicKernel {
   /// The rows of one key come in the order in which they arrived.
   virtual void visit_table(VisitReference visit) = 0;
   virtual void restore_row(Key key, Key primary_key, ReferenceRow row) = 0;
-  virtual void clear_table() = 0;
+  /// Releases every row, and gives the memory back.
+  virtual void release_table() = 0;
   virtual std::size_t table_bytes() const = 0;
 
   void settle_candidates();

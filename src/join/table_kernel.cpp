@@ -86,7 +86,8 @@ class TableKernel final : public ReferenceKernel {
     if (replaces_rows()) *by_primary_key_.insert(primary_key).first = handle;
   }
 
-  void clear_table() override {
+  void release_table() override {
+    visit_table([this](Key /*key*/, Key /*primary_key*/, const ReferenceRow& row) { release(row); });
     rows_ = {};
     by_key_ = {};
     by_primary_key_ = {};

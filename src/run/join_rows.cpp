@@ -218,7 +218,8 @@ void JoinRows::collect(join::Kernel& kernel, ParallelFor parallel_for) {
     const auto visit_part = [&](std::size_t part, FunctionRef<void(RowAddress&)> visit) {
       kernel.visit_part(part, side, visit);
     };
-    sides_[side].store.collect({kernel.parts(), visit_part, parallel_for});
+    sides_[side].store.collect(
+        {kernel.parts(), visit_part, parallel_for, kernel.tally().counts[side].held()});
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <thread>
 
 #include "data/compare.h"
@@ -113,6 +114,26 @@ TEST(RowStore, KeepsWhatAnyHolderHoldsAndASharedRowOnce) {
       expect_row(batch, i, static_cast<std::int64_t>((i / 2 * 1000) + (i % 2 == 0 ? holder : 9)));
     EXPECT_EQ(held[holder][1], held[0][1]);
   }
+}
+
+TEST(RowStore, AsksNoHolderWhileEveryRowIsHeldForCertain) {
+  RowStore store(4);
+  std::vector<RowAddress> held(1000);
+  std::iota(held.begin(), held.end(), store.append(numbered_rows(0, 1000)));
+  const std::size_t bytes = store.allocated_bytes();
+  int visits = 0;
+  const auto visit = [&](std::size_t /*holder*/, FunctionRef<void(RowAddress&)> each) {
+    ++visits;
+    std::ranges::for_each(held, each);
+  };
+  store.collect({1, visit, one_by_one, held.size()});
+  EXPECT_EQ(visits, 0);
+  expect_row(store.view().gather(held), 999, 999);
+
+  store.append(numbered_rows(1000, 1));
+  store.collect({1, visit, one_by_one, held.size()});
+  EXPECT_EQ(visits, 1);
+  EXPECT_EQ(store.allocated_bytes(), bytes);
 }
 
 /// Its numbers and texts are packed, and its arrays are not.
