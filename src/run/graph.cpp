@@ -63,6 +63,8 @@ class SinkOperator final : public Operator {
 
  private:
   struct EncodedRows : Parcel {
+    std::span<const char> bytes_to_write() const override { return encoded.bytes; }
+
     Encoded encoded;
   };
 

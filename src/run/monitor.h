@@ -40,6 +40,14 @@ class Monitor {
     if (sleepers_ > 0) changed_.notify_one();
   }
 
+  /// Keeps the core, and returns after a moment if nothing has changed.
+  void spin_for_change(Lock& lock) {
+    const std::uint64_t seen = changes_.load(std::memory_order_relaxed);
+    lock.unlock();
+    for (int spin = 0; spin < lock_spins && changes_.load(std::memory_order_relaxed) == seen; ++spin) pause();
+    relock(lock);
+  }
+
   void wait_for_change(Lock& lock, bool spins) {
     const std::uint64_t seen = changes_.load(std::memory_order_relaxed);
     const auto has_changed = [&] { return changes_.load(std::memory_order_relaxed) != seen; };

@@ -77,6 +77,9 @@ struct Parcel {
   Parcel& operator=(Parcel&&) = default;
   virtual ~Parcel() = default;
 
+  /// What its operator will only copy, if anything.
+  virtual std::span<const char> bytes_to_write() const { return {}; }
+
   Batch batch;
 };
 

@@ -1,6 +1,7 @@
 #include "run/scheduler.h"
 
 #include <algorithm>
+#include <chrono>
 
 #include "base/sleep.h"
 #include "run/checkpoints.h"
@@ -12,6 +13,20 @@ namespace {
 struct Stopped {};
 
 constexpr std::size_t calm_rows = 1024;
+
+/// Writing to a file is about an eighth of the work. Fewer workers than this seldom wait for it.
+constexpr std::size_t threads_to_line_up = 8;
+/// A shorter write is not worth passing the turn to another worker.
+constexpr std::size_t bytes_to_line_up = std::size_t{64} << 10;
+/// A few writes to the page cache. One that takes longer waits for a reader, a disk or a core.
+constexpr std::chrono::microseconds longest_wait_for_turn{200};
+
+// The processor drops prefetches that come as fast as this, so these are reads.
+void bring_into_cache(std::span<const char> bytes) {
+  const volatile char* first = bytes.data();
+  for (std::size_t at = 0; at < std::min(bytes.size(), limits::largest_block_bytes); at += cache_line_bytes)
+    first[at];
+}
 
 std::jthread start_ticker(std::function<void()> tick) {
   return std::jthread([tick = std::move(tick)](const std::stop_token& done) {
@@ -39,6 +54,7 @@ Scheduler::Scheduler(Graph& graph, Sequencer& sequencer, Reader& reader, Problem
   sequence_time_ = times_.open("sequence", true);
   gather_time_ = times_.open("gather and evaluate", false);
   encode_time_ = times_.open("encode", false);
+  prefetch_time_ = times_.open("prefetch for the write", false);
   if (checkpoints != nullptr) checkpoint_time_ = times_.open("checkpoint", true);
   for (std::size_t id = 0; id < vertices_.size(); ++id) {
     Stage& stage = stages_[id];
@@ -183,8 +199,10 @@ bool Scheduler::work_once(Lock& lock, const Stage* waiting) {
 // The last stages go first, as they make room for the others.
 bool Scheduler::serve_first(Lock& lock, FunctionRef<bool(const Stage&)> is_wanted) {
   for (std::size_t id = stages_.size(); id-- > 0;) {
+    if (!is_wanted(stages_[id])) continue;
+    if (vertices_[id].is_sink && line_up(lock, stages_[id])) return true;
     const std::optional<std::size_t> input = ready_input(stages_[id]);
-    if (!input || !is_wanted(stages_[id])) continue;
+    if (!input) continue;
     serve(lock, stages_[id], *input);
     return true;
   }
@@ -293,6 +311,47 @@ void Scheduler::fetch(Lock& lock, Reader::Fetch claimed) {
   may_have_step_ = true;
 }
 
+// A write takes a quarter longer if its bytes are far from its core, and no other write can go on meanwhile.
+// So two workers take turns: while one writes, the other brings the next bytes into its own cache.
+bool Scheduler::line_up(Lock& lock, Stage& sink) {
+  if (threads_ < threads_to_line_up || sink.lined_up == 2 || sink.is_stalled || is_calm()) return false;
+  Channel& channel = sink.inputs[0];
+  const auto next = std::ranges::find_if(channel.messages, [](const Message& message) {
+    return !message.has_arrived || (message.parcel && !message.is_claimed &&
+                                    message.parcel->bytes_to_write().size() >= bytes_to_line_up);
+  });
+  if (next == channel.messages.end() || !next->has_arrived) return false;
+  next->is_claimed = true;
+  const std::uint64_t number = channel.taken + static_cast<std::uint64_t>(next - channel.messages.begin());
+  ++sink.lined_up;
+  unlocked(lock, prefetch_time_, [bytes = next->parcel->bytes_to_write()] { bring_into_cache(bytes); });
+  if (wait_for_turn(lock, sink, number)) {
+    serve(lock, sink, 0);
+  } else {
+    channel.messages[number - channel.taken].is_claimed = false;
+    sink.is_stalled = true;
+  }
+  --sink.lined_up;
+  return true;
+}
+
+// To sleep would take longer than the write, and lose the cache.
+bool Scheduler::wait_for_turn(Lock& lock, Stage& sink, std::uint64_t number) {
+  const StageTimes::Charge charge(nullptr);
+  const auto deadline = std::chrono::steady_clock::now() + longest_wait_for_turn;
+  while (!is_stopping_) {
+    if (sink.inputs[0].taken == number && !sink.is_running) return true;
+    if (ready_input(sink)) {
+      serve(lock, sink, 0);
+    } else if (std::chrono::steady_clock::now() < deadline) {
+      monitor_.spin_for_change(lock);
+    } else {
+      break;
+    }
+  }
+  return false;
+}
+
 bool Scheduler::is_backed_up(const Stage& stage) const {
   const std::uint64_t most_messages = (4 * threads_) + 2;
   return std::ranges::any_of(stage.outputs, [&](const auto& output) {
@@ -304,9 +363,9 @@ std::optional<std::size_t> Scheduler::ready_input(const Stage& stage) const {
   if (stage.is_running || stage.has_ended) return std::nullopt;
   for (std::size_t input = 0; input < stage.inputs.size(); ++input) {
     const Channel& channel = stage.inputs[input];
-    if (!channel.has_finished_step && !channel.messages.empty() && channel.messages.front().has_arrived) {
+    if (channel.has_finished_step || channel.messages.empty()) continue;
+    if (const Message& next = channel.messages.front(); next.has_arrived && !next.is_claimed)
       return is_backed_up(stage) ? std::nullopt : std::optional(input);
-    }
   }
   return std::nullopt;
 }
@@ -317,6 +376,7 @@ void Scheduler::serve(Lock& lock, Stage& stage, std::size_t input) {
   channel.messages.pop_front();
   ++channel.taken;
   stage.is_running = true;
+  stage.is_stalled = false;
   if (!vertices_[stage.vertex].is_sink) stage.worker = std::this_thread::get_id();
   if (message.parcel) {
     unlocked(lock, stage.time, [&] { stage.op->accept(input, std::move(message.parcel), stage); });

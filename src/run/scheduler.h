@@ -41,6 +41,8 @@ class Scheduler {
     /// Null if no row was left, or if it is a step's end.
     std::unique_ptr<Parcel> parcel;
     std::optional<Progress> progress;
+    /// A worker has lined up with it, and no other may serve it.
+    bool is_claimed = false;
   };
 
   struct Channel {
@@ -70,6 +72,10 @@ class Scheduler {
     std::uint64_t given = 0;
     /// Its batches that workers are making.
     std::size_t in_making = 0;
+    /// The workers that have claimed one of its messages.
+    std::size_t lined_up = 0;
+    /// One of them has given up, and it has taken no message since.
+    bool is_stalled = false;
     std::uint64_t steps = 0;
     /// The one that ran it last, whose cache has its state. A sink has none worth waiting for.
     std::optional<std::thread::id> worker;
@@ -115,6 +121,8 @@ class Scheduler {
   void fetch(Lock& lock, Reader::Fetch claimed);
   bool can_sequence() const;
 
+  bool line_up(Lock& lock, Stage& sink);
+  bool wait_for_turn(Lock& lock, Stage& sink, std::uint64_t number);
   bool is_backed_up(const Stage& stage) const;
   std::optional<std::size_t> ready_input(const Stage& stage) const;
   void serve(Lock& lock, Stage& stage, std::size_t input);
@@ -150,6 +158,7 @@ class Scheduler {
   StageTimes::Account* sequence_time_;
   StageTimes::Account* gather_time_;
   StageTimes::Account* encode_time_;
+  StageTimes::Account* prefetch_time_;
   StageTimes::Account* checkpoint_time_ = nullptr;
   /// For each source.
   std::vector<StageTimes::Account*> read_times_;
