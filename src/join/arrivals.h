@@ -19,7 +19,7 @@ using Key = std::uint64_t;
 using RowId = std::uint64_t;
 inline constexpr RowId no_row = 0;
 
-/// Which of `shards` equal ranges of the fixed key hash holds a key. `HashRange::find` has the inverse.
+/// Which of `shards` equal ranges of the fixed key hash holds a key.
 constexpr std::size_t shard_of(Key key, std::size_t shards) { return ((mix(key) >> 32) * shards) >> 32; }
 
 enum RowFlag : std::uint8_t {
@@ -28,6 +28,8 @@ enum RowFlag : std::uint8_t {
   fails_condition = 4,  ///< A condition of ON that names only the row's own side.
   deletes = 8,          ///< Not a row, but the removal of the one that it copies.
 };
+
+class KeyShards;
 
 /// Rows of one input, in their order. An array that would say nothing is null.
 struct Arrivals {
@@ -39,6 +41,8 @@ struct Arrivals {
   const Time* stamps = nullptr;
   const std::uint8_t* flags = nullptr;
   const Key* primary_keys = nullptr;
+  /// For these keys and the kernel's `parts`, if the front end has worked it out beforehand.
+  const KeyShards* shards = nullptr;
 
   Time time(std::size_t i) const { return times == nullptr ? 0 : times[i]; }
   /// A live row's stamp is the watermark at its arrival, and a stored row's is never below that.

@@ -1,6 +1,7 @@
 #include "join/grouping.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/limits.h"
 
@@ -14,9 +15,9 @@ std::vector<Measure> with_length(std::vector<Measure> measures, Time length) {
 
 }  // namespace
 
-Grouping::Grouping(std::vector<Measure> measures, std::int64_t windows_per_row, HashRange range)
+Grouping::Grouping(std::vector<Measure> measures, std::int64_t windows_per_row, std::size_t shard)
     : windows_per_row_(windows_per_row),
-      range_(range),
+      shard_(shard),
       tape_(with_length(std::move(measures), windows_per_row - 1), {}) {}
 
 std::size_t Grouping::Pane::allocated_bytes() const {
@@ -41,7 +42,12 @@ std::span<const FoldStep> Grouping::add(const Rows& rows) {
   const auto windows_of = [&](std::size_t row) {
     return rows.windows == nullptr ? WindowRange{0, 0} : rows.windows[row];
   };
-  range_.find(rows.keys, own_rows_);
+  if (rows.shards != nullptr) {
+    rows.shards->find(shard_, own_rows_);
+  } else {
+    own_rows_.resize(rows.keys.size());
+    std::iota(own_rows_.begin(), own_rows_.end(), 0);
+  }
   own_rows_.set_end(std::remove_if(own_rows_.begin(), own_rows_.end(),
                                    [&](std::uint32_t row) { return windows_of(row).empty(); }));
 

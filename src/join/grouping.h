@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/buffer.h"
-#include "join/hash_range.h"
+#include "join/key_shards.h"
 #include "join/key_table.h"
 #include "join/series.h"
 #include "join/windows.h"
@@ -25,6 +25,8 @@ class alignas(cache_line_bytes) Grouping {
     const WindowRange* windows = nullptr;
     /// The name of the first row; the others follow it.
     RowId first = no_row;
+    /// If null, all are this shard's.
+    const KeyShards* shards = nullptr;
   };
 
   /// The front end must run the tape at once. Each measure then has one answer for each group.
@@ -37,7 +39,7 @@ class alignas(cache_line_bytes) Grouping {
   };
 
   /// The measures' lengths are of no account.
-  Grouping(std::vector<Measure> measures, std::int64_t windows_per_row, HashRange range);
+  Grouping(std::vector<Measure> measures, std::int64_t windows_per_row, std::size_t shard = 0);
 
   /// The steps that add this shard's rows, numbered by their positions. The front end must run them for every
   /// measure.
@@ -81,7 +83,7 @@ class alignas(cache_line_bytes) Grouping {
   void flush(FunctionRef<void(const Results&)> deliver);
 
   std::int64_t windows_per_row_;
-  HashRange range_;
+  std::size_t shard_;
   FoldTape tape_;
 
   /// By their first and last windows.

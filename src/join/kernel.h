@@ -151,6 +151,9 @@ struct Setup {
   bool has_primary_key = false;
   /// The most parts to divide the keys into. A join whose keys depend on each other has one.
   std::size_t shards = 1;
+  /// For a host that takes small chunks cheaply: shards flush side by side, which leaves `flush` nothing to
+  /// do.
+  bool flushes_on_advance = false;
 };
 
 std::unique_ptr<Kernel> make_kernel(const Setup& setup);

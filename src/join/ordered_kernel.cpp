@@ -54,6 +54,7 @@ class OrderedKernel final : public Kernel, private Host, private Observer {
     Setup inner = setup;
     inner.rules.type = {.pairs = true, .unmatched = {true, false}};
     inner.host = this;
+    inner.flushes_on_advance = true;
     inner.observer = observer_ != nullptr ? this : nullptr;
     inner_ = make_sharded(inner, make_shard);
   }

@@ -1,9 +1,11 @@
 // Each shard owns one range of the key hash. All of them work on each push and advance, side by side, so that
 // between two calls the join is at rest, as a single kernel is.
 
+#include <optional>
+
 #include "base/buffer.h"
 #include "join/families.h"
-#include "join/hash_range.h"
+#include "join/key_shards.h"
 
 namespace tenon::join {
 namespace {
@@ -11,8 +13,8 @@ namespace {
 /// One shard's rows of a push.
 class Share {
  public:
-  Arrivals select(const Arrivals& rows, HashRange range) {
-    range.find({rows.keys, rows.size}, positions_);
+  Arrivals select(const Arrivals& rows, const KeyShards& shards, std::size_t own) {
+    shards.find(own, positions_);
     return {positions_.size(),        copy(rows.rows, rows_),     copy(rows.keys, keys_),
             copy(rows.times, times_), copy(rows.stamps, stamps_), copy(rows.flags, flags_)};
   }
@@ -37,19 +39,27 @@ class Share {
 
 class ShardedKernel final : public Kernel {
  public:
-  ShardedKernel(const Setup& setup, MakeKernel make_shard) : host_(*setup.host), shards_(setup.shards) {
+  ShardedKernel(const Setup& setup, MakeKernel make_shard)
+      : host_(*setup.host), flushes_on_advance_(setup.flushes_on_advance), shards_(setup.shards) {
     for (Shard& shard : shards_) shard.kernel = make_shard(setup);
   }
 
   void push(Side side, const Arrivals& rows) override {
+    std::optional<KeyShards> found;
+    const KeyShards& key_shards = rows.shards != nullptr
+                                      ? *rows.shards
+                                      : found.emplace(std::span(rows.keys, rows.size), shards_.size());
     host_.parallel_for(shards_.size(), [&](std::size_t index) {
       Shard& shard = shards_[index];
-      shard.kernel->push(side, shard.share.select(rows, {index, shards_.size()}));
+      shard.kernel->push(side, shard.share.select(rows, key_shards, index));
     });
   }
 
   void advance(const std::array<InputState, 2>& inputs) override {
-    host_.parallel_for(shards_.size(), [&](std::size_t index) { shards_[index].kernel->advance(inputs); });
+    host_.parallel_for(shards_.size(), [&](std::size_t index) {
+      shards_[index].kernel->advance(inputs);
+      if (flushes_on_advance_) shards_[index].kernel->flush();
+    });
   }
 
   void flush() override {
@@ -105,6 +115,7 @@ class ShardedKernel final : public Kernel {
   };
 
   Host& host_;
+  const bool flushes_on_advance_;
   std::vector<Shard> shards_;
 };
 

@@ -35,7 +35,7 @@ class AggregationNode final : public Node {
     refuse_unless(on_late_ == OnLate::drop || on_late_ == OnLate::fail,
                   "a late item is in no window, so on_late must be drop or fail");
     groups_.emplace(std::vector<join::Measure>{{.method = folds_.method()}},
-                    merges() ? windows_.per_row() : 1, join::HashRange{});
+                    merges() ? windows_.per_row() : 1);
   }
 
   void accept(std::size_t /*input*/, const Chunk& chunk) override {

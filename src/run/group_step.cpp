@@ -5,7 +5,6 @@
 #include "base/limits.h"
 #include "data/row_store.h"
 #include "join/grouping.h"
-#include "join/hash_range.h"
 #include "join/saved.h"
 #include "run/aggregator.h"
 #include "run/held_watermarks.h"
@@ -82,8 +81,8 @@ class GroupStep final : public Stateful {
         held_(input_.time(), needs(0)),
         keys_(context.slots().count()) {
     for (std::size_t shard = 0; shard < context.shards; ++shard) {
-      shards_.push_back(std::make_unique<join::Grouping>(aggregator_.measures(), group.windows.per_row(),
-                                                         join::HashRange{shard, context.shards}));
+      shards_.push_back(
+          std::make_unique<join::Grouping>(aggregator_.measures(), group.windows.per_row(), shard));
     }
     if (assigns_windows(group)) window_columns_.emplace(group.windows, group.time->type, needs_, 0);
   }
@@ -101,6 +100,7 @@ class GroupStep final : public Stateful {
   std::unique_ptr<Parcel> prepare(std::size_t /*input*/, Batch batch) const override {
     auto rows = std::make_unique<GroupRows>();
     rows->keyed = input_.prepare(std::move(batch));
+    rows->keyed->find_shards(shards_.size());
     rows->batch = rows->keyed->batch;
     if (const ColumnPtr& times = rows->keyed->times) {
       rows->windows.resize(times->size);
@@ -120,6 +120,7 @@ class GroupStep final : public Stateful {
     counts_.rows += keyed.batch.rows;
     has_rows_ = true;
     dictionary_.number(keyed.keys, in_parallel(outlet));
+    keyed.find_shards(shards_.size());
     if (group_.time) leave_closed_windows(rows);
     if (!timed_keys_.empty()) held_.note(keyed);
     rows.first = keys_.append(key_columns(keyed));
@@ -216,8 +217,9 @@ class GroupStep final : public Stateful {
                            [](std::int64_t from, std::int64_t to) { return join::WindowRange{from, to}; });
     for (const join::WindowRange range : windows) join::require_possible(group_.windows, range);
     const Column& accumulators = saved_texts(batch, accumulators_column);
+    const join::KeyShards key_shards(keys.words, shards_.size());
     for (std::size_t shard = 0; shard < shards_.size(); ++shard) {
-      for (const FoldStep& step : shards_[shard]->add({keys.words, windows.data(), first}))
+      for (const FoldStep& step : shards_[shard]->add({keys.words, windows.data(), first, &key_shards}))
         aggregator_.merge_saved(shard, step.target, accumulators.text(step.source));
     }
   }
@@ -297,7 +299,7 @@ class GroupStep final : public Stateful {
       for (const GroupRows& rows : saved_) {
         const KeyedRows& keyed = *rows.keyed;
         const std::span<const FoldStep> steps =
-            groups.add({keyed.keys.words, rows.windows.data(), rows.first});
+            groups.add({keyed.keys.words, rows.windows.data(), rows.first, keyed.arrivals().shards});
         aggregator_.update(shard, {.steps = steps, .slots = groups.slots(), .times = keyed.arrivals().times},
                            std::span(keyed.values).subspan(group_.keys.size()));
       }

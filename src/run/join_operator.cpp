@@ -44,6 +44,7 @@ class JoinOperator final : public Stateful, private join::Host {
                                    .has_condition = join.condition != nullptr,
                                    .has_primary_key = !primary_key_.empty(),
                                    .shards = context.shards})),
+        shards_(kernel_->parts()),
         clocks_(side_clocks(join, context)),
         dates_deletes_(dates_deletes(join, context)),
         takes_turns_(takes_turns(join, context)) {
@@ -75,6 +76,7 @@ class JoinOperator final : public Stateful, private join::Host {
       rows->primary_keys =
           primary_keys_.encode(std::span(rows->values).last(primary_key_.size()), rows->batch.rows);
     }
+    if (!takes_turns_) rows->find_shards(shards_);
     if (!context_.input_facts(input).live) rows->segment = rows_.prepare(rows->side, *rows);
     return rows;
   }
@@ -345,6 +347,7 @@ class JoinOperator final : public Stateful, private join::Host {
   std::array<HeldWatermarks, 2> held_;
   UnmatchedLog log_;
   std::unique_ptr<join::Kernel> kernel_;
+  const std::size_t shards_;
   const std::array<Clock, 2> clocks_;
   const bool dates_deletes_;
   const bool takes_turns_;

@@ -28,12 +28,17 @@ std::vector<expr::ExprPtr> values_of(std::span<const plan::KeyPart> key) {
   return values;
 }
 
+void KeyedRows::find_shards(std::size_t count) {
+  if (count > 1 && !shards && keys.are_numbered()) shards.emplace(keys.words, count);
+}
+
 join::Arrivals KeyedRows::arrivals() const {
   return {.size = batch.rows,
           .keys = keys.words.data(),
           .times = times ? times->values<Time>() : nullptr,
           .stamps = stamp_times.empty() ? nullptr : stamp_times.data(),
-          .flags = flags.empty() ? nullptr : flags.data()};
+          .flags = flags.empty() ? nullptr : flags.data(),
+          .shards = shards ? &*shards : nullptr};
 }
 
 KeyedInput::KeyedInput(const plan::JoinSide& side, std::vector<expr::ExprPtr> further,

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "join/arrivals.h"
+#include "join/key_shards.h"
 #include "run/event_time.h"
 #include "run/keys.h"
 #include "run/operator.h"
@@ -23,6 +25,10 @@ struct KeyedRows : Parcel {
   Buffer<std::uint8_t> flags;
   /// Filled by `KeyedInput::arrive`.
   Buffer<Time> stamp_times;
+  std::optional<join::KeyShards> shards;
+
+  /// Fills `shards`, if there are several, once every key has its word.
+  void find_shards(std::size_t count);
 
   /// Without `rows`, which the caller adds. The keys must have been numbered.
   join::Arrivals arrivals() const;

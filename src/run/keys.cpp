@@ -209,8 +209,9 @@ std::size_t KeyDictionary::Shard::allocated_bytes() const {
 }
 
 void KeyDictionary::number(KeyWords& keys, ParallelFor parallel_for) {
-  if (keys.long_keys.empty()) return;
+  if (keys.are_numbered()) return;
   parallel_for(shards_.size(), [&](std::size_t shard) { number_shard(keys, shard); });
+  keys.long_keys.clear();
 }
 
 void KeyDictionary::number_shard(KeyWords& keys, std::size_t index) {

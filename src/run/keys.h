@@ -21,7 +21,10 @@ struct KeyWords {
     std::uint64_t hash;
   };
 
+  bool are_numbered() const { return long_keys.empty(); }
+
   Buffer<join::Key> words;
+  /// Those that have no word yet.
   Buffer<LongKey> long_keys;
   Buffer<char> bytes;
 };

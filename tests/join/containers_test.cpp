@@ -5,7 +5,7 @@
 
 #include "base/slabs.h"
 #include "join/fifo.h"
-#include "join/hash_range.h"
+#include "join/key_shards.h"
 #include "join/key_table.h"
 #include "join/time_sorter.h"
 #include "join/windows.h"
@@ -20,21 +20,22 @@ Key key_with_hash(std::uint64_t hash) {
   return key;
 }
 
-TEST(HashRange, FindsTheKeysOfItsShardUpToBothEnds) {
+TEST(KeyShards, FindsTheKeysOfEachShardUpToBothEnds) {
   Buffer<std::uint32_t> found;
-  for (std::size_t count = 1; count <= 33; ++count) {
+  for (std::size_t count = 1; count <= KeyShards::most_shards; ++count) {
     std::vector<Key> keys;
     for (std::uint64_t border = 0; border < count; ++border) {
       const std::uint64_t top = (border << 32) / count;
       for (const std::uint64_t hash : {top << 32, (top + 1) << 32})
         keys.insert(keys.end(), {key_with_hash(hash), key_with_hash(hash - 1)});
     }
+    const KeyShards shards(keys, count);
     for (std::size_t index = 0; index < count; ++index) {
       std::vector<std::uint32_t> expected;
       for (std::uint32_t i = 0; i < keys.size(); ++i) {
         if (shard_of(keys[i], count) == index) expected.push_back(i);
       }
-      HashRange{index, count}.find(keys, found);
+      shards.find(index, found);
       EXPECT_EQ(std::vector(found.begin(), found.end()), expected) << index << " of " << count;
     }
   }

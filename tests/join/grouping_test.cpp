@@ -15,11 +15,12 @@ using Groups = std::map<std::pair<std::int64_t, Key>, RowLists::List>;
 
 /// One shard with its accumulators.
 struct Shard {
-  Shard(FoldMethod method, const Windows& windows, std::size_t shard, std::size_t shards)
-      : grouping({{.method = method}}, windows.per_row(), {shard, shards}) {}
+  Shard(FoldMethod method, const Windows& windows, std::size_t shard, std::size_t count)
+      : grouping({{.method = method}}, windows.per_row(), shard), shards(count) {}
 
   void add(RowId row, Key key, WindowRange windows) {
-    const std::span<const FoldStep> added = grouping.add({{&key, 1}, &windows, row});
+    const KeyShards key_shards({&key, 1}, shards);
+    const std::span<const FoldStep> added = grouping.add({{&key, 1}, &windows, row, &key_shards});
     steps += added.size();
     lists.run(added, {&row, 1});
   }
@@ -37,6 +38,7 @@ struct Shard {
   }
 
   Grouping grouping;
+  std::size_t shards;
   RowLists lists;
   std::size_t steps = 0;
 };
