@@ -2,6 +2,7 @@
 
 import math
 import statistics
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -14,6 +15,7 @@ from model import Workload
 
 GROWTH = 10
 MANY_THREADS = 16
+LONGEST_PAUSE_S = 6
 SPILL_LIMIT = "512MB"
 STARTUP_ROWS = 10
 STARTUP_RUNS = 50
@@ -114,41 +116,49 @@ class Turn:
     """
 
     small: list[Run]
-    cold: Run
-    """The run before the large one, which has no such help."""
     large: Run
+    cold_growth: float
+    """Between a run of each size that follows a pause, and so has no memory at hand."""
 
-    def growth(self, large: Run, seconds: Callable[[Run], float] = lambda run: run.seconds) -> float:
+    def growth(self, seconds: Callable[[Run], float]) -> float:
         # A tiny run may take less than a tick of the processor's clock.
-        return seconds(large) / (sum(map(seconds, self.small)) or math.nan) - 1
+        return seconds(self.large) / (sum(map(seconds, self.small)) or math.nan) - 1
 
 
-def take_turn(small: Job, large: Job, threads: int) -> Turn:
-    def runs(job: Job, count: int) -> list[Run]:
+def take_turn(small: Job, large: Job, threads: int, pause_s: float) -> Turn:
+    def after_pause(job: Job, count: int) -> list[Run]:
+        job.output.unlink(missing_ok=True)
+        time.sleep(pause_s)
         return [job.run("tenon", threads) for _ in range(count)]
 
-    _, *before = runs(small, 1 + GROWTH // 2)
-    cold, warm = runs(large, 2)
-    _, *after = runs(small, 1 + GROWTH // 2)
-    return Turn(before + after, cold, warm)
+    small_cold, *before = after_pause(small, 1 + GROWTH // 2)
+    large_cold, warm = after_pause(large, 2)
+    _, *after = [small.run("tenon", threads) for _ in range(1 + GROWTH // 2)]
+    return Turn(before + after, warm, large_cold.seconds / (GROWTH * small_cold.seconds) - 1)
 
 
 def growth(workload: Workload, options: Options) -> list[Figure]:
     jobs = [Job(workload, rows, options.setup) for rows in (options.rows, options.rows * GROWTH)]
-    small, large = (measure(job, [("tenon", options.threads)], runs=1)[0] for job in jobs)
+    # With one thread, no queue's length is left to chance, so one run gives the memory.
+    (small, small_alone), (large, large_alone) = (
+        measure(job, [("tenon", options.threads), ("tenon", 1)], runs=1) for job in jobs
+    )
     remark = f"at {large.rows:,}"
     if not small.problem and not large.problem:
-        turns = [take_turn(jobs[0], jobs[1], options.threads) for _ in range(options.runs)]
+        pause_s = min(LONGEST_PAUSE_S, 3 * large.seconds)
+        turns = [take_turn(jobs[0], jobs[1], options.threads, pause_s) for _ in range(options.runs)]
         small.record([run for turn in turns for run in turn.small])
         large.record([turn.large for turn in turns])
-        wall = [turn.growth(turn.large) for turn in turns]
-        user = statistics.median(turn.growth(turn.large, lambda run: run.user_seconds) for turn in turns)
-        cold = statistics.median(turn.growth(turn.cold) for turn in turns)
+        wall = [turn.growth(lambda run: run.seconds) for turn in turns]
+        user = statistics.median(turn.growth(lambda run: run.user_seconds) for turn in turns)
+        cold = statistics.median(turn.cold_growth for turn in turns)
         remark += f": time per row {statistics.median(wall):+.0%} ({min(wall):+.0%} to {max(wall):+.0%})"
         remark += f", outside the kernel {user:+.0%}, from cold {cold:+.0%}"
     show(small, f"at {small.rows:,} rows a stream")
     show(large, remark)
-    return [small, large]
+    for figure in small_alone, large_alone:
+        show(figure, f"at {figure.rows:,}, on 1 thread")
+    return [small, large, small_alone, large_alone]
 
 
 def threads(workload: Workload, options: Options) -> list[Figure]:
