@@ -22,7 +22,7 @@ constexpr std::size_t held_back_bytes = std::size_t{1} << 20;
 /// The kernel caches a write in pieces that are powers of two, and aligned. One that starts and ends on such
 /// a boundary takes few pieces, and a fifth less time. Larger ones save a little more, but more often
 /// get pages that a virtual machine's host has taken back, and then take several times as long.
-constexpr std::size_t aligned_bytes = std::size_t{64} << 10;
+constexpr std::size_t aligned_bytes = std::size_t{128} << 10;
 
 // The last link may lead to a file that is not there yet.
 std::string follow_links(std::string path) {
