@@ -137,28 +137,26 @@ def take_turn(small: Job, large: Job, threads: int, pause_s: float) -> Turn:
     return Turn(before + after, warm, large_cold.seconds / (GROWTH * small_cold.seconds) - 1)
 
 
+def spread(changes: list[float]) -> str:
+    return f"{statistics.median(changes):+.0%} ({min(changes):+.0%} to {max(changes):+.0%})"
+
+
 def growth(workload: Workload, options: Options) -> list[Figure]:
     jobs = [Job(workload, rows, options.setup) for rows in (options.rows, options.rows * GROWTH)]
-    # With one thread, no queue's length is left to chance, so one run gives the memory.
-    (small, small_alone), (large, large_alone) = (
-        measure(job, [("tenon", options.threads), ("tenon", 1)], runs=1) for job in jobs
-    )
+    small, large = (measure(job, [("tenon", options.threads)], runs=1)[0] for job in jobs)
     remark = f"at {large.rows:,}"
     if not small.problem and not large.problem:
         pause_s = min(LONGEST_PAUSE_S, 3 * large.seconds)
         turns = [take_turn(jobs[0], jobs[1], options.threads, pause_s) for _ in range(options.runs)]
         small.record([run for turn in turns for run in turn.small])
         large.record([turn.large for turn in turns])
-        wall = [turn.growth(lambda run: run.seconds) for turn in turns]
+        wall = spread([turn.growth(lambda run: run.seconds) for turn in turns])
         user = statistics.median(turn.growth(lambda run: run.user_seconds) for turn in turns)
-        cold = statistics.median(turn.cold_growth for turn in turns)
-        remark += f": time per row {statistics.median(wall):+.0%} ({min(wall):+.0%} to {max(wall):+.0%})"
-        remark += f", outside the kernel {user:+.0%}, from cold {cold:+.0%}"
+        cold = spread([turn.cold_growth for turn in turns])
+        remark += f": time per row {wall}, outside the kernel {user:+.0%}, from cold {cold}"
     show(small, f"at {small.rows:,} rows a stream")
     show(large, remark)
-    for figure in small_alone, large_alone:
-        show(figure, f"at {figure.rows:,}, on 1 thread")
-    return [small, large, small_alone, large_alone]
+    return [small, large]
 
 
 def threads(workload: Workload, options: Options) -> list[Figure]:

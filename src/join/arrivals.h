@@ -42,7 +42,7 @@ struct Arrivals {
   const std::uint8_t* flags = nullptr;
   const Key* primary_keys = nullptr;
   /// For these keys and the kernel's `parts`, if the front end has worked it out beforehand.
-  const KeyShards* shards = nullptr;
+  const KeyShards* key_shards = nullptr;
 
   Time time(std::size_t i) const { return times == nullptr ? 0 : times[i]; }
   /// A live row's stamp is the watermark at its arrival, and a stored row's is never below that.
@@ -51,6 +51,7 @@ struct Arrivals {
   }
   std::uint8_t flag(std::size_t i) const { return flags == nullptr ? 0 : flags[i]; }
 
+  /// Without `key_shards`, whose positions are those of the whole.
   Arrivals part(std::size_t first, std::size_t count) const {
     const auto from = [first](auto* array) { return array == nullptr ? array : array + first; };
     return {count, from(rows), from(keys), from(times), from(stamps), from(flags), from(primary_keys)};

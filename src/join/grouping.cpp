@@ -42,8 +42,8 @@ std::span<const FoldStep> Grouping::add(const Rows& rows) {
   const auto windows_of = [&](std::size_t row) {
     return rows.windows == nullptr ? WindowRange{0, 0} : rows.windows[row];
   };
-  if (rows.shards != nullptr) {
-    rows.shards->find(shard_, own_rows_);
+  if (rows.key_shards != nullptr) {
+    rows.key_shards->find(shard_, own_rows_);
   } else {
     own_rows_.resize(rows.keys.size());
     std::iota(own_rows_.begin(), own_rows_.end(), 0);

@@ -26,7 +26,7 @@ class alignas(cache_line_bytes) Grouping {
     /// The name of the first row; the others follow it.
     RowId first = no_row;
     /// If null, all are this shard's.
-    const KeyShards* shards = nullptr;
+    const KeyShards* key_shards = nullptr;
   };
 
   /// The front end must run the tape at once. Each measure then has one answer for each group.

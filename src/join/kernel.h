@@ -151,8 +151,8 @@ struct Setup {
   bool has_primary_key = false;
   /// The most parts to divide the keys into. A join whose keys depend on each other has one.
   std::size_t shards = 1;
-  /// For a host that takes small chunks cheaply: shards flush side by side, which leaves `flush` nothing to
-  /// do.
+  /// For a host that takes small chunks cheaply: several shards end each `advance` with a flush, side by
+  /// side.
   bool flushes_on_advance = false;
 };
 

@@ -8,10 +8,11 @@
 
 namespace tenon::join {
 
-/// The `shard_of` each of some keys. If every shard hashed them all to find its own, more shards would not
-/// make that any shorter.
+/// Which shard each key of a batch belongs to. It is worked out once, since to hash every key takes a shard
+/// as long among many as among few.
 class KeyShards {
  public:
+  /// A shard's number has seven bits, and the greatest stands for none.
   static constexpr std::size_t most_shards = 127;
 
   KeyShards(std::span<const Key> keys, std::size_t shards);

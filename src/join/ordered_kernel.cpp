@@ -227,6 +227,8 @@ class OrderedKernel final : public Kernel, private Host, private Observer {
   void give_answered() {
     inner_->flush();
     while (give_from_front() > 0) emitter_.flush_if_full();
+    // Shards deliver in any order.
+    std::ranges::sort(out_of_turn_);
     for (const Ticket ticket : out_of_turn_) {
       if (ticket >= front_) give(std::exchange(turn(ticket), {no_row, no_row}));
     }

@@ -46,8 +46,8 @@ class ShardedKernel final : public Kernel {
 
   void push(Side side, const Arrivals& rows) override {
     std::optional<KeyShards> found;
-    const KeyShards& key_shards = rows.shards != nullptr
-                                      ? *rows.shards
+    const KeyShards& key_shards = rows.key_shards != nullptr
+                                      ? *rows.key_shards
                                       : found.emplace(std::span(rows.keys, rows.size), shards_.size());
     host_.parallel_for(shards_.size(), [&](std::size_t index) {
       Shard& shard = shards_[index];

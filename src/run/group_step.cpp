@@ -299,7 +299,7 @@ class GroupStep final : public Stateful {
       for (const GroupRows& rows : saved_) {
         const KeyedRows& keyed = *rows.keyed;
         const std::span<const FoldStep> steps =
-            groups.add({keyed.keys.words, rows.windows.data(), rows.first, keyed.arrivals().shards});
+            groups.add({keyed.keys.words, rows.windows.data(), rows.first, keyed.arrivals().key_shards});
         aggregator_.update(shard, {.steps = steps, .slots = groups.slots(), .times = keyed.arrivals().times},
                            std::span(keyed.values).subspan(group_.keys.size()));
       }

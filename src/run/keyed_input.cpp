@@ -29,7 +29,7 @@ std::vector<expr::ExprPtr> values_of(std::span<const plan::KeyPart> key) {
 }
 
 void KeyedRows::find_shards(std::size_t count) {
-  if (count > 1 && !shards && keys.are_numbered()) shards.emplace(keys.words, count);
+  if (count > 1 && !key_shards && keys.are_numbered()) key_shards.emplace(keys.words, count);
 }
 
 join::Arrivals KeyedRows::arrivals() const {
@@ -38,7 +38,7 @@ join::Arrivals KeyedRows::arrivals() const {
           .times = times ? times->values<Time>() : nullptr,
           .stamps = stamp_times.empty() ? nullptr : stamp_times.data(),
           .flags = flags.empty() ? nullptr : flags.data(),
-          .shards = shards ? &*shards : nullptr};
+          .key_shards = key_shards ? &*key_shards : nullptr};
 }
 
 KeyedInput::KeyedInput(const plan::JoinSide& side, std::vector<expr::ExprPtr> further,

@@ -25,9 +25,9 @@ struct KeyedRows : Parcel {
   Buffer<std::uint8_t> flags;
   /// Filled by `KeyedInput::arrive`.
   Buffer<Time> stamp_times;
-  std::optional<join::KeyShards> shards;
+  std::optional<join::KeyShards> key_shards;
 
-  /// Fills `shards`, if there are several, once every key has its word.
+  /// Fills `key_shards`, if there are several shards, once every key has its word.
   void find_shards(std::size_t count);
 
   /// Without `rows`, which the caller adds. The keys must have been numbered.

@@ -77,7 +77,7 @@ struct Parcel {
   Parcel& operator=(Parcel&&) = default;
   virtual ~Parcel() = default;
 
-  /// What its operator will only copy, if anything.
+  /// The encoded rows, if it is for a sink.
   virtual std::span<const char> bytes_to_write() const { return {}; }
 
   Batch batch;

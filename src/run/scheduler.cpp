@@ -16,12 +16,14 @@ constexpr std::size_t calm_rows = 1024;
 
 /// Writing to a file is about an eighth of the work. Fewer workers than this seldom wait for it.
 constexpr std::size_t threads_to_line_up = 8;
+/// The one that writes, and the next.
+constexpr std::size_t most_lined_up = 2;
 /// A shorter write is not worth passing the turn to another worker.
 constexpr std::size_t bytes_to_line_up = std::size_t{64} << 10;
 /// A few writes to the page cache. One that takes longer waits for a reader, a disk or a core.
 constexpr std::chrono::microseconds longest_wait_for_turn{200};
 
-// The processor drops prefetches that come as fast as this, so these are reads.
+// By reading, since a processor drops prefetches that come in a tight loop; and no more than the cache keeps.
 void bring_into_cache(std::span<const char> bytes) {
   const volatile char* first = bytes.data();
   for (std::size_t at = 0; at < std::min(bytes.size(), limits::largest_block_bytes); at += cache_line_bytes)
@@ -175,7 +177,7 @@ bool Scheduler::work_once(Lock& lock, const Stage* waiting) {
   const auto comes_first = [waiting, own = std::this_thread::get_id()](const Stage& stage) {
     return waiting != nullptr ? waiting->is_downstream[stage.vertex] : stage.worker.value_or(own) == own;
   };
-  if (serve_first(lock, comes_first)) return true;
+  if (serve_first(lock, comes_first, /*may_wait=*/waiting == nullptr)) return true;
   if (!deliveries_.empty()) {
     deliver(lock);
     return true;
@@ -193,14 +195,15 @@ bool Scheduler::work_once(Lock& lock, const Stage* waiting) {
     fetch(lock, std::move(*claimed));
     return true;
   }
-  return serve_first(lock, [](const Stage& /*stage*/) { return true; });
+  return serve_first(lock, [](const Stage& /*stage*/) { return true; }, /*may_wait=*/true);
 }
 
 // The last stages go first, as they make room for the others.
-bool Scheduler::serve_first(Lock& lock, FunctionRef<bool(const Stage&)> is_wanted) {
+bool Scheduler::serve_first(Lock& lock, FunctionRef<bool(const Stage&)> is_wanted, bool may_wait) {
   for (std::size_t id = stages_.size(); id-- > 0;) {
     if (!is_wanted(stages_[id])) continue;
-    if (vertices_[id].is_sink && line_up(lock, stages_[id])) return true;
+    const bool is_free = !stages_[id].is_running && stages_[id].lined_up == 0;
+    if (vertices_[id].is_sink && (may_wait || is_free) && line_up(lock, stages_[id])) return true;
     const std::optional<std::size_t> input = ready_input(stages_[id]);
     if (!input) continue;
     serve(lock, stages_[id], *input);
@@ -314,7 +317,8 @@ void Scheduler::fetch(Lock& lock, Reader::Fetch claimed) {
 // A write takes a quarter longer if its bytes are far from its core, and no other write can go on meanwhile.
 // So two workers take turns: while one writes, the other brings the next bytes into its own cache.
 bool Scheduler::line_up(Lock& lock, Stage& sink) {
-  if (threads_ < threads_to_line_up || sink.lined_up == 2 || sink.is_stalled || is_calm()) return false;
+  if (threads_ < threads_to_line_up || sink.lined_up == most_lined_up || sink.is_stalled || is_calm())
+    return false;
   Channel& channel = sink.inputs[0];
   const auto next = std::ranges::find_if(channel.messages, [](const Message& message) {
     return !message.has_arrived || (message.parcel && !message.is_claimed &&

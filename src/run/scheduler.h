@@ -21,7 +21,7 @@ class Checkpoints;
 ///
 /// Whatever a scan or an operator gives is numbered, and is carried by any worker through the transforms that
 /// follow. Operators take it in the order of the numbers: what is early waits in its channel, and its worker
-/// goes on to something else.
+/// goes on to something else. Only at a sink may a worker wait for its turn, and only for a moment.
 class Scheduler {
  public:
   /// The checkpoints may be null.
@@ -110,7 +110,7 @@ class Scheduler {
   /// Does one piece of work, if there is any. A stage that waits for room, or for its last shards, helps only
   /// with what is downstream.
   bool work_once(Lock& lock, const Stage* waiting);
-  bool serve_first(Lock& lock, FunctionRef<bool(const Stage&)> is_wanted);
+  bool serve_first(Lock& lock, FunctionRef<bool(const Stage&)> is_wanted, bool may_wait);
   template <class Work>
   void unlocked(Lock& lock, StageTimes::Account* time, Work work);
   void stop(std::exception_ptr failure);
@@ -121,6 +121,7 @@ class Scheduler {
   void fetch(Lock& lock, Reader::Fetch claimed);
   bool can_sequence() const;
 
+  /// Returns whether it claimed a message, which it has then served or given up.
   bool line_up(Lock& lock, Stage& sink);
   bool wait_for_turn(Lock& lock, Stage& sink, std::uint64_t number);
   bool is_backed_up(const Stage& stage) const;
