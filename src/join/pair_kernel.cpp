@@ -178,7 +178,7 @@ class PairKernel final : public TwoSidedKernel {
     std::size_t count = 0;
     for (std::size_t i = 0; i < slots; ++i) {
       const Meeting first{walks[i].own, chains.heads[walks[i].held]};
-      __builtin_prefetch(&entries[std::max(first.held, tail)]);
+      entries.prefetch(std::max(first.held, tail));
       walks[count] = first;
       count += first.held >= tail ? 1 : 0;
     }
@@ -214,7 +214,7 @@ class PairKernel final : public TwoSidedKernel {
           if (partner.has(Entry::walked)) next = 0;
           partner.state |= Entry::walked;
         }
-        __builtin_prefetch(&held[std::max(next, tail)]);
+        held.prefetch(std::max(next, tail));
         walks[going_on] = {meeting.own, next};
         going_on += next >= tail ? 1 : 0;
       }

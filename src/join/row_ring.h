@@ -68,6 +68,13 @@ class RowRing {
     Position mask;
 
     Entry& operator[](Position position) const { return entries[position & mask]; }
+
+    void prefetch(Position position) const {
+      const Entry& entry = (*this)[position];
+      __builtin_prefetch(&entry);
+      // Some entries of such a size lie across two lines.
+      if constexpr (cache_line_bytes % sizeof(Entry) != 0) __builtin_prefetch(&entry.state);
+    }
   };
   struct Chains {
     Position* heads;
