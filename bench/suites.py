@@ -118,7 +118,7 @@ class Turn:
     small: list[Run]
     large: Run
     cold_growth: float
-    """Between a run of each size that follows a pause, and so has no memory at hand."""
+    """Between a run of each size that follows a pause. The small one may still find its memory at hand."""
 
     def growth(self, seconds: Callable[[Run], float]) -> float:
         # A tiny run may take less than a tick of the processor's clock.
@@ -126,14 +126,17 @@ class Turn:
 
 
 def take_turn(small: Job, large: Job, threads: int, pause_s: float) -> Turn:
+    def runs(job: Job, count: int) -> list[Run]:
+        return [job.run("tenon", threads) for _ in range(count)]
+
     def after_pause(job: Job, count: int) -> list[Run]:
         job.output.unlink(missing_ok=True)
         time.sleep(pause_s)
-        return [job.run("tenon", threads) for _ in range(count)]
+        return runs(job, count)
 
     small_cold, *before = after_pause(small, 1 + GROWTH // 2)
     large_cold, warm = after_pause(large, 2)
-    _, *after = [small.run("tenon", threads) for _ in range(1 + GROWTH // 2)]
+    _, *after = runs(small, 1 + GROWTH // 2)
     return Turn(before + after, warm, large_cold.seconds / (GROWTH * small_cold.seconds) - 1)
 
 
