@@ -29,15 +29,12 @@ std::size_t usable_bytes(std::size_t bytes) {
 
 constinit Slabs slabs;
 thread_local WarmPieces warm(slabs);
-thread_local WarmPieces scratch(slabs);
+thread_local WarmPieces scratch(slabs, WarmPieces::Use::scratch);
 
 Allocation allocate(std::size_t bytes, bool is_scratch) {
   if (is_mapped(bytes)) return {map_huge_pages(bytes), bytes, is_scratch};
   if (!is_piece(bytes)) return {::operator new(bytes), bytes, is_scratch};
-  if (!is_scratch) return {warm.take(bytes), bytes};
-  Allocation piece = scratch.take_at_least(bytes);
-  piece.is_scratch = true;
-  return piece;
+  return (is_scratch ? scratch : warm).take(bytes);
 }
 
 }  // namespace
@@ -71,8 +68,6 @@ void deallocate(Allocation allocation) noexcept {
 }
 
 void release_free_memory() {
-  warm.give_up_all();
-  scratch.give_up_all();
   slabs.release_free_pages();
   malloc_trim(0);
 }

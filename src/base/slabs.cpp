@@ -6,11 +6,16 @@
 #include <algorithm>
 #include <cstdint>
 #include <new>
+#include <utility>
 
 namespace tenon {
 namespace {
 
 constexpr std::size_t slab_bytes = 8 * huge_page_bytes;
+/// Shortages count as passing while there is at most one for so many bytes taken,
+constexpr std::int64_t shortage_price_bytes = std::int64_t{16} << 20;
+/// and at most so many in a row.
+constexpr std::int64_t most_passing_shortages = 64;
 
 std::size_t bytes_to_boundary(const void* place, std::size_t unit) {
   const auto address = reinterpret_cast<std::uintptr_t>(place);
@@ -32,8 +37,34 @@ char* map_huge_pages(std::size_t bytes) {
   return start;
 }
 
-// The pool gets a page at a time, so that it uses what is resident before it touches more.
 void* Slabs::take(std::size_t bytes) {
+  std::unique_lock lock(mutex_);
+  credit_ =
+      std::min(credit_ + static_cast<std::int64_t>(bytes), most_passing_shortages * shortage_price_bytes);
+  if (void* piece = pool_.take(bytes)) return piece;
+  credit_ -= shortage_price_bytes;
+  const bool is_passing = credit_ >= 0;
+  lock.unlock();
+  if (void* piece = is_passing ? take_from_threads(bytes) : nullptr) return piece;
+  return take_with_new_pages(bytes);
+}
+
+// Scratch goes last, as its thread will soon want it again.
+void* Slabs::take_from_threads(std::size_t bytes) {
+  const std::lock_guard threads_lock(threads_mutex_);
+  for (const WarmPieces::Use use : {WarmPieces::Use::any, WarmPieces::Use::scratch}) {
+    for (WarmPieces* warm = first_warm_; warm != nullptr; warm = warm->next_) {
+      if (warm->use_ != use) continue;
+      warm->give_up_all();
+      const std::lock_guard lock(mutex_);
+      if (void* piece = pool_.take(bytes)) return piece;
+    }
+  }
+  return nullptr;
+}
+
+// The pool gets a page at a time, so that it uses what is resident before it touches more.
+void* Slabs::take_with_new_pages(std::size_t bytes) {
   std::unique_lock lock(mutex_);
   while (true) {
     if (void* piece = pool_.take(bytes)) return piece;
@@ -49,17 +80,14 @@ void* Slabs::take(std::size_t bytes) {
   }
 }
 
-void* Slabs::take_if_free(std::size_t bytes) {
-  const std::lock_guard lock(mutex_);
-  return pool_.take(bytes);
-}
-
 void Slabs::give_back(void* piece) noexcept {
   const std::lock_guard lock(mutex_);
   pool_.give_back(piece);
 }
 
 void Slabs::release_free_pages() {
+  const std::lock_guard threads_lock(threads_mutex_);
+  for (WarmPieces* warm = first_warm_; warm != nullptr; warm = warm->next_) warm->give_up_all();
   const auto page_bytes = static_cast<std::size_t>(getpagesize());
   const std::lock_guard lock(mutex_);
   pool_.visit_free_stretches([page_bytes](std::span<char> stretch) {
@@ -69,22 +97,29 @@ void Slabs::release_free_pages() {
   });
 }
 
-void* WarmPieces::take(std::size_t bytes) {
-  for (std::size_t i = count_; i-- > 0;) {
-    if (pieces_[i].bytes == bytes) return remove(i);
-  }
-  if (void* piece = slabs_.take_if_free(bytes)) return piece;
-  // Better to start cold for a moment than to take another page.
-  give_up_all();
-  return slabs_.take(bytes);
+WarmPieces::WarmPieces(Slabs& slabs, Use use) : slabs_(slabs), use_(use) {
+  const std::lock_guard lock(slabs_.threads_mutex_);
+  next_ = std::exchange(slabs_.first_warm_, this);
 }
 
-Allocation WarmPieces::take_at_least(std::size_t bytes) {
+WarmPieces::~WarmPieces() {
+  give_up_all();
+  const std::lock_guard lock(slabs_.threads_mutex_);
+  WarmPieces** link = &slabs_.first_warm_;
+  while (*link != this) link = &(*link)->next_;
+  *link = next_;
+}
+
+Allocation WarmPieces::take(std::size_t bytes) {
+  const bool is_scratch = use_ == Use::scratch;
+  std::unique_lock lock(mutex_);
   for (std::size_t i = count_; i-- > 0;) {
-    if (const std::size_t kept = pieces_[i].bytes; kept >= bytes && kept < 2 * bytes)
-      return {remove(i), kept};
+    const std::size_t kept = pieces_[i].bytes;
+    if (kept == bytes || (is_scratch && kept > bytes && kept < 2 * bytes))
+      return {remove(i), kept, is_scratch};
   }
-  return {take(bytes), bytes};
+  lock.unlock();
+  return {slabs_.take(bytes), bytes, is_scratch};
 }
 
 void WarmPieces::give_back(Allocation piece) noexcept {
@@ -92,12 +127,14 @@ void WarmPieces::give_back(Allocation piece) noexcept {
     slabs_.give_back(piece.start);
     return;
   }
+  const std::lock_guard lock(mutex_);
   while (count_ == most_pieces || bytes_ + piece.bytes > most_bytes) slabs_.give_back(remove(0));
   pieces_[count_++] = piece;
   bytes_ += piece.bytes;
 }
 
 void WarmPieces::give_up_all() noexcept {
+  const std::lock_guard lock(mutex_);
   while (count_ > 0) slabs_.give_back(remove(count_ - 1));
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <mutex>
 #include <span>
 
@@ -25,40 +26,58 @@ inline constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 /// A mapping of whole huge pages, or of small ones if the system has none to give.
 char* map_huge_pages(std::size_t bytes);
 
+class WarmPieces;
+
 /// Pieces of huge pages, for any thread, in the sizes that `PiecePool::piece_bytes` gives. Slabs are never
 /// unmapped.
+///
+/// A run meets a busier moment now and then, however long it has gone on. If each took another page, memory
+/// would creep up. So once the pages have long been enough, a shortage is met from the pieces that threads
+/// keep warm. If shortages go on, the need has really grown, and pages are added again.
 class Slabs {
  public:
   void* take(std::size_t bytes);
-  /// Returns null if it would need another page.
-  void* take_if_free(std::size_t bytes);
   void give_back(void* piece) noexcept;
-  /// Gives the system the pages that no piece is on.
+  /// Gives the system the pages that have no piece in use.
   void release_free_pages();
 
  private:
+  friend class WarmPieces;
+
+  /// Returns null if all that they keep leaves no room.
+  void* take_from_threads(std::size_t bytes);
+  void* take_with_new_pages(std::size_t bytes);
+
   std::mutex mutex_;
   PiecePool pool_;
   /// Of the last slab, what the pool has not been given.
   std::span<char> unused_;
+  /// The bytes of the pieces that were taken, less a price for each shortage.
+  std::int64_t credit_ = 0;
+
+  /// Locked before a thread's own lock, which is locked before `mutex_`.
+  std::mutex threads_mutex_;
+  WarmPieces* first_warm_ = nullptr;
 };
 
 /// One thread's way to the slabs. It keeps the pieces that the thread freed last, which are likely still in
 /// its core's cache. The oldest make room, so that sizes which are seldom asked for do not pile up.
 class WarmPieces {
  public:
-  constexpr explicit WarmPieces(Slabs& slabs) : slabs_(slabs) {}
+  enum class Use : std::uint8_t { any, scratch };
+
+  explicit WarmPieces(Slabs& slabs, Use use = Use::any);
   WarmPieces(const WarmPieces&) = delete;
   WarmPieces& operator=(const WarmPieces&) = delete;
-  ~WarmPieces() { give_up_all(); }
+  ~WarmPieces();
 
-  void* take(std::size_t bytes);
-  /// One that it keeps will do, if it is under twice the size. A few then serve every size.
-  Allocation take_at_least(std::size_t bytes);
+  /// For scratch, one that it keeps will do if it is under twice the size. A few then serve every size.
+  Allocation take(std::size_t bytes);
   void give_back(Allocation piece) noexcept;
-  void give_up_all() noexcept;
 
  private:
+  friend class Slabs;
+
   /// Room for what a worker frees of one block, from reading it to writing its results.
   static constexpr std::size_t most_pieces = 64;
   static constexpr std::size_t most_bytes = 4 * limits::largest_block_bytes;
@@ -66,8 +85,14 @@ class WarmPieces {
   static constexpr std::size_t largest_bytes = 2 * limits::largest_block_bytes;
 
   void* remove(std::size_t index);
+  /// Any thread may call it.
+  void give_up_all() noexcept;
 
   Slabs& slabs_;
+  const Use use_;
+  /// In the slabs' list.
+  WarmPieces* next_ = nullptr;
+  std::mutex mutex_;
   /// The oldest first.
   std::array<Allocation, most_pieces> pieces_;
   std::size_t count_ = 0;

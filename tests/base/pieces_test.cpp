@@ -5,6 +5,7 @@
 #include <cstring>
 #include <random>
 #include <set>
+#include <thread>
 
 #include "base/piece_pool.h"
 #include "base/residence.h"
@@ -50,16 +51,16 @@ TEST_F(Pool, SmallPiecesThatCameBackServeALargeOne) {
   EXPECT_EQ(pool_.take(1024 * kib), pieces.front());
 }
 
-TEST_F(Pool, CutsFromShortStretchesFirst) {
+TEST_F(Pool, CutsFromTheLowestStretchThatIsLongEnough) {
   pool_.add(memory_);
   std::vector<void*> gaps;
-  for (const std::size_t bytes : {8 * kib, 32 * kib, 64 * kib}) {
+  for (const std::size_t bytes : {8 * kib, 64 * kib, 32 * kib}) {
     gaps.push_back(pool_.take(bytes));
     ASSERT_NE(pool_.take(2 * kib), nullptr);
   }
   for (void* gap : gaps) pool_.give_back(gap);
-  EXPECT_EQ(pool_.take(16 * kib), gaps[1]);
-  EXPECT_EQ(pool_.take(16 * kib), gaps[2]);
+  EXPECT_EQ(pool_.take(32 * kib), gaps[1]);
+  EXPECT_EQ(pool_.take(32 * kib), gaps[2]);
   EXPECT_EQ(pool_.take(8 * kib), gaps[0]);
 }
 
@@ -107,8 +108,8 @@ class Pieces : public testing::Test {
   std::vector<Allocation> take(std::size_t count, std::size_t bytes) {
     std::vector<Allocation> pieces(count);
     for (Allocation& piece : pieces) {
-      piece = {warm_.take(bytes), bytes};
-      pages_.insert(reinterpret_cast<std::uintptr_t>(piece.start) / huge_page_bytes);
+      piece = warm_.take(bytes);
+      pages_.insert((reinterpret_cast<std::uintptr_t>(piece.start) + bytes - 1) / huge_page_bytes);
     }
     return pieces;
   }
@@ -117,34 +118,41 @@ class Pieces : public testing::Test {
     for (const Allocation piece : pieces) warm.give_back(piece);
   }
 
+  /// A long time in which one page is enough. Then another thread keeps most of that page.
+  void settle(WarmPieces& other) {
+    for (int round = 0; round < 1000; ++round) slabs_.give_back(slabs_.take(1024 * kib));
+    give_back(other, take(6, 256 * kib));
+  }
+
   Slabs slabs_;
   WarmPieces warm_{slabs_};
   std::set<std::uintptr_t> pages_;
 };
 
 // As in a stream whose batches change in size over the day. One piece of each size would take 12 MiB.
-TEST_F(Pieces, TakeNoMorePagesAsTheirSizesDrift) {
+TEST_F(Pieces, DoNotPileUpAsTheirSizesDrift) {
   for (std::size_t bytes = 2 * kib; bytes <= 1024 * kib; bytes = PiecePool::piece_bytes(bytes + 1))
     give_back(warm_, take(1024 * kib / bytes, bytes));
-  EXPECT_EQ(pages_.size(), 1);
+  EXPECT_LE(pages_.size(), 2);
 }
 
 TEST_F(Pieces, ComeBackToTheThreadThatFreedThemLastFirst) {
   const std::vector<Allocation> pieces = take(3, 64 * kib);
   give_back(warm_, pieces);
-  EXPECT_GT(WarmPieces(slabs_).take(64 * kib), pieces[2].start);
-  EXPECT_EQ(warm_.take(64 * kib), pieces[2].start);
+  EXPECT_GT(WarmPieces(slabs_).take(64 * kib).start, pieces[2].start);
+  EXPECT_EQ(warm_.take(64 * kib).start, pieces[2].start);
 }
 
-TEST_F(Pieces, ServeASmallerSizeDownToHalfOfTheirs) {
+TEST_F(Pieces, ForScratchServeASmallerSizeDownToHalfOfTheirs) {
+  WarmPieces scratch(slabs_, WarmPieces::Use::scratch);
   const std::vector<Allocation> pieces = take(1, 64 * kib);
-  give_back(warm_, pieces);
+  give_back(scratch, pieces);
   for (const std::size_t bytes : {32 * kib, 72 * kib}) {
-    const Allocation other = warm_.take_at_least(bytes);
+    const Allocation other = scratch.take(bytes);
     EXPECT_NE(other.start, pieces[0].start);
     EXPECT_EQ(other.bytes, bytes);
   }
-  const Allocation same = warm_.take_at_least(36 * kib);
+  const Allocation same = scratch.take(36 * kib);
   EXPECT_EQ(same.start, pieces[0].start);
   EXPECT_EQ(same.bytes, 64 * kib);
 }
@@ -163,6 +171,54 @@ TEST_F(Pieces, AreNotHoardedByAThreadThatOnlyFrees) {
   EXPECT_EQ(pages_.size(), 2);
 }
 
+TEST_F(Pieces, StayWithAThreadWhileMemoryIsStillGrowing) {
+  WarmPieces other(slabs_);
+  const std::vector<Allocation> kept = take(6, 256 * kib);
+  give_back(other, kept);
+  take(1, 1024 * kib);
+  EXPECT_EQ(pages_.size(), 2);
+  EXPECT_EQ(other.take(256 * kib).start, kept.back().start);
+}
+
+TEST_F(Pieces, OfAnotherThreadMeetAPassingShortage) {
+  for (const WarmPieces::Use use : {WarmPieces::Use::any, WarmPieces::Use::scratch}) {
+    WarmPieces other(slabs_, use);
+    settle(other);
+    slabs_.give_back(take(1, 1536 * kib).front().start);
+    EXPECT_EQ(pages_.size(), 1);
+  }
+}
+
+TEST_F(Pieces, StayWithAThreadAgainIfShortagesGoOn) {
+  WarmPieces other(slabs_);
+  settle(other);
+  int shortages = 0;
+  for (; shortages < 1000; ++shortages) {
+    slabs_.give_back(take(1, 1536 * kib).front().start);
+    if (pages_.size() > 1) break;
+    give_back(other, take(6, 256 * kib));
+  }
+  EXPECT_GT(shortages, 10);
+  EXPECT_LT(shortages, 100);
+}
+
+TEST_F(Pieces, AreNeverGivenTwiceWhileThreadsTakeFromEachOther) {
+  const auto work = [this](char mark) {
+    WarmPieces own(slabs_);
+    std::minstd_rand random(static_cast<unsigned>(mark));
+    for (int round = 0; round < 20'000; ++round) {
+      const Allocation piece = own.take(PiecePool::piece_bytes((2 * kib) + (random() % (1022 * kib))));
+      volatile char* const bytes = static_cast<char*>(piece.start);
+      bytes[0] = mark;
+      bytes[piece.bytes - 1] = mark;
+      std::this_thread::yield();
+      ASSERT_TRUE(bytes[0] == mark && bytes[piece.bytes - 1] == mark);
+      own.give_back(piece);
+    }
+  };
+  const std::array threads = {std::jthread(work, 'a'), std::jthread(work, 'b'), std::jthread(work, 'c')};
+}
+
 TEST_F(Pieces, GoBackToTheSystemOnlyIfTheyAreFree) {
   constexpr std::size_t bytes = 320 * kib;
   std::vector<char*> pieces(5);
@@ -170,7 +226,8 @@ TEST_F(Pieces, GoBackToTheSystemOnlyIfTheyAreFree) {
     piece = static_cast<char*>(slabs_.take(bytes));
     std::memset(piece, 'x', bytes);
   }
-  for (const std::size_t i : {1, 3}) slabs_.give_back(pieces[i]);
+  slabs_.give_back(pieces[1]);
+  warm_.give_back({pieces[3], bytes});
   slabs_.release_free_pages();
   for (const std::size_t i : {1, 3}) EXPECT_FALSE(is_resident(pieces[i] + (bytes / 2)));
   for (const std::size_t i : {0, 2, 4}) EXPECT_EQ(std::count(pieces[i], pieces[i] + bytes, 'x'), bytes);
