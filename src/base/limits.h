@@ -48,6 +48,9 @@ inline constexpr std::int64_t stall_ns = 10'000'000'000;
 
 /// Smaller writes to a file gather in memory.
 inline constexpr std::size_t gathered_bytes = std::size_t{32} << 10;
+/// A file is written in stretches of whole multiples of this. The kernel caches a write in pieces that are
+/// powers of two, and aligned, so such a write takes few pieces, and a third less time.
+inline constexpr std::size_t aligned_write_bytes = std::size_t{512} << 10;
 /// So much of a file stays in the page cache, where the next program finds it. The rest is sent to the disk,
 /// in steps.
 inline constexpr std::uint64_t cached_output_bytes = std::uint64_t{512} << 20;
@@ -56,6 +59,8 @@ inline constexpr std::uint64_t write_behind_bytes = std::uint64_t{8} << 20;
 /// that cache has room for them.
 inline constexpr std::size_t block_bytes = std::size_t{256} << 10;
 inline constexpr std::size_t largest_block_bytes = 2 * block_bytes;
+/// A table of this size fits no cache.
+inline constexpr std::size_t uncached_bytes = std::size_t{64} << 20;
 /// The rows that a step gives at once.
 inline constexpr std::size_t chunk_rows = 4096;
 

@@ -169,6 +169,7 @@ void RowStore::replace_table(std::size_t capacity) {
   }
   table_->segments.resize(capacity);
   table_->packed.resize(capacity);
+  has_moved_rows_.resize(capacity);
   for (Table::ColumnParts& column : table_->columns) {
     if (column.null_row) column.parts.resize(capacity);
   }
@@ -220,8 +221,11 @@ std::uint32_t RowStore::add(Segment segment) {
   }
   const std::size_t bytes = bytes_of(segment);
   bytes_ += bytes;
-  added_bytes_ += bytes;
-  added_rows_ += segment.batch.rows;
+  bytes_since_trim_ += bytes;
+  rows_ += segment.batch.rows;
+  rows_since_decision_ += segment.batch.rows;
+  oldest_first_.push_back(part);
+  has_moved_rows_[part] = false;
   longest_text_ = std::max(longest_text_, segment.packed.longest_text);
   table_->packed[part] = segment.packed.bytes.data();
   table_->segments[part] = std::make_shared<const Segment>(std::move(segment));
@@ -241,8 +245,45 @@ RowStore::View RowStore::view() const {
 }
 
 bool RowStore::wants_collection() const {
-  return added_rows_ >= std::max(surviving_rows_, least_rows_between_collections) ||
-         added_bytes_ >= std::max(surviving_bytes_, least_bytes_between_collections);
+  return rows_ - left_rows_ >= std::max(surviving_rows_, least_rows_between_collections) ||
+         bytes_ - left_bytes_ >= std::max(left_bytes_, least_bytes_between_collections);
+}
+
+// To free any segment is to copy the table.
+bool RowStore::wants_trim() const {
+  constexpr std::size_t bytes_to_pay_for_place = 1024;
+  return bytes_since_trim_ >= std::max(bytes_ / 8, table_->segments.size() * bytes_to_pay_for_place);
+}
+
+void RowStore::trim(std::span<const RowAddress> oldest_rows) {
+  bytes_since_trim_ = 0;
+  auto end = oldest_first_.end();
+  for (const RowAddress row : oldest_rows) {
+    if (has_moved_rows_[part_of(row)]) return;
+    end = std::find(oldest_first_.begin(), end, part_of(row));
+  }
+  drop(std::vector(oldest_first_.begin(), end));
+  left_rows_ = std::min(left_rows_, rows_);
+  surviving_rows_ = std::min(surviving_rows_, rows_);
+  left_bytes_ = std::min(left_bytes_, bytes_);
+  if (rows_since_decision_ >= least_rows_between_collections) decide_packing(rows_);
+}
+
+void RowStore::decide_packing(std::size_t lasting_rows) {
+  packs_new_rows_->store(lasting_rows * 8 >= std::exchange(rows_since_decision_, 0),
+                         std::memory_order_relaxed);
+}
+
+void RowStore::drop(std::span<const std::uint32_t> segments) {
+  if (segments.empty()) return;
+  replace_table(table_->segments.size());
+  for (const std::uint32_t segment : segments) {
+    bytes_ -= bytes_of(*table_->segments[segment]);
+    rows_ -= table_->segments[segment]->batch.rows;
+    table_->segments[segment].reset();
+    free_segments_.push_back(segment);
+  }
+  std::erase_if(oldest_first_, [this](std::uint32_t segment) { return !table_->segments[segment]; });
 }
 
 std::vector<std::size_t> RowStore::count_held(const Holders& holders) const {
@@ -284,7 +325,7 @@ void RowStore::collect(const Holders& holders) {
     is_sparse[i] = held[i] * 4 <= rows || rows < small_rows ? 1 : 0;
     sparse_segments += is_sparse[i];
   }
-  packs_new_rows_->store(surviving_rows_ * 8 >= added_rows_, std::memory_order_relaxed);
+  decide_packing(surviving_rows_);
   // Some are always on their way out, as the watermark passes through them, and a move costs two passes.
   constexpr std::size_t tolerated_sparse_segments = 24;
   const bool moves = sparse_segments > tolerated_sparse_segments;
@@ -294,15 +335,10 @@ void RowStore::collect(const Holders& holders) {
   }
   if (moves) move_survivors(is_sparse, holders);
 
-  if (!dead.empty()) replace_table(table_->segments.size());
-  for (const std::uint32_t segment : dead) {
-    bytes_ -= bytes_of(*table_->segments[segment]);
-    table_->segments[segment].reset();
-    free_segments_.push_back(segment);
-  }
-  surviving_bytes_ = bytes_;
-  added_rows_ = 0;
-  added_bytes_ = 0;
+  drop(dead);
+  left_bytes_ = bytes_;
+  left_rows_ = rows_;
+  rows_since_decision_ = 0;
 }
 
 void RowStore::move_survivors(std::span<const std::uint8_t> is_sparse, const Holders& holders) {
@@ -325,6 +361,7 @@ void RowStore::move_survivors(std::span<const std::uint8_t> is_sparse, const Hol
   for (std::size_t first = 0; first < rows.size(); first += limits::chunk_rows) {
     const std::size_t count = std::min(limits::chunk_rows, rows.size() - first);
     moved.append(keep(segment_of(before.gather(std::span(rows).subspan(first, count)), packing_ != nullptr)));
+    has_moved_rows_[part_of(moved.back())] = true;
   }
   holders.parallel_for(holders.count, [&](std::size_t holder) {
     holders.visit(holder, [&](RowAddress& row) {

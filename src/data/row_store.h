@@ -88,26 +88,43 @@ class RowStore {
   void collect(VisitAddresses visit);
   void collect(const Holders& holders);
 
+  /// Whether enough rows have come to pay for the next `trim`.
+  bool wants_trim() const;
+
+  /// Frees the segments that came before all of these rows, with no visit. Each holder names the row that it
+  /// got first of those that it still holds, or 0. It must have got its rows in the order of their segments.
+  void trim(std::span<const RowAddress> oldest_rows);
+
   std::size_t allocated_bytes() const { return bytes_; }
 
  private:
   Segment segment_of(Batch batch, bool packs) const;
   std::uint32_t add(Segment segment);
   void replace_table(std::size_t capacity);
+  void drop(std::span<const std::uint32_t> segments);
+  void decide_packing(std::size_t lasting_rows);
   std::vector<std::size_t> count_held(const Holders& holders) const;
   void move_survivors(std::span<const std::uint8_t> is_sparse, const Holders& holders);
 
   std::shared_ptr<const RowPacking> packing_;
-  /// Each collection decides it, and any thread reads it. It stands apart so that the store can be moved.
+  /// Collections and trims decide it, and any thread reads it. It stands apart so that the store can be
+  /// moved.
   std::unique_ptr<std::atomic<bool>> packs_new_rows_ = std::make_unique<std::atomic<bool>>(true);
   std::shared_ptr<Table> table_;
   std::vector<std::uint32_t> free_segments_;
+  /// Those in use, in the order in which they came.
+  std::vector<std::uint32_t> oldest_first_;
+  /// For each segment, whether its rows were moved there, so that they are older than it is.
+  std::vector<bool> has_moved_rows_;
   std::size_t longest_text_ = 0;
   std::size_t bytes_ = 0;
-  std::size_t added_rows_ = 0;
-  std::size_t added_bytes_ = 0;
+  std::size_t rows_ = 0;
+  std::size_t bytes_since_trim_ = 0;
+  std::size_t rows_since_decision_ = 0;
+  /// What the last collection left, and how many of those rows were held. A trim may lower them.
+  std::size_t left_bytes_ = 0;
+  std::size_t left_rows_ = 0;
   std::size_t surviving_rows_ = 0;
-  std::size_t surviving_bytes_ = 0;
 };
 
 }  // namespace tenon

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -127,6 +128,8 @@ class Kernel {
   /// The same, in parts that several threads may visit at once.
   virtual void visit_part(std::size_t part, Side side, FunctionRef<void(RowId&)> visit) = 0;
   virtual std::size_t parts() const { return 1; }
+  /// Of the rows that a part holds, the one that it was given first, or `no_row`. Not every kernel knows.
+  virtual std::optional<RowId> oldest_row(std::size_t /*part*/, Side /*side*/) { return std::nullopt; }
   virtual void visit_records(FunctionRef<void(const Record&)> visit) = 0;
   virtual std::array<InputState, 2> inputs() const = 0;
 

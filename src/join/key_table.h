@@ -8,6 +8,7 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
+#include "base/limits.h"
 #include "join/arrivals.h"
 
 namespace tenon::join {
@@ -187,13 +188,12 @@ class KeyTable {
   /// Which slots are in use can't be predicted, so those of a tile are picked out without a jump.
   static constexpr std::size_t tile_slots = 256;
   static constexpr std::size_t cached_bytes = std::size_t{1} << 20;
-  static constexpr std::size_t uncached_bytes = std::size_t{64} << 20;
 
   // A probe that goes past its home is a mispredicted branch, so a table that fits a core's cache is kept
   // emptier. In one that fits no cache, that costs less than the memory does.
   std::size_t most_keys() const {
     const std::size_t bytes = slots_.size() * sizeof(Slot);
-    const std::size_t full_quarters = bytes < cached_bytes ? 1 : bytes < uncached_bytes ? 2 : 3;
+    const std::size_t full_quarters = bytes < cached_bytes ? 1 : bytes < limits::uncached_bytes ? 2 : 3;
     return slots_.size() / 4 * full_quarters;
   }
 

@@ -13,6 +13,9 @@ using Position = RingPosition;
 
 /// The new rows that go through each pass together: few enough to stay in the first-level cache.
 constexpr std::size_t tile_rows = 512;
+/// The last rounds of a probe have few walks, and wait for memory. In a vast ring more rows share those
+/// waits.
+constexpr std::size_t vast_tile_rows = 2 * tile_rows;
 
 /// A new row, and the held row that its probe has come to.
 struct Meeting {
@@ -36,9 +39,11 @@ class PairKernel final : public TwoSidedKernel {
   void push(Side side, const Arrivals& rows) override {
     ledger_.count_arrivals(side, rows.size);
     for (SweepSchedule& schedule : schedules_) schedule.count(rows.size);
-    for (std::size_t first = 0; first < rows.size; first += tile_rows) {
-      const auto [end, earliest] = admit(side, rows.part(first, std::min(tile_rows, rows.size - first)));
-      if (rings_[other(side)].size() > 0) probe(side, end);
+    const bool is_vast = rings_[other(side)].is_vast();
+    const std::size_t tile = is_vast ? vast_tile_rows : tile_rows;
+    for (std::size_t first = 0; first < rows.size; first += tile) {
+      const auto [end, earliest] = admit(side, rows.part(first, std::min(tile, rows.size - first)));
+      if (rings_[other(side)].size() > 0) is_vast ? probe<true>(side, end) : probe<false>(side, end);
       // A row that the other side has passed already is not kept.
       const std::int64_t until = cutoff(side);
       if (earliest >= until) {
@@ -71,6 +76,14 @@ class PairKernel final : public TwoSidedKernel {
 
   void visit_part(std::size_t /*part*/, Side side, FunctionRef<void(RowId&)> visit) override {
     rings_[side].for_each([visit](Position /*position*/, Entry& entry) { visit(entry.row); });
+  }
+
+  std::optional<RowId> oldest_row(std::size_t /*part*/, Side side) override {
+    Ring& ring = rings_[side];
+    for (Position position = ring.tail(); position < ring.head(); ++position) {
+      if (const Entry& entry = ring.entries()[position]; !entry.has(Entry::released)) return entry.row;
+    }
+    return no_row;
   }
 
   void visit_records(FunctionRef<void(const Record&)> visit) override {
@@ -144,6 +157,7 @@ class PairKernel final : public TwoSidedKernel {
   }
 
   /// Starts a walk down each chain that may hold a partner of a new row. Returns how many.
+  template <bool IsVast>
   std::size_t start_walks(Side side, Position end) {
     Ring& held = rings_[other(side)];
     const auto chains = held.chains(
@@ -178,7 +192,7 @@ class PairKernel final : public TwoSidedKernel {
     std::size_t count = 0;
     for (std::size_t i = 0; i < slots; ++i) {
       const Meeting first{walks[i].own, chains.heads[walks[i].held]};
-      entries.prefetch(std::max(first.held, tail));
+      if constexpr (!IsVast) entries.prefetch(std::max(first.held, tail));
       walks[count] = first;
       count += first.held >= tail ? 1 : 0;
     }
@@ -186,15 +200,19 @@ class PairKernel final : public TwoSidedKernel {
   }
 
   // All the walks take one step in each round, so that their cache misses overlap and nothing branches.
+  // A prefetch that misses the TLB holds up the loop that it is in, and few of a long loop's are under way at
+  // once. So a vast ring's have a loop to themselves.
+  template <bool IsVast>
   void probe(Side side, Position end) {
     const Entries own = rings_[side].entries();
-    std::size_t count = start_walks(side, end);
+    std::size_t count = start_walks<IsVast>(side, end);
     const Entries held = rings_[other(side)].entries();
     const Position tail = rings_[other(side)].tail();
     const TimeRule rule = time_rule_;
     const bool walks_once = one_match_tells_all_;
     Meeting* const walks = walks_.data();
     while (count > 0) {
+      for (std::size_t i = 0; IsVast && i < count; ++i) held.prefetch(walks[i].held);
       Meeting* hit = hits_.room(count);
       std::size_t going_on = 0;
       for (std::size_t i = 0; i < count; ++i) {
@@ -214,7 +232,7 @@ class PairKernel final : public TwoSidedKernel {
           if (partner.has(Entry::walked)) next = 0;
           partner.state |= Entry::walked;
         }
-        held.prefetch(std::max(next, tail));
+        if constexpr (!IsVast) held.prefetch(std::max(next, tail));
         walks[going_on] = {meeting.own, next};
         going_on += next >= tail ? 1 : 0;
       }

@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/function_ref.h"
+#include "base/limits.h"
 #include "join/arrivals.h"
 #include "join/time_rule.h"
 
@@ -97,6 +98,8 @@ class RowRing {
   Position tail() const { return tail_; }
   Position head() const { return head_; }
   std::size_t size() const { return head_ - tail_; }
+  /// Whether it is so large that to read a row at random is also to miss the TLB.
+  bool is_vast() const { return size() * sizeof(Entry) > limits::uncached_bytes; }
   /// No row's extent ends outside this.
   Extent ends() const { return ends_; }
   Entries entries() { return {entries_.data(), static_cast<Position>(entries_.size() - 1)}; }

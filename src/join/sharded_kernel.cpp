@@ -92,6 +92,9 @@ class ShardedKernel final : public Kernel {
     shards_[part].kernel->visit_rows(side, visit);
   }
   std::size_t parts() const override { return shards_.size(); }
+  std::optional<RowId> oldest_row(std::size_t part, Side side) override {
+    return shards_[part].kernel->oldest_row(0, side);
+  }
 
   void visit_records(FunctionRef<void(const Record&)> visit) override {
     for (Shard& shard : shards_) shard.kernel->visit_records(visit);

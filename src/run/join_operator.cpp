@@ -104,6 +104,7 @@ class JoinOperator final : public Stateful, private join::Host {
     kernel_->advance(states_);
     flush();
     log_unmatched();
+    if (frees_rows()) rows_.trim(*kernel_);
     collect_if_due();
 
     Progress progress = combined(inputs, context_.slots().width);
@@ -276,8 +277,11 @@ class JoinOperator final : public Stateful, private join::Host {
     in_turn_.clear();
   }
 
+  /// A tracer names rows by their places in memory.
+  bool frees_rows() const { return context_.problems.tracer() == nullptr; }
+
   void collect_if_due() {
-    if (context_.problems.tracer() != nullptr) return;
+    if (!frees_rows()) return;
     if (!rows_.wants_collection() && !keys_.wants_collection() && !primary_keys_.wants_collection()) return;
     flush();
     rows_.collect(*kernel_, in_parallel(*outlet_));

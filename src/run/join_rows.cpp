@@ -208,6 +208,19 @@ Batch JoinRows::places(Side side, std::span<const join::RowId> rows) const {
   return places;
 }
 
+void JoinRows::trim(join::Kernel& kernel) {
+  for (const Side side : join::both_sides) {
+    if (!sides_[side].store.wants_trim()) continue;
+    std::vector<RowAddress> oldest_rows;
+    for (std::size_t part = 0; part < kernel.parts(); ++part) {
+      const std::optional<join::RowId> row = kernel.oldest_row(part, side);
+      if (!row) return;
+      oldest_rows.push_back(*row);
+    }
+    sides_[side].store.trim(oldest_rows);
+  }
+}
+
 bool JoinRows::wants_collection() const {
   return sides_[left].store.wants_collection() || sides_[right].store.wants_collection();
 }

@@ -46,6 +46,8 @@ class JoinRows {
   /// The results so far that were deletes.
   std::uint64_t deletes_made() const { return deletes_made_; }
 
+  /// Frees what came before the oldest rows of the kernel, which has been flushed, if it is time to.
+  void trim(join::Kernel& kernel);
   bool wants_collection() const;
   /// Frees the rows that the kernel, which has been flushed, no longer holds.
   void collect(join::Kernel& kernel, ParallelFor parallel_for);

@@ -136,6 +136,60 @@ TEST(RowStore, AsksNoHolderWhileEveryRowIsHeldForCertain) {
   EXPECT_EQ(store.allocated_bytes(), bytes);
 }
 
+TEST(RowStore, TrimsWhatCameBeforeEveryHoldersOldestRow) {
+  RowStore store(4);
+  std::vector<RowAddress> firsts;
+  std::vector<std::size_t> sizes;
+  const auto append = [&] {
+    const std::size_t before = store.allocated_bytes();
+    firsts.push_back(store.append(numbered_rows(std::ssize(firsts) * 1000, 1000)));
+    sizes.push_back(store.allocated_bytes() - before);
+  };
+  const auto bytes_from = [&sizes](int segment) { return std::reduce(sizes.begin() + segment, sizes.end()); };
+  while (firsts.size() < 10) append();
+  const RowStore::View old_view = store.view();
+  ASSERT_TRUE(store.wants_trim());
+
+  store.trim(std::array<RowAddress, 3>{firsts[7] + 5, 0, firsts[4] + 999});
+  EXPECT_EQ(store.allocated_bytes(), bytes_from(4));
+  EXPECT_FALSE(store.wants_trim());
+  expect_row(old_view.gather(firsts), 0, 0);
+
+  // These take the places of the first four, and are still the newest.
+  while (firsts.size() < 14) append();
+  store.trim(std::array{firsts[9]});
+  EXPECT_EQ(store.allocated_bytes(), bytes_from(9));
+  const Batch rest = store.view().gather(std::span(firsts).last(5));
+  for (std::size_t i = 0; i < rest.rows; ++i) expect_row(rest, i, static_cast<std::int64_t>(9 + i) * 1000);
+
+  store.trim(std::array{RowAddress{0}});
+  EXPECT_EQ(store.allocated_bytes(), 0);
+}
+
+TEST(RowStore, DoesNotTakeAMovedRowForANewOne) {
+  RowStore store(4);
+  std::vector<RowAddress> held(1040);
+  for (std::size_t i = 0; i < 40; ++i)
+    held[i] = store.append(numbered_rows(static_cast<std::int64_t>(i) * 1000, 1000));
+  std::iota(held.begin() + 40, held.end(), store.append(numbered_rows(40'000, 1000)));
+  store.collect([&](FunctionRef<void(RowAddress&)> visit) { std::ranges::for_each(held, visit); });
+  const std::size_t bytes = store.allocated_bytes();
+
+  store.trim(std::array{held.front()});
+  ASSERT_EQ(store.allocated_bytes(), bytes);
+  expect_row(store.view().gather(held), held.size() - 1, 40'999);
+}
+
+TEST(RowStore, NeedsNoCollectionWhileTrimsKeepUp) {
+  RowStore store(4);
+  for (std::int64_t segment = 0; segment < 200; ++segment) {
+    store.trim(std::array{store.append(numbered_rows(segment * 1000, 1000))});
+    ASSERT_FALSE(store.wants_collection());
+  }
+  for (std::int64_t segment = 0; segment < 200; ++segment) store.append(numbered_rows(0, 1000));
+  EXPECT_TRUE(store.wants_collection());
+}
+
 /// Its numbers and texts are packed, and its arrays are not.
 class PackedStore : public testing::Test {
  protected:

@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "join/harness.h"
+#include "join/row_ring.h"
 
 namespace tenon::join {
 namespace {
@@ -36,6 +37,35 @@ TEST(IntervalKernel, ReleasesARowOnceTheWatermarkHasPassedItsDeadline) {
     EXPECT_EQ(join.results, (ResultList{{2, no_row, no_window}}));
     EXPECT_EQ(join.kernel->tally().counts[left].held(), 1);
   }
+}
+
+TEST(IntervalKernel, NamesTheRowThatCameFirstOfThoseThatItHolds) {
+  Harness join({{.family = Family::interval, .interval = {0, 10}}});
+  join.push(left, {{1, 7, 20}, {2, 8, 50}, {3, 9, 30}, {4, 7, 60}});
+  for (const auto& [watermark, oldest] : {std::pair<Time, RowId>{0, 1}, {31, 2}, {61, 4}, {71, no_row}}) {
+    join.advance(watermark, watermark);
+    EXPECT_EQ(join.kernel->oldest_row(0, left), oldest);
+    EXPECT_EQ(join.kernel->oldest_row(0, right), no_row);
+  }
+}
+
+TEST(KeyedKernel, FindsEveryPartnerInARingThatFitsNoCache) {
+  constexpr RowId held = (limits::uncached_bytes / sizeof(UntimedEntry)) + 1;
+  Harness join({{.family = Family::keyed}});
+  std::vector<TestRow> rows;
+  for (RowId row = 1; row <= held; ++row) rows.push_back({row, row / 2, 0});
+  join.push(left, rows);
+
+  rows.clear();
+  ResultList expected;
+  for (Key key = 1; key < held; key += 499) {
+    rows.push_back({held + key, key, 0});
+    for (RowId row = 2 * key; row <= std::min((2 * key) + 1, held); ++row)
+      expected.emplace_back(row, held + key, no_window);
+  }
+  join.push(right, rows);
+  std::ranges::sort(join.results);
+  EXPECT_EQ(join.results, expected);
 }
 
 TEST(IntervalKernel, KeepsNoStoredRowThatTheOtherSideHasPassed) {

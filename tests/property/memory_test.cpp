@@ -98,6 +98,29 @@ TEST_P(LongInputs, SpillWithoutAWatermark) {
   EXPECT_EQ(std::ssize(answer.rows), GetParam().results * rows_per_input);
 }
 
+TEST(DisorderedInputs, GiveTheSameAsOldRowsAreFreedAsWhenAllAreKept) {
+  constexpr Number disorder = 3000;
+  const std::vector<std::size_t> both{0, 1};
+  const Step interval{.family = Family::interval, .inputs = both, .lower = {-disorder}, .upper = {disorder}};
+  const Step window{.family = Family::window, .inputs = both, .windows = {.size = 5000, .slide = 5000}};
+  for (const Step& step : {interval, window}) {
+    Scenario scenario = long_scenario({.name = "", .step = step, .keys = 2500}, std::nullopt);
+    scenario.rows.resize(scenario.rows.size() / 5);
+    scenario.execution.block_rows = 300;
+    for (auto& row : scenario.rows) {
+      row.time = *row.time + ((row.id * 7919) % disorder);
+      row.note = "note " + std::to_string(row.id);
+    }
+    const Answer expected = engine_answer(scenario);
+    ASSERT_GT(expected.rows.size(), scenario.rows.size() / 2);
+    for (auto& input : scenario.inputs) input.delay = disorder;
+    for (const std::size_t shards : {1, 4}) {
+      scenario.execution.threads = scenario.execution.shards = shards;
+      EXPECT_EQ(differences(scenario, expected, engine_answer(scenario)), "") << "in " << shards << " shards";
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Property, LongInputs, testing::ValuesIn(cases()), testing::PrintToStringParamName());
 
 }  // namespace
