@@ -46,7 +46,7 @@ class LineSink final : public FileSink {
   void write(run::Encoded encoded) override {
     if (encoded.bytes.empty()) return;
     start();
-    file_.write(encoded.bytes);
+    file_.write(std::move(encoded.bytes));
   }
 
   void prepare() override {

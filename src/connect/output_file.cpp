@@ -2,13 +2,11 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <poll.h>
 #include <sys/ioctl.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
+#include <chrono>
 #include <climits>
 
 #include "base/error.h"
@@ -19,10 +17,6 @@ namespace tenon::connect {
 namespace {
 
 constexpr std::size_t held_back_bytes = std::size_t{1} << 20;
-/// The kernel caches a write in pieces that are powers of two, and aligned. One that starts and ends on such
-/// a boundary takes few pieces, and a fifth less time. Larger ones save a little more, but more often
-/// get pages that a virtual machine's host has taken back, and then take several times as long.
-constexpr std::size_t aligned_bytes = std::size_t{128} << 10;
 
 // The last link may lead to a file that is not there yet.
 std::string follow_links(std::string path) {
@@ -40,8 +34,6 @@ std::string follow_links(std::string path) {
 bool is_same(const std::optional<FileStatus>& a, const std::optional<FileStatus>& b) {
   return a && b && same_file(*a, *b);
 }
-
-iovec as_vector(std::span<const char> bytes) { return {const_cast<char*>(bytes.data()), bytes.size()}; }
 
 }  // namespace
 
@@ -108,29 +100,40 @@ bool OutputFile::passes_on_at_once() const {
 
 std::size_t OutputFile::least_write_bytes() const {
   if (passes_on_at_once() || (delivery_.is_prompt && !staged_)) return 0;
-  if (staged_) return aligned_bytes;
+  if (staged_) return limits::aligned_write_bytes;
   return written_ == 0 ? held_back_bytes : limits::gathered_bytes;
 }
 
 void OutputFile::write(std::span<const char> bytes) {
-  const std::size_t total = held_.size() + bytes.size();
-  if (total < least_write_bytes()) {
-    held_.append(bytes);
+  Buffer<char> copy;
+  copy.append(bytes);
+  write(std::move(copy));
+}
+
+void OutputFile::write(Buffer<char> bytes) {
+  held_.add(std::move(bytes));
+  if (held_.size() < least_write_bytes()) return;
+  if (staged_ && !passes_on_at_once()) {
+    pass_on_stretch();
     return;
   }
-  const std::size_t past_boundary = staged_ && !passes_on_at_once() ? total % aligned_bytes : 0;
-  pass_on(bytes.first(bytes.size() - past_boundary));
-  held_.append(bytes.last(past_boundary));
-  if (passes_on_at_once() && staged_ && written_ > 0) staged_->publish();
-  // Someone may be reading a file that has appeared already.
-  if (staged_ && !passes_on_at_once() && written_ > limits::cached_output_bytes) {
-    if (!write_behind_) write_behind_.emplace(descriptor_, limits::cached_output_bytes);
-    write_behind_->extend(written_);
-  }
+  pass_on(held_.size());
+  if (staged_ && written_ > 0) staged_->publish();
+}
+
+// Only for a file that has not appeared, so that no one is reading what leaves the cache.
+void OutputFile::pass_on_stretch() {
+  const std::size_t bytes = held_.size() - (held_.size() % limits::aligned_write_bytes);
+  const auto start = std::chrono::steady_clock::now();
+  for (std::size_t done = 0; done < bytes; done += write_size_.bytes()) pass_on(write_size_.bytes());
+  write_size_.note(bytes, std::chrono::steady_clock::now() - start);
+  if (written_ <= limits::cached_output_bytes) return;
+  if (!write_behind_) write_behind_.emplace(descriptor_, limits::cached_output_bytes);
+  write_behind_->extend(written_);
 }
 
 void OutputFile::prepare() {
-  pass_on({});
+  pass_on(held_.size());
   if (!staged_) return;
   write_behind_.reset();
   if (reservation_ && !reservation_->cut_back(written_)) throw Error(cannot("write", name_));
@@ -149,31 +152,16 @@ std::optional<std::size_t> OutputFile::terminal_width() const {
   return size.ws_col > 0 ? size.ws_col : usual_width;
 }
 
-void OutputFile::pass_on(std::span<const char> bytes) {
-  std::array<std::span<const char>, 2> parts = {held_, bytes};
-  const auto bytes_left = [&parts] { return parts[0].size() + parts[1].size(); };
-  if (bytes_left() == 0) return;
+void OutputFile::pass_on(std::size_t bytes) {
+  if (bytes == 0) return;
   if (!discards_ && (!staged_ || delivery_.endless)) delivery_.irrevocable = true;
   if (written_ == 0 && delivery_.before_terminal_output && terminal_width())
     delivery_.before_terminal_output();
-  written_ += bytes_left();
+  written_ += bytes;
   if (reservation_) reservation_->cover(written_);
-  while (bytes_left() > 0) {
-    const std::array<iovec, 2> vectors = {as_vector(parts[0]), as_vector(parts[1])};
-    const ssize_t count = writev(descriptor_, vectors.data(), vectors.size());
-    if (count >= 0) {
-      const std::size_t of_first = std::min(static_cast<std::size_t>(count), parts[0].size());
-      parts = {parts[0].subspan(of_first), parts[1].subspan(static_cast<std::size_t>(count) - of_first)};
-    } else if (errno == EPIPE || errno == ECONNRESET) {
-      throw OutputClosed();
-    } else if (errno == EAGAIN) {
-      pollfd wait{descriptor_, POLLOUT, 0};
-      poll(&wait, 1, -1);
-    } else if (errno != EINTR) {
-      throw Error(cannot("write", name_));
-    }
-  }
-  held_.clear();
+  if (held_.write_to(descriptor_, bytes)) return;
+  if (errno == EPIPE || errno == ECONNRESET) throw OutputClosed();
+  throw Error(cannot("write", name_));
 }
 
 }  // namespace tenon::connect

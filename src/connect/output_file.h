@@ -8,9 +8,11 @@
 #include <string>
 
 #include "base/buffer.h"
+#include "connect/held_bytes.h"
 #include "connect/reservation.h"
 #include "connect/staged_file.h"
 #include "connect/write_behind.h"
+#include "connect/write_size.h"
 
 namespace tenon::connect {
 
@@ -60,6 +62,7 @@ class OutputFile {
   OutputFile(const Destination& destination, Delivery& delivery);
 
   /// Throws OutputClosed if the reader has gone.
+  void write(Buffer<char> bytes);
   void write(std::span<const char> bytes);
   /// After the last write: all that can fail for lack of space.
   void prepare();
@@ -73,8 +76,9 @@ class OutputFile {
  private:
   bool passes_on_at_once() const;
   std::size_t least_write_bytes() const;
-  /// What is held, and then these.
-  void pass_on(std::span<const char> bytes);
+  void pass_on_stretch();
+  /// The first so many of those that are held.
+  void pass_on(std::size_t bytes);
 
   std::string name_;
   Delivery& delivery_;
@@ -82,10 +86,11 @@ class OutputFile {
   Descriptor stream_;
   int descriptor_ = -1;
   bool discards_ = false;
-  /// Small writes and the ends of large ones gather here; and the first results for a stream, which can't be
+  /// Small writes and the ends of large ones wait here; and the first results for a stream, which can't be
   /// taken back once they left.
-  Buffer<char> held_;
+  HeldBytes held_;
   std::uint64_t written_ = 0;
+  WriteSize write_size_;
   std::optional<Reservation> reservation_;
   std::optional<WriteBehind> write_behind_;
 };

@@ -34,7 +34,7 @@ class ParquetSink final : public run::Sink {
   static bool take_bytes(void* context, const char* bytes, std::size_t size) noexcept {
     auto& sink = *static_cast<ParquetSink*>(context);
     try {
-      sink.file_.write({bytes, size});
+      sink.file_.write(std::span(bytes, size));
     } catch (...) {
       sink.failure_ = std::current_exception();
     }

@@ -23,13 +23,6 @@ constexpr std::size_t bytes_to_line_up = std::size_t{64} << 10;
 /// A few writes to the page cache. One that takes longer waits for a reader, a disk or a core.
 constexpr std::chrono::microseconds longest_wait_for_turn{200};
 
-// By reading, since a processor drops prefetches that come in a tight loop; and no more than the cache keeps.
-void bring_into_cache(std::span<const char> bytes) {
-  const volatile char* first = bytes.data();
-  for (std::size_t at = 0; at < std::min(bytes.size(), limits::largest_block_bytes); at += cache_line_bytes)
-    first[at];
-}
-
 std::jthread start_ticker(std::function<void()> tick) {
   return std::jthread([tick = std::move(tick)](const std::stop_token& done) {
     while (sleep_unless_stopped(std::chrono::nanoseconds(limits::tick_ns), done)) tick();
@@ -314,6 +307,19 @@ void Scheduler::fetch(Lock& lock, Reader::Fetch claimed) {
   may_have_step_ = true;
 }
 
+// A file's write also takes what the last left over, so the end of those bytes is asked for too. A processor
+// drops prefetches that come in a tight loop, but the reads pace them. No more is read than the cache keeps.
+void Scheduler::bring_into_cache(std::span<const char> bytes, Addresses before) {
+  const volatile char* first = bytes.data();
+  const std::size_t count = std::min(bytes.size(), limits::largest_block_bytes);
+  const std::size_t left_over = std::min({before.count, count, limits::aligned_write_bytes});
+  const std::uintptr_t first_left_over = before.first + before.count - left_over;
+  for (std::size_t at = 0; at < count; at += cache_line_bytes) {
+    first[at];
+    if (at < left_over) __builtin_prefetch(reinterpret_cast<const void*>(first_left_over + at), 0, 2);
+  }
+}
+
 // A write takes a quarter longer if its bytes are far from its core, and no other write can go on meanwhile.
 // So two workers take turns: while one writes, the other brings the next bytes into its own cache.
 bool Scheduler::line_up(Lock& lock, Stage& sink) {
@@ -328,7 +334,10 @@ bool Scheduler::line_up(Lock& lock, Stage& sink) {
   next->is_claimed = true;
   const std::uint64_t number = channel.taken + static_cast<std::uint64_t>(next - channel.messages.begin());
   ++sink.lined_up;
-  unlocked(lock, prefetch_time_, [bytes = next->parcel->bytes_to_write()] { bring_into_cache(bytes); });
+  const std::span<const char> bytes = next->parcel->bytes_to_write();
+  const Addresses before =
+      std::exchange(sink.last_claimed, {reinterpret_cast<std::uintptr_t>(bytes.data()), bytes.size()});
+  unlocked(lock, prefetch_time_, [&] { bring_into_cache(bytes, before); });
   if (wait_for_turn(lock, sink, number)) {
     serve(lock, sink, 0);
   } else {

@@ -36,6 +36,11 @@ class Scheduler {
  private:
   using Lock = Monitor::Lock;
 
+  struct Addresses {
+    std::uintptr_t first = 0;
+    std::size_t count = 0;
+  };
+
   struct Message {
     bool has_arrived = false;
     /// Null if no row was left, or if it is a step's end.
@@ -74,6 +79,8 @@ class Scheduler {
     std::size_t in_making = 0;
     /// The workers that have claimed one of its messages.
     std::size_t lined_up = 0;
+    /// Where the bytes of the last were. They may have been freed.
+    Addresses last_claimed;
     /// One of them has given up, and it has taken no message since.
     bool is_stalled = false;
     std::uint64_t steps = 0;
@@ -102,6 +109,7 @@ class Scheduler {
     std::size_t finished = 0;
   };
 
+  static void bring_into_cache(std::span<const char> bytes, Addresses before);
   void trace_outputs(Stage& stage, std::size_t vertex);
   void work();
   bool is_at_rest() const;
