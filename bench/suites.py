@@ -15,7 +15,7 @@ from model import Workload
 
 GROWTH = 10
 MANY_THREADS = 16
-LONGEST_PAUSE_S = 6
+LONGEST_PAUSE_S = 30
 SPILL_LIMIT = "512MB"
 STARTUP_ROWS = 10
 STARTUP_RUNS = 50
@@ -117,27 +117,26 @@ class Turn:
 
     small: list[Run]
     large: Run
-    cold_growth: float
-    """Between a run of each size that follows a pause. The small one may still find its memory at hand."""
 
     def growth(self, seconds: Callable[[Run], float]) -> float:
         # A tiny run may take less than a tick of the processor's clock.
         return seconds(self.large) / (sum(map(seconds, self.small)) or math.nan) - 1
 
 
-def take_turn(small: Job, large: Job, threads: int, pause_s: float) -> Turn:
-    def runs(job: Job, count: int) -> list[Run]:
-        return [job.run("tenon", threads) for _ in range(count)]
+def take_turn(small: Job, large: Job, threads: int) -> Turn:
+    def warm_runs(job: Job, count: int) -> list[Run]:
+        return [job.run("tenon", threads) for _ in range(1 + count)][1:]
 
-    def after_pause(job: Job, count: int) -> list[Run]:
-        job.output.unlink(missing_ok=True)
-        time.sleep(pause_s)
-        return runs(job, count)
+    before = warm_runs(small, GROWTH // 2)
+    [between] = warm_runs(large, 1)
+    return Turn(before + warm_runs(small, GROWTH // 2), between)
 
-    small_cold, *before = after_pause(small, 1 + GROWTH // 2)
-    large_cold, warm = after_pause(large, 2)
-    _, *after = runs(small, 1 + GROWTH // 2)
-    return Turn(before + after, warm, large_cold.seconds / (GROWTH * small_cold.seconds) - 1)
+
+def cold_seconds(job: Job, threads: int, pause_s: float) -> float:
+    """After a pause in which a virtual machine gives its idle memory back."""
+    job.output.unlink(missing_ok=True)
+    time.sleep(pause_s)
+    return job.run("tenon", threads).seconds
 
 
 def spread(changes: list[float]) -> str:
@@ -149,13 +148,13 @@ def growth(workload: Workload, options: Options) -> list[Figure]:
     small, large = (measure(job, [("tenon", options.threads)], runs=1)[0] for job in jobs)
     remark = f"at {large.rows:,}"
     if not small.problem and not large.problem:
-        pause_s = min(LONGEST_PAUSE_S, 3 * large.seconds)
-        turns = [take_turn(jobs[0], jobs[1], options.threads, pause_s) for _ in range(options.runs)]
+        turns = [take_turn(jobs[0], jobs[1], options.threads) for _ in range(options.runs)]
         small.record([run for turn in turns for run in turn.small])
         large.record([turn.large for turn in turns])
         wall = spread([turn.growth(lambda run: run.seconds) for turn in turns])
         user = statistics.median(turn.growth(lambda run: run.user_seconds) for turn in turns)
-        cold = spread([turn.cold_growth for turn in turns])
+        pause_s = min(LONGEST_PAUSE_S, 15 * large.seconds)
+        cold = " and ".join(f"{cold_seconds(job, options.threads, pause_s):.2f} s" for job in jobs)
         remark += f": time per row {wall}, outside the kernel {user:+.0%}, from cold {cold}"
     show(small, f"at {small.rows:,} rows a stream")
     show(large, remark)

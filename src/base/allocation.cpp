@@ -3,8 +3,10 @@
 #include <malloc.h>
 #include <sys/mman.h>
 
+#include <array>
 #include <cstring>
 #include <new>
+#include <utility>
 
 #include "base/alignment.h"
 #include "base/slabs.h"
@@ -28,13 +30,31 @@ std::size_t usable_bytes(std::size_t bytes) {
 }
 
 constinit Slabs slabs;
-thread_local WarmPieces warm(slabs);
-thread_local WarmPieces scratch(slabs, WarmPieces::Use::scratch);
+
+// Other threads reach these, so they are on the heap: a thread's storage may go with no destructor run, as
+// after a fork. Null if there is no memory for them.
+WarmPieces* warm_pieces(bool is_scratch) noexcept {
+  thread_local constinit std::array<WarmPieces*, 2> own{};
+  struct Owner {
+    ~Owner() {
+      for (WarmPieces*& pieces : own) delete std::exchange(pieces, nullptr);
+    }
+  };
+  WarmPieces*& pieces = own[is_scratch ? 1 : 0];
+  if (pieces == nullptr) [[unlikely]] {
+    thread_local const Owner owner;
+    pieces =
+        new (std::nothrow) WarmPieces(slabs, is_scratch ? WarmPieces::Use::scratch : WarmPieces::Use::any);
+  }
+  return pieces;
+}
 
 Allocation allocate(std::size_t bytes, bool is_scratch) {
   if (is_mapped(bytes)) return {map_huge_pages(bytes), bytes, is_scratch};
   if (!is_piece(bytes)) return {::operator new(bytes), bytes, is_scratch};
-  return (is_scratch ? scratch : warm).take(bytes);
+  WarmPieces* const pieces = warm_pieces(is_scratch);
+  if (pieces == nullptr) throw std::bad_alloc();
+  return pieces->take(bytes);
 }
 
 }  // namespace
@@ -61,7 +81,8 @@ void deallocate(Allocation allocation) noexcept {
   if (is_mapped(allocation.bytes)) {
     munmap(allocation.start, allocation.bytes);
   } else if (is_piece(allocation.bytes)) {
-    (allocation.is_scratch ? scratch : warm).give_back(allocation);
+    WarmPieces* const pieces = warm_pieces(allocation.is_scratch);
+    pieces != nullptr ? pieces->give_back(allocation) : slabs.give_back(allocation.start);
   } else {
     ::operator delete(allocation.start);
   }

@@ -59,8 +59,8 @@ inline constexpr std::uint64_t write_behind_bytes = std::uint64_t{8} << 20;
 /// that cache has room for them.
 inline constexpr std::size_t block_bytes = std::size_t{256} << 10;
 inline constexpr std::size_t largest_block_bytes = 2 * block_bytes;
-/// A table of this size fits no cache.
-inline constexpr std::size_t uncached_bytes = std::size_t{64} << 20;
+/// A table of this size fits no processor's cache.
+inline constexpr std::size_t vast_table_bytes = std::size_t{64} << 20;
 /// The rows that a step gives at once.
 inline constexpr std::size_t chunk_rows = 4096;
 

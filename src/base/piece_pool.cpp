@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <cassert>
-#include <functional>
 #include <new>
-#include <ranges>
 
 namespace tenon {
 
@@ -38,12 +36,9 @@ void PiecePool::add(std::span<char> memory) {
 
 void* PiecePool::take(std::size_t bytes) {
   assert(bytes >= smallest_bytes && bytes <= largest_bytes && bytes == piece_bytes(bytes));
-  Header* lowest = nullptr;
-  for (Header* const first : std::ranges::subrange(list_for(bytes), free_.end())) {
-    if (first != nullptr && (lowest == nullptr || std::less()(first, lowest))) lowest = first;
-  }
-  if (lowest == nullptr) return nullptr;
-  Header& piece = *lowest;
+  const auto* const list = std::find_if(list_for(bytes), free_.end(), [](Header* first) { return first; });
+  if (list == free_.end()) return nullptr;
+  Header& piece = **list;
   unlink(piece);
   if (piece.bytes >= bytes + sizeof(Header) + smallest_bytes) {
     Header& rest = *new (piece.start() + bytes) Header;

@@ -10,10 +10,9 @@
 
 namespace tenon {
 
-/// Cuts memory into pieces, and merges a piece that comes back with its free neighbours. If each size were
-/// recycled on its own, each would keep all that it needed at its busiest moment, and a long run's memory
-/// would creep up as one size after another met that moment. It prefers low addresses, so that pieces which
-/// last gather at one end, and the other stays whole for large ones.
+/// Cuts memory into pieces, from short free stretches before long ones, and merges a piece that comes back
+/// with its free neighbours. If each size were recycled on its own, each would keep all that it needed at its
+/// busiest moment, and a long run's memory would creep up as one size after another met that moment.
 ///
 /// One thread at a time may use it.
 class PiecePool {

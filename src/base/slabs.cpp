@@ -12,10 +12,10 @@ namespace tenon {
 namespace {
 
 constexpr std::size_t slab_bytes = 8 * huge_page_bytes;
-/// Shortages count as passing while there is at most one for so many bytes taken,
+/// A shortage counts as brief while there is at most one for so many bytes taken.
 constexpr std::int64_t shortage_price_bytes = std::int64_t{16} << 20;
-/// and at most so many in a row.
-constexpr std::int64_t most_passing_shortages = 64;
+/// What is remembered of a calm time, or of a time of growth.
+constexpr std::int64_t most_credit_bytes = 64 * shortage_price_bytes;
 
 std::size_t bytes_to_boundary(const void* place, std::size_t unit) {
   const auto address = reinterpret_cast<std::uintptr_t>(place);
@@ -39,13 +39,12 @@ char* map_huge_pages(std::size_t bytes) {
 
 void* Slabs::take(std::size_t bytes) {
   std::unique_lock lock(mutex_);
-  credit_ =
-      std::min(credit_ + static_cast<std::int64_t>(bytes), most_passing_shortages * shortage_price_bytes);
+  credit_ = std::clamp(credit_ + static_cast<std::int64_t>(bytes), -most_credit_bytes, most_credit_bytes);
   if (void* piece = pool_.take(bytes)) return piece;
   credit_ -= shortage_price_bytes;
-  const bool is_passing = credit_ >= 0;
+  const bool is_brief = credit_ >= 0;
   lock.unlock();
-  if (void* piece = is_passing ? take_from_threads(bytes) : nullptr) return piece;
+  if (void* piece = is_brief ? take_from_threads(bytes) : nullptr) return piece;
   return take_with_new_pages(bytes);
 }
 

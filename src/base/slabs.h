@@ -62,7 +62,7 @@ class Slabs {
 
 /// One thread's way to the slabs. It keeps the pieces that the thread freed last, which are likely still in
 /// its core's cache. The oldest make room, so that sizes which are seldom asked for do not pile up.
-class WarmPieces {
+class alignas(cache_line_bytes) WarmPieces {
  public:
   enum class Use : std::uint8_t { any, scratch };
 

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <climits>
@@ -105,9 +106,12 @@ std::size_t OutputFile::least_write_bytes() const {
 }
 
 void OutputFile::write(std::span<const char> bytes) {
-  Buffer<char> copy;
-  copy.append(bytes);
-  write(std::move(copy));
+  do {
+    Buffer<char> part;
+    part.append(bytes.first(std::min(bytes.size(), limits::aligned_write_bytes)));
+    bytes = bytes.subspan(part.size());
+    write(std::move(part));
+  } while (!bytes.empty());
 }
 
 void OutputFile::write(Buffer<char> bytes) {
@@ -124,6 +128,8 @@ void OutputFile::write(Buffer<char> bytes) {
 // Only for a file that has not appeared, so that no one is reading what leaves the cache.
 void OutputFile::pass_on_stretch() {
   const std::size_t bytes = held_.size() - (held_.size() % limits::aligned_write_bytes);
+  // First, so that its time does not count against a size.
+  if (reservation_) reservation_->cover(written_ + bytes);
   const auto start = std::chrono::steady_clock::now();
   for (std::size_t done = 0; done < bytes; done += write_size_.bytes()) pass_on(write_size_.bytes());
   write_size_.note(bytes, std::chrono::steady_clock::now() - start);

@@ -266,12 +266,12 @@ void RowStore::trim(std::span<const RowAddress> oldest_rows) {
   left_rows_ = std::min(left_rows_, rows_);
   surviving_rows_ = std::min(surviving_rows_, rows_);
   left_bytes_ = std::min(left_bytes_, bytes_);
-  if (rows_since_decision_ >= least_rows_between_collections) decide_packing(rows_);
+  if (rows_since_decision_ >= least_rows_between_collections) decide_packing(rows_, rows_since_decision_);
 }
 
-void RowStore::decide_packing(std::size_t lasting_rows) {
-  packs_new_rows_->store(lasting_rows * 8 >= std::exchange(rows_since_decision_, 0),
-                         std::memory_order_relaxed);
+void RowStore::decide_packing(std::size_t lasting_rows, std::size_t added_rows) {
+  packs_new_rows_->store(lasting_rows * 8 >= added_rows, std::memory_order_relaxed);
+  rows_since_decision_ = 0;
 }
 
 void RowStore::drop(std::span<const std::uint32_t> segments) {
@@ -325,7 +325,7 @@ void RowStore::collect(const Holders& holders) {
     is_sparse[i] = held[i] * 4 <= rows || rows < small_rows ? 1 : 0;
     sparse_segments += is_sparse[i];
   }
-  decide_packing(surviving_rows_);
+  decide_packing(surviving_rows_, rows_ - left_rows_);
   // Some are always on their way out, as the watermark passes through them, and a move costs two passes.
   constexpr std::size_t tolerated_sparse_segments = 24;
   const bool moves = sparse_segments > tolerated_sparse_segments;

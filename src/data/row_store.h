@@ -67,7 +67,7 @@ class RowStore {
   };
 
   /// Rows that will be fetched at random are worth packing. Columns that the packing lacks stay as they are,
-  /// and then it must keep positions. While hardly any rows outlive a collection, new ones are not packed:
+  /// and then it must keep positions. While hardly any rows last, new ones are not packed:
   /// they are fetched from the cache, if at all.
   explicit RowStore(std::size_t columns, std::shared_ptr<const RowPacking> packing = nullptr);
 
@@ -93,6 +93,7 @@ class RowStore {
 
   /// Frees the segments that came before all of these rows, with no visit. Each holder names the row that it
   /// got first of those that it still holds, or 0. It must have got its rows in the order of their segments.
+  /// Nothing is freed if a collection has moved one of them.
   void trim(std::span<const RowAddress> oldest_rows);
 
   std::size_t allocated_bytes() const { return bytes_; }
@@ -102,7 +103,7 @@ class RowStore {
   std::uint32_t add(Segment segment);
   void replace_table(std::size_t capacity);
   void drop(std::span<const std::uint32_t> segments);
-  void decide_packing(std::size_t lasting_rows);
+  void decide_packing(std::size_t lasting_rows, std::size_t added_rows);
   std::vector<std::size_t> count_held(const Holders& holders) const;
   void move_survivors(std::span<const std::uint8_t> is_sparse, const Holders& holders);
 

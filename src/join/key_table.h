@@ -193,7 +193,7 @@ class KeyTable {
   // emptier. In one that fits no cache, that costs less than the memory does.
   std::size_t most_keys() const {
     const std::size_t bytes = slots_.size() * sizeof(Slot);
-    const std::size_t full_quarters = bytes < cached_bytes ? 1 : bytes < limits::uncached_bytes ? 2 : 3;
+    const std::size_t full_quarters = bytes < cached_bytes ? 1 : bytes < limits::vast_table_bytes ? 2 : 3;
     return slots_.size() / 4 * full_quarters;
   }
 

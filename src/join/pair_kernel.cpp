@@ -200,8 +200,8 @@ class PairKernel final : public TwoSidedKernel {
   }
 
   // All the walks take one step in each round, so that their cache misses overlap and nothing branches.
-  // A prefetch that misses the TLB holds up the loop that it is in, and few of a long loop's are under way at
-  // once. So a vast ring's have a loop to themselves.
+  // In a vast ring each prefetch also misses the TLB, and holds up its loop until the page is found. More of
+  // those waits overlap in a short loop, so there the prefetches have one to themselves.
   template <bool IsVast>
   void probe(Side side, Position end) {
     const Entries own = rings_[side].entries();

@@ -99,7 +99,7 @@ class RowRing {
   Position head() const { return head_; }
   std::size_t size() const { return head_ - tail_; }
   /// Whether it is so large that to read a row at random is also to miss the TLB.
-  bool is_vast() const { return size() * sizeof(Entry) > limits::uncached_bytes; }
+  bool is_vast() const { return size() * sizeof(Entry) > limits::vast_table_bytes; }
   /// No row's extent ends outside this.
   Extent ends() const { return ends_; }
   Entries entries() { return {entries_.data(), static_cast<Position>(entries_.size() - 1)}; }

@@ -104,7 +104,8 @@ class JoinOperator final : public Stateful, private join::Host {
     kernel_->advance(states_);
     flush();
     log_unmatched();
-    if (frees_rows()) rows_.trim(*kernel_);
+    // Rows that take turns are not pushed in the order in which they were kept.
+    if (frees_rows() && !takes_turns_) rows_.trim(*kernel_);
     collect_if_due();
 
     Progress progress = combined(inputs, context_.slots().width);

@@ -307,16 +307,16 @@ void Scheduler::fetch(Lock& lock, Reader::Fetch claimed) {
   may_have_step_ = true;
 }
 
-// A file's write also takes what the last left over, so the end of those bytes is asked for too. A processor
-// drops prefetches that come in a tight loop, but the reads pace them. No more is read than the cache keeps.
+// A file's write may begin with what the last left over, so the end of those bytes is asked for too. A
+// processor drops prefetches that come in a tight loop, but the reads pace them.
 void Scheduler::bring_into_cache(std::span<const char> bytes, Addresses before) {
   const volatile char* first = bytes.data();
   const std::size_t count = std::min(bytes.size(), limits::largest_block_bytes);
-  const std::size_t left_over = std::min({before.count, count, limits::aligned_write_bytes});
-  const std::uintptr_t first_left_over = before.first + before.count - left_over;
+  const std::size_t count_before = std::min({before.count, count, limits::aligned_write_bytes});
+  const std::uintptr_t first_before = before.first + before.count - count_before;
   for (std::size_t at = 0; at < count; at += cache_line_bytes) {
     first[at];
-    if (at < left_over) __builtin_prefetch(reinterpret_cast<const void*>(first_left_over + at), 0, 2);
+    if (at < count_before) __builtin_prefetch(reinterpret_cast<const void*>(first_before + at), 0, 2);
   }
 }
 

@@ -79,7 +79,7 @@ class Scheduler {
     std::size_t in_making = 0;
     /// The workers that have claimed one of its messages.
     std::size_t lined_up = 0;
-    /// Where the bytes of the last were. They may have been freed.
+    /// Where the bytes of the last claimed message were. They may have been freed.
     Addresses last_claimed;
     /// One of them has given up, and it has taken no message since.
     bool is_stalled = false;

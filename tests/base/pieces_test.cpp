@@ -1,12 +1,15 @@
 #include <gtest/gtest.h>
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <random>
 #include <set>
 #include <thread>
 
+#include "base/buffer.h"
 #include "base/piece_pool.h"
 #include "base/residence.h"
 #include "base/slabs.h"
@@ -51,16 +54,16 @@ TEST_F(Pool, SmallPiecesThatCameBackServeALargeOne) {
   EXPECT_EQ(pool_.take(1024 * kib), pieces.front());
 }
 
-TEST_F(Pool, CutsFromTheLowestStretchThatIsLongEnough) {
+TEST_F(Pool, CutsFromShortStretchesFirst) {
   pool_.add(memory_);
   std::vector<void*> gaps;
-  for (const std::size_t bytes : {8 * kib, 64 * kib, 32 * kib}) {
+  for (const std::size_t bytes : {8 * kib, 32 * kib, 64 * kib}) {
     gaps.push_back(pool_.take(bytes));
     ASSERT_NE(pool_.take(2 * kib), nullptr);
   }
   for (void* gap : gaps) pool_.give_back(gap);
-  EXPECT_EQ(pool_.take(32 * kib), gaps[1]);
-  EXPECT_EQ(pool_.take(32 * kib), gaps[2]);
+  EXPECT_EQ(pool_.take(16 * kib), gaps[1]);
+  EXPECT_EQ(pool_.take(16 * kib), gaps[2]);
   EXPECT_EQ(pool_.take(8 * kib), gaps[0]);
 }
 
@@ -180,7 +183,7 @@ TEST_F(Pieces, StayWithAThreadWhileMemoryIsStillGrowing) {
   EXPECT_EQ(other.take(256 * kib).start, kept.back().start);
 }
 
-TEST_F(Pieces, OfAnotherThreadMeetAPassingShortage) {
+TEST_F(Pieces, OfAnotherThreadMeetABriefShortage) {
   for (const WarmPieces::Use use : {WarmPieces::Use::any, WarmPieces::Use::scratch}) {
     WarmPieces other(slabs_, use);
     settle(other);
@@ -202,21 +205,36 @@ TEST_F(Pieces, StayWithAThreadAgainIfShortagesGoOn) {
   EXPECT_LT(shortages, 100);
 }
 
-TEST_F(Pieces, AreNeverGivenTwiceWhileThreadsTakeFromEachOther) {
-  const auto work = [this](char mark) {
+TEST_F(Pieces, AreNeverGivenTwiceWhileAnotherThreadTakesThemBack) {
+  std::atomic<int> working = 2;
+  const auto work = [&](char mark) {
     WarmPieces own(slabs_);
     std::minstd_rand random(static_cast<unsigned>(mark));
-    for (int round = 0; round < 20'000; ++round) {
-      const Allocation piece = own.take(PiecePool::piece_bytes((2 * kib) + (random() % (1022 * kib))));
-      volatile char* const bytes = static_cast<char*>(piece.start);
-      bytes[0] = mark;
-      bytes[piece.bytes - 1] = mark;
+    for (int round = 0; round < 2000 && !HasFailure(); ++round) {
+      const Allocation piece = own.take(PiecePool::piece_bytes((2 * kib) + (random() % (14 * kib))));
+      const std::span bytes(static_cast<char*>(piece.start), piece.bytes);
+      std::ranges::fill(bytes, mark);
       std::this_thread::yield();
-      ASSERT_TRUE(bytes[0] == mark && bytes[piece.bytes - 1] == mark);
+      EXPECT_EQ(std::ranges::count(bytes, mark), piece.bytes);
       own.give_back(piece);
     }
+    --working;
   };
-  const std::array threads = {std::jthread(work, 'a'), std::jthread(work, 'b'), std::jthread(work, 'c')};
+  const std::array threads = {std::jthread(work, 'a'), std::jthread(work, 'b')};
+  while (working > 0) slabs_.release_free_pages();
+}
+
+// The thread's own destructors have run by then, and the next thread gets its stack.
+TEST(Allocations, MayBeFreedByTheLastActOfAThread) {
+  pthread_key_t key{};
+  ASSERT_EQ(pthread_key_create(&key, [](void* buffer) { delete static_cast<Buffer<char>*>(buffer); }), 0);
+  Buffer<char> kept(64 * kib, 'x');
+  for (int round = 0; round < 3; ++round) {
+    std::jthread(pthread_setspecific, key, new Buffer<char>(64 * kib)).join();
+    release_free_memory();
+  }
+  pthread_key_delete(key);
+  EXPECT_EQ(std::ranges::count(kept, 'x'), kept.size());
 }
 
 TEST_F(Pieces, GoBackToTheSystemOnlyIfTheyAreFree) {

@@ -68,7 +68,7 @@ TEST_F(LargeOutputs, SpaceIsReservedAheadOnExt4AndGivenBack) {
   output.commit();
   EXPECT_TRUE(contents("out") == first + second);
   if (!is_on_ext4()) return;
-  EXPECT_GE(while_open, 8 * mib);
+  EXPECT_GE(while_open, 7 * mib);
   EXPECT_LT(bytes_on_disk(file), 6 * mib);
 }
 

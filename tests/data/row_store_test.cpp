@@ -182,11 +182,14 @@ TEST(RowStore, DoesNotTakeAMovedRowForANewOne) {
 
 TEST(RowStore, NeedsNoCollectionWhileTrimsKeepUp) {
   RowStore store(4);
+  // A collection that finds so much would put the next off, if trims did not lower its measure.
+  for (int segment = 0; segment < 300; ++segment) store.append(numbered_rows(0, 1000));
+  store.collect({1, [](std::size_t, FunctionRef<void(RowAddress&)>) {}, one_by_one, 300'000});
   for (std::int64_t segment = 0; segment < 200; ++segment) {
     store.trim(std::array{store.append(numbered_rows(segment * 1000, 1000))});
     ASSERT_FALSE(store.wants_collection());
   }
-  for (std::int64_t segment = 0; segment < 200; ++segment) store.append(numbered_rows(0, 1000));
+  for (int segment = 0; segment < 100; ++segment) store.append(numbered_rows(0, 1000));
   EXPECT_TRUE(store.wants_collection());
 }
 

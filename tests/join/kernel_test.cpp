@@ -50,7 +50,7 @@ TEST(IntervalKernel, NamesTheRowThatCameFirstOfThoseThatItHolds) {
 }
 
 TEST(KeyedKernel, FindsEveryPartnerInARingThatFitsNoCache) {
-  constexpr RowId held = (limits::uncached_bytes / sizeof(UntimedEntry)) + 1;
+  constexpr RowId held = (limits::vast_table_bytes / sizeof(UntimedEntry)) + 1;
   Harness join({{.family = Family::keyed}});
   std::vector<TestRow> rows;
   for (RowId row = 1; row <= held; ++row) rows.push_back({row, row / 2, 0});

@@ -118,7 +118,27 @@ TEST(DisorderedInputs, GiveTheSameAsOldRowsAreFreedAsWhenAllAreKept) {
       scenario.execution.threads = scenario.execution.shards = shards;
       EXPECT_EQ(differences(scenario, expected, engine_answer(scenario)), "") << "in " << shards << " shards";
     }
+    std::uint64_t spilled_bytes = 0;
+    const Answer spilled = engine_answer(scenario, {.bytes = 2 << 20, .spilled_bytes = &spilled_bytes});
+    EXPECT_GT(spilled_bytes, 0);
+    EXPECT_EQ(differences(scenario, expected, spilled), "");
   }
+}
+
+// If rows went only once the store had doubled, it would spill.
+TEST(IntervalJoins, KeepLittleMoreThanTheRowsThatTheyHold) {
+  constexpr Number held_rows = 5000;
+  constexpr std::size_t note_bytes = 1000;
+  const Step step{.family = Family::interval, .inputs = {0, 1}, .lower = {0}, .upper = {held_rows}};
+  Scenario scenario = long_scenario({.name = "", .step = step}, 10);
+  scenario.rows.resize(12 * held_rows);
+  scenario.execution.block_rows = 100;
+  for (auto& row : scenario.rows) row.note = std::string(row.input == 0 ? note_bytes : 1, 'x');
+  std::uint64_t spilled_bytes = 0;
+  const Answer answer =
+      engine_answer(scenario, {.bytes = 4 * held_rows * note_bytes, .spilled_bytes = &spilled_bytes});
+  EXPECT_EQ(spilled_bytes, 0);
+  EXPECT_EQ(std::ssize(answer.rows), 6 * held_rows);
 }
 
 INSTANTIATE_TEST_SUITE_P(Property, LongInputs, testing::ValuesIn(cases()), testing::PrintToStringParamName());
