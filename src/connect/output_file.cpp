@@ -7,11 +7,11 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <climits>
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/thread_time.h"
 #include "connect/paths.h"
 
 namespace tenon::connect {
@@ -130,9 +130,9 @@ void OutputFile::pass_on_stretch() {
   const std::size_t bytes = held_.size() - (held_.size() % limits::aligned_write_bytes);
   // First, so that its time does not count against a size.
   if (reservation_) reservation_->cover(written_ + bytes);
-  const auto start = std::chrono::steady_clock::now();
+  const auto start = thread_time();
   for (std::size_t done = 0; done < bytes; done += write_size_.bytes()) pass_on(write_size_.bytes());
-  write_size_.note(bytes, std::chrono::steady_clock::now() - start);
+  write_size_.note(bytes, thread_time() - start);
   if (written_ <= limits::cached_output_bytes) return;
   if (!write_behind_) write_behind_.emplace(descriptor_, limits::cached_output_bytes);
   write_behind_->extend(written_);

@@ -19,7 +19,7 @@ class WriteSize {
   /// It divides `limits::aligned_write_bytes`.
   std::size_t bytes() const { return sizes[rung_]; }
 
-  /// After each stretch of the file.
+  /// After each stretch of the file, with its processor time.
   void note(std::size_t bytes, std::chrono::nanoseconds took);
 
  private:
@@ -32,7 +32,7 @@ class WriteSize {
   /// The stretches since it came to this size.
   std::size_t stay_ = 0;
   /// For each size, how many stretches to write before the next is tried.
-  std::array<std::size_t, sizes.size() - 1> waits_ = {2, 1};
+  std::array<std::size_t, sizes.size() - 1> waits_ = {1, 1};
 };
 
 }  // namespace tenon::connect

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <atomic>
-#include <ctime>
 #include <deque>
 #include <string>
 #include <utility>
 
+#include "base/thread_time.h"
 #include "run/report.h"
 
 namespace tenon::run {
@@ -32,9 +32,7 @@ class StageTimes {
       thread_local Account* current = nullptr;
       thread_local std::int64_t since_ns = 0;
       if (current == nullptr && account == nullptr) return nullptr;
-      timespec used{};
-      clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-      const std::int64_t now_ns = (used.tv_sec * ns_per_second) + used.tv_nsec;
+      const std::int64_t now_ns = thread_time().count();
       if (current != nullptr) current->ns += now_ns - since_ns;
       since_ns = now_ns;
       return std::exchange(current, account);
