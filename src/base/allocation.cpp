@@ -33,26 +33,25 @@ constinit Slabs slabs;
 
 // Other threads reach these, so they are on the heap: a thread's storage may go with no destructor run, as
 // after a fork. Null if there is no memory for them.
-WarmPieces* warm_pieces(bool is_scratch) noexcept {
+WarmPieces* warm_pieces(Sharing sharing) noexcept {
   thread_local constinit std::array<WarmPieces*, 2> own{};
   struct Owner {
     ~Owner() {
       for (WarmPieces*& pieces : own) delete std::exchange(pieces, nullptr);
     }
   };
-  WarmPieces*& pieces = own[is_scratch ? 1 : 0];
+  WarmPieces*& pieces = own[static_cast<std::size_t>(sharing)];
   if (pieces == nullptr) [[unlikely]] {
     thread_local const Owner owner;
-    pieces =
-        new (std::nothrow) WarmPieces(slabs, is_scratch ? WarmPieces::Use::scratch : WarmPieces::Use::any);
+    pieces = new (std::nothrow) WarmPieces(slabs, sharing);
   }
   return pieces;
 }
 
-Allocation allocate(std::size_t bytes, bool is_scratch) {
-  if (is_mapped(bytes)) return {map_huge_pages(bytes), bytes, is_scratch};
-  if (!is_piece(bytes)) return {::operator new(bytes), bytes, is_scratch};
-  WarmPieces* const pieces = warm_pieces(is_scratch);
+Allocation allocate(std::size_t bytes, Sharing sharing) {
+  if (is_mapped(bytes)) return {map_huge_pages(bytes), bytes, sharing};
+  if (!is_piece(bytes)) return {::operator new(bytes), bytes, sharing};
+  WarmPieces* const pieces = warm_pieces(sharing);
   if (pieces == nullptr) throw std::bad_alloc();
   return pieces->take(bytes);
 }
@@ -66,7 +65,7 @@ Allocation reallocate(Allocation old, std::size_t used_bytes, std::size_t bytes)
     old.bytes = bytes;
   }
   if (old.bytes == bytes) return old;
-  const Allocation fresh = allocate(bytes, old.is_scratch);
+  const Allocation fresh = allocate(bytes, old.sharing);
   // Moving the pages of a large table costs nothing beside copying them, and never holds both at once.
   if (is_mapped(old.bytes) && is_mapped(fresh.bytes) &&
       mremap(old.start, old.bytes, fresh.bytes, MREMAP_MAYMOVE | MREMAP_FIXED, fresh.start) != MAP_FAILED) {
@@ -81,7 +80,7 @@ void deallocate(Allocation allocation) noexcept {
   if (is_mapped(allocation.bytes)) {
     munmap(allocation.start, allocation.bytes);
   } else if (is_piece(allocation.bytes)) {
-    WarmPieces* const pieces = warm_pieces(allocation.is_scratch);
+    WarmPieces* const pieces = warm_pieces(allocation.sharing);
     pieces != nullptr ? pieces->give_back(allocation) : slabs.give_back(allocation.start);
   } else {
     ::operator delete(allocation.start);

@@ -4,12 +4,14 @@
 
 namespace tenon {
 
+/// Scratch is a hint that no other thread will read the memory. Each thread keeps such memory apart, since a
+/// write to what another core has read must wait for that core.
+enum class Sharing : bool { shared, scratch };
+
 struct Allocation {
   void* start = nullptr;
   std::size_t bytes : 63 = 0;
-  /// A hint that no other thread will read it. Each thread keeps such memory apart, since a write to what
-  /// another core has read must wait for that core.
-  bool is_scratch : 1 = false;
+  Sharing sharing : 1 = Sharing::shared;
 };
 
 /// Memory of at least this size, aligned to 16 bytes, that begins with the first `used_bytes` of the old, and

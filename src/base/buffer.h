@@ -75,7 +75,7 @@ class Buffer {
   /// For values that mostly one thread writes, reads and frees, within one piece of work.
   static Buffer scratch() {
     Buffer buffer;
-    buffer.memory_.is_scratch = true;
+    buffer.memory_.sharing = Sharing::scratch;
     return buffer;
   }
 

@@ -51,9 +51,9 @@ void* Slabs::take(std::size_t bytes) {
 // Scratch goes last, as its thread will soon want it again.
 void* Slabs::take_from_threads(std::size_t bytes) {
   const std::lock_guard threads_lock(threads_mutex_);
-  for (const WarmPieces::Use use : {WarmPieces::Use::any, WarmPieces::Use::scratch}) {
+  for (const Sharing sharing : {Sharing::shared, Sharing::scratch}) {
     for (WarmPieces* warm = first_warm_; warm != nullptr; warm = warm->next_) {
-      if (warm->use_ != use) continue;
+      if (warm->sharing_ != sharing) continue;
       warm->give_up_all();
       const std::lock_guard lock(mutex_);
       if (void* piece = pool_.take(bytes)) return piece;
@@ -96,7 +96,7 @@ void Slabs::release_free_pages() {
   });
 }
 
-WarmPieces::WarmPieces(Slabs& slabs, Use use) : slabs_(slabs), use_(use) {
+WarmPieces::WarmPieces(Slabs& slabs, Sharing sharing) : slabs_(slabs), sharing_(sharing) {
   const std::lock_guard lock(slabs_.threads_mutex_);
   next_ = std::exchange(slabs_.first_warm_, this);
 }
@@ -110,15 +110,14 @@ WarmPieces::~WarmPieces() {
 }
 
 Allocation WarmPieces::take(std::size_t bytes) {
-  const bool is_scratch = use_ == Use::scratch;
+  const bool is_scratch = sharing_ == Sharing::scratch;
   std::unique_lock lock(mutex_);
   for (std::size_t i = count_; i-- > 0;) {
     const std::size_t kept = pieces_[i].bytes;
-    if (kept == bytes || (is_scratch && kept > bytes && kept < 2 * bytes))
-      return {remove(i), kept, is_scratch};
+    if (kept == bytes || (is_scratch && kept > bytes && kept < 2 * bytes)) return {remove(i), kept, sharing_};
   }
   lock.unlock();
-  return {slabs_.take(bytes), bytes, is_scratch};
+  return {slabs_.take(bytes), bytes, sharing_};
 }
 
 void WarmPieces::give_back(Allocation piece) noexcept {

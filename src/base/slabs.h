@@ -64,9 +64,7 @@ class Slabs {
 /// its core's cache. The oldest make room, so that sizes which are seldom asked for do not pile up.
 class alignas(cache_line_bytes) WarmPieces {
  public:
-  enum class Use : std::uint8_t { any, scratch };
-
-  explicit WarmPieces(Slabs& slabs, Use use = Use::any);
+  explicit WarmPieces(Slabs& slabs, Sharing sharing = Sharing::shared);
   WarmPieces(const WarmPieces&) = delete;
   WarmPieces& operator=(const WarmPieces&) = delete;
   ~WarmPieces();
@@ -89,7 +87,7 @@ class alignas(cache_line_bytes) WarmPieces {
   void give_up_all() noexcept;
 
   Slabs& slabs_;
-  const Use use_;
+  const Sharing sharing_;
   /// In the slabs' list.
   WarmPieces* next_ = nullptr;
   std::mutex mutex_;

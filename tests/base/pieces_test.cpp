@@ -147,7 +147,7 @@ TEST_F(Pieces, ComeBackToTheThreadThatFreedThemLastFirst) {
 }
 
 TEST_F(Pieces, ForScratchServeASmallerSizeDownToHalfOfTheirs) {
-  WarmPieces scratch(slabs_, WarmPieces::Use::scratch);
+  WarmPieces scratch(slabs_, Sharing::scratch);
   const std::vector<Allocation> pieces = take(1, 64 * kib);
   give_back(scratch, pieces);
   for (const std::size_t bytes : {32 * kib, 72 * kib}) {
@@ -184,8 +184,8 @@ TEST_F(Pieces, StayWithAThreadWhileMemoryIsStillGrowing) {
 }
 
 TEST_F(Pieces, OfAnotherThreadMeetABriefShortage) {
-  for (const WarmPieces::Use use : {WarmPieces::Use::any, WarmPieces::Use::scratch}) {
-    WarmPieces other(slabs_, use);
+  for (const Sharing sharing : {Sharing::shared, Sharing::scratch}) {
+    WarmPieces other(slabs_, sharing);
     settle(other);
     slabs_.give_back(take(1, 1536 * kib).front().start);
     EXPECT_EQ(pages_.size(), 1);
