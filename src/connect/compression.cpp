@@ -236,7 +236,8 @@ std::unique_ptr<format::ByteStream> decompressed(std::string name,
 
 Buffer<char> compressed(Compression compression, Buffer<char> bytes) {
   if (compression == Compression::none) return bytes;
-  return compression == Compression::gzip ? gzip_member(bytes) : zstd_frame(bytes);
+  // They fill little of the buffer that they were made in, and may wait long for their write.
+  return (compression == Compression::gzip ? gzip_member(bytes) : zstd_frame(bytes)).clone();
 }
 
 }  // namespace tenon::connect

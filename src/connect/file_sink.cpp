@@ -40,7 +40,8 @@ class LineSink final : public FileSink {
       : FileSink(destination, delivery, options.compression), encoder_(schema, options.writer) {}
 
   run::Encoded encode(const Batch& batch) const override {
-    return {encode_lines(encoder_, batch, compression_)};
+    return {.bytes = encode_lines(encoder_, batch, compression_),
+            .most_left_over = file_.most_left_over_bytes()};
   }
 
   void write(run::Encoded encoded) override {

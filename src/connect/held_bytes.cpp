@@ -17,8 +17,7 @@ void HeldBytes::add(Buffer<char> bytes) {
   if (!parts_.empty() && std::max(parts_.back().size(), count) < limits::gathered_bytes) {
     parts_.back().append(bytes);
   } else {
-    // Compressed bytes fill little of their buffer.
-    parts_.push_back(count < bytes.capacity() / 4 ? bytes.clone() : std::move(bytes));
+    parts_.push_back(std::move(bytes));
   }
   size_ += count;
 }

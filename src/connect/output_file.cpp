@@ -105,6 +105,10 @@ std::size_t OutputFile::least_write_bytes() const {
   return written_ == 0 ? held_back_bytes : limits::gathered_bytes;
 }
 
+std::size_t OutputFile::most_left_over_bytes() const {
+  return writes_stretches() ? limits::aligned_write_bytes : 0;
+}
+
 void OutputFile::write(std::span<const char> bytes) {
   do {
     Buffer<char> part;
@@ -117,21 +121,20 @@ void OutputFile::write(std::span<const char> bytes) {
 void OutputFile::write(Buffer<char> bytes) {
   held_.add(std::move(bytes));
   if (held_.size() < least_write_bytes()) return;
-  if (staged_ && !passes_on_at_once()) {
+  if (writes_stretches()) {
     pass_on_stretch();
     return;
   }
-  pass_on(held_.size());
+  pass_on_all();
   if (staged_ && written_ > 0) staged_->publish();
 }
 
 // Only for a file that has not appeared, so that no one is reading what leaves the cache.
 void OutputFile::pass_on_stretch() {
   const std::size_t bytes = held_.size() - (held_.size() % limits::aligned_write_bytes);
-  // First, so that its time does not count against a size.
-  if (reservation_) reservation_->cover(written_ + bytes);
+  begin_writes(bytes);
   const auto start = thread_time();
-  for (std::size_t done = 0; done < bytes; done += write_size_.bytes()) pass_on(write_size_.bytes());
+  for (std::size_t done = 0; done < bytes; done += write_size_.bytes()) write_held(write_size_.bytes());
   write_size_.note(bytes, thread_time() - start);
   if (written_ <= limits::cached_output_bytes) return;
   if (!write_behind_) write_behind_.emplace(descriptor_, limits::cached_output_bytes);
@@ -139,7 +142,7 @@ void OutputFile::pass_on_stretch() {
 }
 
 void OutputFile::prepare() {
-  pass_on(held_.size());
+  pass_on_all();
   if (!staged_) return;
   write_behind_.reset();
   if (reservation_ && !reservation_->cut_back(written_)) throw Error(cannot("write", name_));
@@ -158,13 +161,21 @@ std::optional<std::size_t> OutputFile::terminal_width() const {
   return size.ws_col > 0 ? size.ws_col : usual_width;
 }
 
-void OutputFile::pass_on(std::size_t bytes) {
-  if (bytes == 0) return;
+void OutputFile::pass_on_all() {
+  if (held_.size() == 0) return;
+  begin_writes(held_.size());
+  write_held(held_.size());
+}
+
+void OutputFile::begin_writes(std::size_t bytes) {
   if (!discards_ && (!staged_ || delivery_.endless)) delivery_.irrevocable = true;
   if (written_ == 0 && delivery_.before_terminal_output && terminal_width())
     delivery_.before_terminal_output();
   written_ += bytes;
   if (reservation_) reservation_->cover(written_);
+}
+
+void OutputFile::write_held(std::size_t bytes) {
   if (held_.write_to(descriptor_, bytes)) return;
   if (errno == EPIPE || errno == ECONNRESET) throw OutputClosed();
   throw Error(cannot("write", name_));

@@ -68,6 +68,8 @@ class OutputFile {
   void prepare();
   void commit();
 
+  /// How much of a large write's end may wait for the next. Any thread.
+  std::size_t most_left_over_bytes() const;
   /// Its name, if it takes the place of a file when it commits.
   std::optional<std::string> whole_file() const { return staged_ ? std::optional(name_) : std::nullopt; }
   /// The columns of the screen, if it is one.
@@ -75,10 +77,13 @@ class OutputFile {
 
  private:
   bool passes_on_at_once() const;
+  bool writes_stretches() const { return staged_ && !passes_on_at_once(); }
   std::size_t least_write_bytes() const;
   void pass_on_stretch();
-  /// The first so many of those that are held.
-  void pass_on(std::size_t bytes);
+  void pass_on_all();
+  /// Before calls of `write_held` that come to so many bytes.
+  void begin_writes(std::size_t bytes);
+  void write_held(std::size_t bytes);
 
   std::string name_;
   Delivery& delivery_;

@@ -64,6 +64,9 @@ class SinkOperator final : public Operator {
  private:
   struct EncodedRows : Parcel {
     std::span<const char> bytes_to_write() const override { return encoded.bytes; }
+    std::span<const char> bytes_left_over() const override {
+      return bytes_to_write().last(std::min(encoded.bytes.size(), encoded.most_left_over));
+    }
 
     Encoded encoded;
   };

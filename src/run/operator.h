@@ -79,6 +79,8 @@ struct Parcel {
 
   /// The encoded rows, if it is for a sink.
   virtual std::span<const char> bytes_to_write() const { return {}; }
+  /// The end of those, as far as it may wait for the sink's next write.
+  virtual std::span<const char> bytes_left_over() const { return {}; }
 
   Batch batch;
 };

@@ -307,13 +307,12 @@ void Scheduler::fetch(Lock& lock, Reader::Fetch claimed) {
   may_have_step_ = true;
 }
 
-// A file's write may begin with what the last left over, so the end of those bytes is asked for too. A
-// processor drops prefetches that come in a tight loop, but the reads pace them.
-void Scheduler::bring_into_cache(std::span<const char> bytes, Addresses before) {
+// A processor drops prefetches that come in a tight loop, but the reads pace them.
+void Scheduler::bring_into_cache(std::span<const char> bytes, Addresses left_over) {
   const volatile char* first = bytes.data();
   const std::size_t count = std::min(bytes.size(), limits::largest_block_bytes);
-  const std::size_t count_before = std::min({before.count, count, limits::aligned_write_bytes});
-  const std::uintptr_t first_before = before.first + before.count - count_before;
+  const std::size_t count_before = std::min(left_over.count, count);
+  const std::uintptr_t first_before = left_over.first + left_over.count - count_before;
   for (std::size_t at = 0; at < count; at += cache_line_bytes) {
     first[at];
     if (at < count_before) __builtin_prefetch(reinterpret_cast<const void*>(first_before + at), 0, 2);
@@ -335,8 +334,9 @@ bool Scheduler::line_up(Lock& lock, Stage& sink) {
   const std::uint64_t number = channel.taken + static_cast<std::uint64_t>(next - channel.messages.begin());
   ++sink.lined_up;
   const std::span<const char> bytes = next->parcel->bytes_to_write();
+  const std::span<const char> end = next->parcel->bytes_left_over();
   const Addresses before =
-      std::exchange(sink.last_claimed, {reinterpret_cast<std::uintptr_t>(bytes.data()), bytes.size()});
+      std::exchange(sink.left_over, {reinterpret_cast<std::uintptr_t>(end.data()), end.size()});
   unlocked(lock, prefetch_time_, [&] { bring_into_cache(bytes, before); });
   if (wait_for_turn(lock, sink, number)) {
     serve(lock, sink, 0);

@@ -79,8 +79,8 @@ class Scheduler {
     std::size_t in_making = 0;
     /// The workers that have claimed one of its messages.
     std::size_t lined_up = 0;
-    /// Where the bytes of the last claimed message were. They may have been freed.
-    Addresses last_claimed;
+    /// Where the last claimed message had the bytes that it leaves over. They may have been freed.
+    Addresses left_over;
     /// One of them has given up, and it has taken no message since.
     bool is_stalled = false;
     std::uint64_t steps = 0;
@@ -109,7 +109,7 @@ class Scheduler {
     std::size_t finished = 0;
   };
 
-  static void bring_into_cache(std::span<const char> bytes, Addresses before);
+  static void bring_into_cache(std::span<const char> bytes, Addresses left_over);
   void trace_outputs(Stage& stage, std::size_t vertex);
   void work();
   bool is_at_rest() const;

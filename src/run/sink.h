@@ -20,6 +20,8 @@ struct Encoded {
   Batch batch;
   /// For the run's own count.
   std::size_t rows = 0;
+  /// A hint: up to so many of the last bytes will wait in the sink, and be read by its next write.
+  std::size_t most_left_over = 0;
 };
 
 /// An output that can be cut back to what a checkpoint has, as a file can.
