@@ -245,8 +245,9 @@ RowStore::View RowStore::view() const {
 }
 
 bool RowStore::wants_collection() const {
-  return rows_ - left_rows_ >= std::max(surviving_rows_, least_rows_between_collections) ||
-         bytes_ - left_bytes_ >= std::max(left_bytes_, least_bytes_between_collections);
+  return rows_ - rows_after_collection_ >= std::max(surviving_rows_, least_rows_between_collections) ||
+         bytes_ - bytes_after_collection_ >=
+             std::max(bytes_after_collection_, least_bytes_between_collections);
 }
 
 // To free any segment is to copy the table.
@@ -263,9 +264,9 @@ void RowStore::trim(std::span<const RowAddress> oldest_rows) {
     end = std::find(oldest_first_.begin(), end, part_of(row));
   }
   drop(std::vector(oldest_first_.begin(), end));
-  left_rows_ = std::min(left_rows_, rows_);
+  rows_after_collection_ = std::min(rows_after_collection_, rows_);
   surviving_rows_ = std::min(surviving_rows_, rows_);
-  left_bytes_ = std::min(left_bytes_, bytes_);
+  bytes_after_collection_ = std::min(bytes_after_collection_, bytes_);
   if (rows_since_decision_ >= least_rows_between_collections) decide_packing(rows_, rows_since_decision_);
 }
 
@@ -325,7 +326,7 @@ void RowStore::collect(const Holders& holders) {
     is_sparse[i] = held[i] * 4 <= rows || rows < small_rows ? 1 : 0;
     sparse_segments += is_sparse[i];
   }
-  decide_packing(surviving_rows_, rows_ - left_rows_);
+  const std::size_t added_rows = rows_ - rows_after_collection_;
   // Some are always on their way out, as the watermark passes through them, and a move costs two passes.
   constexpr std::size_t tolerated_sparse_segments = 24;
   const bool moves = sparse_segments > tolerated_sparse_segments;
@@ -336,9 +337,10 @@ void RowStore::collect(const Holders& holders) {
   if (moves) move_survivors(is_sparse, holders);
 
   drop(dead);
-  left_bytes_ = bytes_;
-  left_rows_ = rows_;
-  rows_since_decision_ = 0;
+  // After the move, whose rows are not new ones.
+  decide_packing(surviving_rows_, added_rows);
+  bytes_after_collection_ = bytes_;
+  rows_after_collection_ = rows_;
 }
 
 void RowStore::move_survivors(std::span<const std::uint8_t> is_sparse, const Holders& holders) {

@@ -123,8 +123,8 @@ class RowStore {
   std::size_t bytes_since_trim_ = 0;
   std::size_t rows_since_decision_ = 0;
   /// What the last collection left, and how many of those rows were held. A trim may lower them.
-  std::size_t left_bytes_ = 0;
-  std::size_t left_rows_ = 0;
+  std::size_t bytes_after_collection_ = 0;
+  std::size_t rows_after_collection_ = 0;
   std::size_t surviving_rows_ = 0;
 };
 

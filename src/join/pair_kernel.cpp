@@ -79,11 +79,7 @@ class PairKernel final : public TwoSidedKernel {
   }
 
   std::optional<RowId> oldest_row(std::size_t /*part*/, Side side) override {
-    Ring& ring = rings_[side];
-    for (Position position = ring.tail(); position < ring.head(); ++position) {
-      if (const Entry& entry = ring.entries()[position]; !entry.has(Entry::released)) return entry.row;
-    }
-    return no_row;
+    return rings_[side].oldest_row();
   }
 
   void visit_records(FunctionRef<void(const Record&)> visit) override {

@@ -151,6 +151,14 @@ void RowRing<Entry>::link(Chains chains, Position first, std::span<Position> own
 }
 
 template <class Entry>
+RowId RowRing<Entry>::oldest_row() const {
+  for (Position position = tail_; position < head_; ++position) {
+    if (const Entry& entry = entries_[index(position)]; !entry.has(Entry::released)) return entry.row;
+  }
+  return no_row;
+}
+
+template <class Entry>
 std::size_t RowRing<Entry>::allocated_bytes() const {
   // Pages that the head has not reached yet are not resident.
   const std::size_t touched = std::min<std::size_t>(head_, entries_.size());

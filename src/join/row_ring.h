@@ -143,6 +143,8 @@ class RowRing {
     }
   }
 
+  /// The first that `for_each` would give, or `no_row`.
+  RowId oldest_row() const;
   std::size_t allocated_bytes() const;
 
  private:
