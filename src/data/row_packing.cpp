@@ -6,204 +6,157 @@
 namespace tenon {
 namespace {
 
-/// From the row's start.
-using TextEnd = std::uint32_t;
-
 /// Texts up to this long are copied in one move. A longer move would often reach into another cache line.
 constexpr std::size_t short_text_bytes = 16;
 
-template <class T>
-T load(const char* from) {
-  T value;
-  std::memcpy(&value, from, sizeof(T));
-  return value;
-}
+bool is_text(const PackedColumn& column) { return column.type.layout() == Layout::text; }
 
-template <class T>
-void store(char* to, T value) {
-  std::memcpy(to, &value, sizeof(T));
-}
-
-template <class Work>
-void with_value_type(Layout layout, Work work) {
-  switch (layout) {
-    case Layout::byte: work(std::uint8_t{}); break;
-    case Layout::wide: work(Int128{}); break;
-    default: work(std::int64_t{});
-  }
-}
-
-bool is_text(const Type& type) { return type.layout() == Layout::text; }
-
-}  // namespace
-
-RowPacking::RowPacking(std::span<const Member> members, bool keeps_positions) {
-  for (const bool texts : {false, true}) {
-    bool is_first = true;
-    for (const Member& member : members) {
-      if (is_text(member.type) != texts) continue;
-      places_.resize(std::max(places_.size(), member.column + 1), no_place);
-      places_[member.column] = fields_.size();
-      fields_.push_back({member, nulls_offset_, texts && std::exchange(is_first, false)});
-      nulls_offset_ += texts ? sizeof(TextEnd) : value_bytes(member.type.layout());
-    }
-  }
-  position_offset_ = nulls_offset_ + ((fields_.size() + 7) / 8);
-  header_bytes_ = position_offset_ + (keeps_positions ? sizeof(std::uint32_t) : 0);
-}
-
-bool RowPacking::lacks_member(const Batch& batch) const {
-  return std::ranges::any_of(fields_,
-                             [&](const Place& field) { return !batch.columns[field.member.column]; });
-}
-
-struct RowPacking::Texts {
+struct Texts {
   const char* bytes;
   const std::uint32_t* offsets;
   std::size_t end_offset;
 };
 
-/// Some rows, which stay in the nearest cache from their first field to their last.
-struct RowPacking::Tile {
+/// Some rows, which stay in the nearest cache from their first cell to their last.
+struct Tile {
   std::size_t first_row;
   std::span<std::uint32_t> starts;
   /// Of all the rows.
   char* bytes;
 };
 
-PackedRows RowPacking::pack(const Batch& batch) const {
-  std::vector<Texts> texts;
-  std::vector<ColumnPtr> stand_ins;
-  std::size_t total = batch.rows * header_bytes_;
-  for (const Place& field : fields_) {
-    if (!is_text(field.member.type)) continue;
-    const ColumnPtr& given = batch.columns[field.member.column];
-    const Column& column =
-        given ? *given : *stand_ins.emplace_back(null_column(field.member.type, batch.rows));
-    texts.push_back({column.data.data(), column.offsets.data(), field.offset});
-    total += column.offsets[batch.rows];
-  }
-  PackedRows rows{Buffer<char>(checked_offset(total)), Buffer<std::uint32_t>(batch.rows)};
-  constexpr std::size_t tile_rows = 64;
-  const std::size_t tile_bytes = tile_rows * total / std::max(batch.rows, tile_rows);
-  for (std::size_t first = 0, start = 0; first < batch.rows; first += tile_rows) {
-    const Tile tile{first, {&rows.starts[first], std::min(tile_rows, batch.rows - first)}, rows.bytes.data()};
-    prefetch_stretch_to_write(tile.bytes + start, tile_bytes, std::max(tile_bytes, write_ahead_bytes));
-    prefetch_stretch_to_write(tile.starts.data(), tile.starts.size_bytes());
-    start = pack_texts(texts, tile, start, rows.longest_text);
-    pack_nulls(batch, tile);
-    pack_values(batch, tile);
-  }
-  return rows;
-}
-
 // Also lays the rows out from `start`, and returns where they end. They are written in order, because a short
 // text is copied past its end.
-std::size_t RowPacking::pack_texts(std::span<const Texts> texts, const Tile tile, std::size_t start,
-                                   std::size_t& longest_text) const {
-  const std::size_t header_bytes = header_bytes_;
+std::size_t pack_texts(std::span<const Texts> texts, std::size_t header_bytes, const Tile tile,
+                       std::size_t start, std::size_t& longest_text) {
   std::size_t longest = longest_text;
   for (std::size_t row = tile.first_row; std::uint32_t& row_start : tile.starts) {
-    std::size_t end = header_bytes;
+    std::uint32_t end = 0;
     for (const Texts& column : texts) {
-      const std::size_t length = column.offsets[row + 1] - column.offsets[row];
-      copy_padded(tile.bytes + start + end, column.bytes + column.offsets[row], length);
+      const std::uint32_t length = column.offsets[row + 1] - column.offsets[row];
+      copy_padded(tile.bytes + start + header_bytes + end, column.bytes + column.offsets[row], length);
       end += length;
-      longest = std::max(longest, length);
-      store(tile.bytes + start + column.end_offset, static_cast<TextEnd>(end));
+      longest = std::max<std::size_t>(longest, length);
+      std::memcpy(tile.bytes + start + column.end_offset, &end, sizeof(end));
     }
     row_start = static_cast<std::uint32_t>(start);
-    start += end;
+    start += header_bytes + end;
     ++row;
   }
   longest_text = longest;
   return start;
 }
 
-void RowPacking::pack_nulls(const Batch& batch, const Tile tile) const {
-  for (std::size_t i = 0; i < fields_.size(); ++i) {
-    char* const bits = tile.bytes + nulls_offset_ + (i / 8);
-    if (i % 8 == 0) {
-      for (const std::uint32_t start : tile.starts) bits[start] = 0;
-    }
-    const Column* column = batch.columns[fields_[i].member.column].get();
-    if (column != nullptr && !column->may_have_nulls()) continue;
-    for (std::size_t row = tile.first_row; const std::uint32_t start : tile.starts) {
-      const bool is_null = column == nullptr || column->is_null(row++);
-      bits[start] = static_cast<char>(bits[start] | (static_cast<int>(is_null) << (i % 8)));
-    }
+void pack_nulls(const Column* column, const Cell cell, const Tile tile) {
+  char* const bits = tile.bytes + cell.null_offset;
+  if (cell.null_bit == 1) {
+    for (const std::uint32_t start : tile.starts) bits[start] = 0;
+  }
+  if (column != nullptr && !column->may_have_nulls()) return;
+  for (std::size_t row = tile.first_row; const std::uint32_t start : tile.starts) {
+    const bool is_null = column == nullptr || column->is_null(row++);
+    bits[start] = static_cast<char>(bits[start] | (is_null ? cell.null_bit : 0));
   }
 }
 
-void RowPacking::pack_values(const Batch& batch, const Tile tile) const {
-  for (const Place& field : fields_) {
-    if (is_text(field.member.type)) continue;
-    const Column* column = batch.columns[field.member.column].get();
-    with_value_type(field.member.type.layout(), [&]<class T>(T zero) {
-      char* const out = tile.bytes + field.offset;
-      if (column == nullptr) {
-        for (const std::uint32_t start : tile.starts) store(out + start, zero);
-        return;
-      }
-      const T* values = column->values<T>() + tile.first_row;
+/// Writes the low bytes of what `value_of(row)` gives.
+template <std::size_t Bytes, class ValueOf>
+void pack_bytes(std::size_t offset, const Tile tile, ValueOf value_of) {
+  char* const out = tile.bytes + offset;
+  std::size_t row = tile.first_row;
 #pragma GCC unroll 4
-      for (const std::uint32_t start : tile.starts) store(out + start, *values++);
-    });
+  for (const std::uint32_t start : tile.starts) {
+    const auto value = value_of(row++);
+    std::memcpy(out + start, &value, Bytes);
   }
-  if (header_bytes_ == position_offset_) return;
-  char* const positions = tile.bytes + position_offset_;
-  for (auto row = static_cast<std::uint32_t>(tile.first_row); const std::uint32_t start : tile.starts)
-    store(positions + start, row++);
 }
 
-void RowPacking::unpack(std::span<const char* const> rows, std::size_t column, bool may_be_null,
-                        Column& out) const {
-  const std::size_t index = places_[column];
-  const Place& field = fields_[index];
-  const std::size_t first = out.size;
-  if (is_text(field.member.type)) {
-    unpack_texts(rows, field, out);
+template <std::size_t Bytes = sizeof(std::uint64_t), class WordOf>
+void pack_words(const Cell cell, const Tile tile, WordOf word_of) {
+  if (cell.bytes() == Bytes) {
+    pack_bytes<Bytes>(cell.offset, tile,
+                      [=](std::size_t row) -> std::uint64_t { return word_of(row) - cell.base; });
+  } else if constexpr (Bytes > 1) {
+    pack_words<Bytes - 1>(cell, tile, word_of);
+  }
+}
+
+template <class T>
+auto values_of(const Column& column) {
+  return [values = column.values<T>()](std::size_t row) { return values[row]; };
+}
+
+void pack_values(const Column* column, Layout layout, const Cell cell, const Tile tile) {
+  if (layout == Layout::wide) {
+    pack_bytes<sizeof(Int128)>(cell.offset, tile, [column](std::size_t row) {
+      return column != nullptr ? column->values<Int128>()[row] : 0;
+    });
+  } else if (column == nullptr) {
+    pack_words(cell, tile, [](std::size_t /*row*/) { return std::uint64_t{0}; });
+  } else if (layout == Layout::byte) {
+    pack_bytes<1>(cell.offset, tile, values_of<std::uint8_t>(*column));
+  } else if (cell.pairs_of_places == 0) {
+    pack_words(cell, tile, values_of<std::uint64_t>(*column));
   } else {
-    with_value_type(field.member.type.layout(), [&]<class T>(T /*zero*/) {
-      T* values = out.resize<T>(first + rows.size()) + first;
-      const std::size_t offset = field.offset;
-      prefetch_stretch_to_write(values, rows.size() * sizeof(T));
-      for (const char* row : rows) *values++ = load<T>(row + offset);
-    });
-  }
-  if (!may_be_null) return;
-  const std::size_t byte = nulls_offset_ + (index / 8);
-  for (std::size_t begin = 0; begin < rows.size(); begin += 64) {
-    std::uint64_t nulls = 0;
-    for (std::size_t i = std::min(rows.size(), begin + 64); i-- > begin;) {
-      nulls = (nulls << 1) | ((load<std::uint8_t>(rows[i] + byte) >> (index % 8)) & 1U);
-    }
-    if (nulls == 0) continue;
-    out.validity.resize(((first + begin) / 64) + 1, ~std::uint64_t{0});
-    out.validity.back() = ~nulls;
+    pack_words(cell, tile,
+               [point = FixedPoint(cell.pairs_of_places),
+                values = column->values<double>()](std::size_t row) { return point.word_of(values[row]); });
   }
 }
 
-void RowPacking::unpack_texts(std::span<const char* const> rows, const Place& field, Column& out) const {
-  const auto text_of = [header = header_bytes_, offset = field.offset,
-                        is_first = field.is_first_text](const char* row) {
-    const std::size_t begin = is_first ? header : load<TextEnd>(row + offset - sizeof(TextEnd));
-    return std::string_view(row + begin, load<TextEnd>(row + offset) - begin);
+template <class T, class ValueOf>
+void append_values(std::size_t count, Column& out, ValueOf value_of) {
+  const std::size_t first = out.size;
+  T* const values = out.resize<T>(first + count) + first;
+  prefetch_stretch_to_write(values, count * sizeof(T));
+  for (std::size_t i = 0; i < count; ++i) values[i] = value_of(i);
+}
+
+/// `cell_of(i)` is that of row i, here and below.
+template <class CellOf>
+void unpack_values(std::span<const char* const> rows, CellOf cell_of, Column& out) {
+  const auto word_of = [=](std::size_t i) { return cell_of(i).word(rows[i]); };
+  if (out.type.layout() == Layout::byte) {
+    append_values<std::uint8_t>(rows.size(), out,
+                                [=](std::size_t i) { return static_cast<std::uint8_t>(word_of(i)); });
+  } else if (out.type.layout() == Layout::wide) {
+    append_values<Int128>(rows.size(), out, [=](std::size_t i) {
+      Int128 value = 0;
+      std::memcpy(&value, rows[i] + cell_of(i).offset, sizeof(value));
+      return value;
+    });
+  } else if (out.type.kind() == Kind::real) {
+    append_values<double>(rows.size(), out, [=](std::size_t i) {
+      const std::size_t pairs = cell_of(i).pairs_of_places;
+      return pairs == 0 ? std::bit_cast<double>(word_of(i)) : FixedPoint(pairs).value_of(word_of(i));
+    });
+  } else {
+    append_values<std::uint64_t>(rows.size(), out, word_of);
+  }
+}
+
+// A text starts where the one before it ends.
+template <class CellOf>
+void unpack_texts(std::span<const char* const> rows, CellOf cell_of, CellOf cell_before, bool is_first,
+                  Column& out) {
+  const auto text_of = [=](std::size_t i) {
+    const std::size_t begin = is_first ? cell_of(i).base : cell_before(i).word(rows[i]);
+    return std::string_view(rows[i] + begin, cell_of(i).word(rows[i]) - begin);
   };
   std::size_t total = out.data.size();
   std::size_t longest = 0;
-  for (const char* row : rows) {
-    total += text_of(row).size();
-    longest = std::max(longest, text_of(row).size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    total += text_of(i).size();
+    longest = std::max(longest, text_of(i).size());
   }
   std::size_t end = out.data.size();
   out.data.resize(checked_offset(total));
   char* const bytes = out.data.data();
   std::uint32_t* offsets = out.offsets.room(rows.size());
-  for (const char* row : rows) {
+  for (std::size_t i = 0; i < rows.size(); ++i) {
     prefetch_to_write(bytes + end);
     prefetch_to_write(offsets);
-    const std::string_view text = text_of(row);
+    const std::string_view text = text_of(i);
     if (longest <= short_text_bytes) {
       std::memcpy(bytes + end, text.data(), short_text_bytes);
     } else {
@@ -216,16 +169,107 @@ void RowPacking::unpack_texts(std::span<const char* const> rows, const Place& fi
   out.size += rows.size();
 }
 
-std::size_t RowPacking::bytes_read(std::size_t longest_text) const {
-  const auto texts = static_cast<std::size_t>(
-      std::ranges::count_if(fields_, [](const Place& field) { return is_text(field.member.type); }));
-  if (texts == 0) return header_bytes_;
-  return header_bytes_ + ((texts - 1) * std::min(longest_text, short_text_bytes)) +
-         (longest_text <= short_text_bytes ? short_text_bytes : 2 * short_text_bytes);
+/// The rows are the column's last.
+template <class CellOf>
+void unpack_nulls(std::span<const char* const> rows, CellOf cell_of, Column& out) {
+  const std::size_t first = out.size - rows.size();
+  for (std::size_t begin = 0; begin < rows.size(); begin += 64) {
+    std::uint64_t nulls = 0;
+    for (std::size_t i = std::min(rows.size(), begin + 64); i-- > begin;)
+      nulls = (nulls << 1) | (cell_of(i).is_null(rows[i]) ? 1U : 0U);
+    if (nulls == 0) continue;
+    out.validity.resize(((first + begin) / 64) + 1, ~std::uint64_t{0});
+    out.validity.back() = ~nulls;
+  }
 }
 
-std::uint32_t RowPacking::position(const char* row) const {
-  return load<std::uint32_t>(row + position_offset_);
+std::vector<PackedColumn> with_texts_first(std::span<const PackedColumn> given) {
+  std::vector columns(given.begin(), given.end());
+  std::ranges::stable_partition(columns, is_text);
+  return columns;
+}
+
+}  // namespace
+
+RowPacking::RowPacking(std::span<const PackedColumn> columns, bool keeps_positions)
+    : columns_(with_texts_first(columns)),
+      keeps_positions_(keeps_positions),
+      plain_(RowLayout::plain(columns_, keeps_positions)) {
+  for (std::size_t place = 0; const PackedColumn& packed : columns_) {
+    places_.resize(std::max(places_.size(), packed.column + 1), no_place);
+    places_[packed.column] = place++;
+  }
+}
+
+bool RowPacking::lacks_member(const Batch& batch) const {
+  return std::ranges::any_of(columns_,
+                             [&](const PackedColumn& packed) { return !batch.columns[packed.column]; });
+}
+
+PackedRows RowPacking::pack(const Batch& batch, Fit fit) const {
+  RowLayout tight = fit == Fit::tight ? RowLayout::tight(columns_, keeps_positions_, batch) : RowLayout();
+  const RowLayout& layout = fit == Fit::tight ? tight : plain_;
+  const auto given = [&](std::size_t place) { return batch.columns[columns_[place].column].get(); };
+  std::vector<Texts> texts;
+  std::vector<ColumnPtr> stand_ins;
+  std::size_t total = batch.rows * layout.header_bytes;
+  for (std::size_t i = 0; i < columns_.size() && is_text(columns_[i]); ++i) {
+    const Column& column =
+        given(i) != nullptr ? *given(i) : *stand_ins.emplace_back(null_column(columns_[i].type, batch.rows));
+    texts.push_back({column.data.data(), column.offsets.data(), layout.cells[i].offset});
+    total += column.offsets[batch.rows];
+  }
+
+  PackedRows rows{Buffer<char>(checked_offset(total)), Buffer<std::uint32_t>(batch.rows)};
+  constexpr std::size_t tile_rows = 64;
+  const std::size_t tile_bytes = tile_rows * total / std::max(batch.rows, tile_rows);
+  std::size_t longest_text = 0;
+  for (std::size_t first = 0, start = 0; first < batch.rows; first += tile_rows) {
+    const Tile tile{first, {&rows.starts[first], std::min(tile_rows, batch.rows - first)}, rows.bytes.data()};
+    prefetch_stretch_to_write(tile.bytes + start, tile_bytes, std::max(tile_bytes, write_ahead_bytes));
+    prefetch_stretch_to_write(tile.starts.data(), tile.starts.size_bytes());
+    start = pack_texts(texts, layout.header_bytes, tile, start, longest_text);
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      pack_nulls(given(i), layout.cells[i], tile);
+      if (i >= texts.size()) pack_values(given(i), columns_[i].type.layout(), layout.cells[i], tile);
+    }
+    pack_words(layout.cells.back(), tile, std::identity());
+  }
+  rows.bytes_read = layout.header_bytes;
+  if (!texts.empty()) {
+    rows.bytes_read += ((texts.size() - 1) * std::min(longest_text, short_text_bytes)) +
+                       (longest_text <= short_text_bytes ? short_text_bytes : 2 * short_text_bytes);
+  } else if (fit == Fit::tight) {
+    rows.bytes_read += sizeof(std::uint64_t) - 1;
+  }
+  rows.tight_cells = std::move(tight.cells);
+  return rows;
+}
+
+void RowPacking::unpack(Located rows, std::size_t column, bool may_be_null, Column& out) const {
+  const std::size_t place = places_[column];
+  const auto unpack_by = [&](auto cells_at) {
+    if (is_text(columns_[place])) {
+      unpack_texts(rows.rows, cells_at(place), cells_at(place > 0 ? place - 1 : 0), place == 0, out);
+    } else {
+      unpack_values(rows.rows, cells_at(place), out);
+    }
+    if (may_be_null) unpack_nulls(rows.rows, cells_at(place), out);
+  };
+  // A cell that all rows share is taken by value, so that a loop keeps it in registers.
+  if (rows.cells == nullptr) {
+    unpack_by(
+        [this](std::size_t at) { return [cell = plain_.cells[at]](std::size_t /*i*/) { return cell; }; });
+  } else {
+    unpack_by([cells = rows.cells](std::size_t at) {
+      return [=](std::size_t i) -> const Cell& { return cells[i][at]; };
+    });
+  }
+}
+
+std::uint32_t RowPacking::position(Located rows, std::size_t i) const {
+  const Cell* const cells = rows.cells != nullptr ? rows.cells[i] : plain_.cells.data();
+  return static_cast<std::uint32_t>(cells[columns_.size()].word(rows.rows[i]));
 }
 
 }  // namespace tenon

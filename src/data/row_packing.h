@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "data/column.h"
+#include "data/row_layout.h"
 
 namespace tenon {
 
@@ -14,62 +14,53 @@ struct PackedRows {
   Buffer<char> bytes;
   /// Where each row starts.
   Buffer<std::uint32_t> starts;
-  std::size_t longest_text = 0;
+  /// Empty if they have the plain layout.
+  std::vector<Cell> tight_cells;
+  /// How much of a row is worth asking for ahead.
+  std::size_t bytes_read = 0;
 };
 
-/// The layout of packed rows: the fixed-size values, the end of each text, a bit for each NULL, the row's
-/// position in its batch if that is kept, and then the texts.
+/// Packs some columns of a batch into rows, and back.
 class RowPacking {
  public:
-  struct Member {
-    /// Its position in a batch.
-    std::size_t column = 0;
-    /// Not nested.
-    Type type;
+  /// Tight rows are often half the size, and take a little longer to pack and to read.
+  enum class Fit : bool { plain, tight };
+
+  /// Some rows of any batches.
+  struct Located {
+    std::span<const char* const> rows;
+    /// The cells of each. It may be null if all are plain.
+    const Cell* const* cells = nullptr;
   };
 
-  RowPacking(std::span<const Member> members, bool keeps_positions);
+  RowPacking(std::span<const PackedColumn> columns, bool keeps_positions);
 
   bool has(std::size_t column) const { return column < places_.size() && places_[column] != no_place; }
-
+  const Type& type(std::size_t column) const { return columns_[places_[column]].type; }
   bool lacks_member(const Batch& batch) const;
 
   /// A member that the batch lacks is NULL.
-  PackedRows pack(const Batch& batch) const;
+  PackedRows pack(const Batch& batch, Fit fit) const;
+  /// They last as long as both do.
+  const Cell* cells_of(const PackedRows& rows) const {
+    return (rows.tight_cells.empty() ? plain_.cells : rows.tight_cells).data();
+  }
 
   /// Appends the rows' values of a member. `may_be_null` false saves looking at their bits. The column's size
   /// is a multiple of 64.
-  void unpack(std::span<const char* const> rows, std::size_t column, bool may_be_null, Column& out) const;
-  const Type& type(std::size_t column) const { return fields_[places_[column]].member.type; }
-  /// How much of a row is worth asking for ahead.
-  std::size_t bytes_read(std::size_t longest_text) const;
-  std::uint32_t position(const char* row) const;
+  void unpack(Located rows, std::size_t column, bool may_be_null, Column& out) const;
+  /// In its batch.
+  std::uint32_t position(Located rows, std::size_t i) const;
 
  private:
   static constexpr std::size_t no_place = ~std::size_t{0};
 
-  struct Place {
-    Member member;
-    /// Of the value, or of the text's end. A text starts where the one before it ends.
-    std::size_t offset = 0;
-    bool is_first_text = false;
-  };
-
-  struct Texts;
-  struct Tile;
-
-  std::size_t pack_texts(std::span<const Texts> texts, Tile tile, std::size_t start,
-                         std::size_t& longest_text) const;
-  void pack_nulls(const Batch& batch, Tile tile) const;
-  void pack_values(const Batch& batch, Tile tile) const;
-  void unpack_texts(std::span<const char* const> rows, const Place& field, Column& out) const;
-
-  std::vector<Place> fields_;
-  /// For each column, its field.
+  /// The texts first.
+  std::vector<PackedColumn> columns_;
+  /// For each column of a batch, its place among those.
   std::vector<std::size_t> places_;
-  std::size_t nulls_offset_ = 0;
-  std::size_t position_offset_ = 0;
-  std::size_t header_bytes_ = 0;
+  bool keeps_positions_;
+  RowLayout plain_;
 };
 
 }  // namespace tenon

@@ -13,10 +13,13 @@ namespace {
 constexpr std::size_t smallest_table = 16;
 constexpr std::size_t least_rows_between_collections = 16 * limits::chunk_rows;
 constexpr std::size_t least_bytes_between_collections = std::size_t{3} << 19;
+/// A few rows would save less than their own layout takes.
+constexpr std::size_t least_tight_rows = 64;
 
 std::size_t bytes_of(const RowStore::Segment& segment) {
   return sizeof(segment) + (segment.batch.columns.size() * sizeof(ColumnPtr)) +
-         segment.packed.bytes.allocated_bytes() + allocated_bytes(segment.batch);
+         segment.packed.bytes.allocated_bytes() + (segment.packed.tight_cells.size() * sizeof(Cell)) +
+         allocated_bytes(segment.batch);
 }
 
 /// The rows ascend, and the row is one of them. The standard search would mispredict every other step.
@@ -42,6 +45,7 @@ struct RowStore::Table {
   std::vector<std::shared_ptr<const Segment>> segments;
   /// Each segment's packed bytes, if it has any. The second half of an address is then a place in those.
   std::vector<const char*> packed;
+  std::vector<const Cell*> cells;
   std::vector<ColumnParts> columns;
 };
 
@@ -127,8 +131,9 @@ Buffer<RowAddress> RowStore::View::unpack(std::span<const RowAddress> rows,
   // processor works while they come.
   constexpr std::size_t tile_rows = 64;
   const char* const* const bases = table_->packed.data();
-  const std::size_t reach = packing.bytes_read(longest_text_) - 1;
+  const std::size_t reach = bytes_read_ - 1;
   std::array<const char*, 2 * tile_rows> located;
+  std::array<const Cell*, tile_rows> cells;
   std::size_t fetched = 0;
   const auto fetch_until = [&](std::size_t end) {
     for (end = std::min(end, rows.size()); fetched < end; ++fetched) {
@@ -142,13 +147,17 @@ Buffer<RowAddress> RowStore::View::unpack(std::span<const RowAddress> rows,
   Buffer<RowAddress> positions;
   for (std::size_t first = 0; first < rows.size(); first += tile_rows) {
     fetch_until(first + tile_rows);
-    const std::span tile(&located[first % located.size()], std::min(tile_rows, rows.size() - first));
+    const std::size_t count = std::min(tile_rows, rows.size() - first);
+    for (std::size_t i = 0; has_tight_rows_ && i < count; ++i)
+      cells[i] = table_->cells[part_of(rows[first + i])];
+    const RowPacking::Located tile{{&located[first % located.size()], count},
+                                   has_tight_rows_ ? cells.data() : nullptr};
     for (std::size_t done = 0; const auto& [i, column] : wanted) {
       fetch_until(first + tile_rows + (++done * tile_rows / wanted.size()));
       packing.unpack(tile, i, has_null_row || columns_[i].has_nulls, *column);
     }
-    for (std::size_t i = 0; wants_positions && i < tile.size(); ++i) {
-      positions.push_back(row_address(part_of(rows[first + i]), packing.position(tile[i])));
+    for (std::size_t i = 0; wants_positions && i < count; ++i) {
+      positions.push_back(row_address(part_of(rows[first + i]), packing.position(tile, i)));
     }
   }
   return positions;
@@ -157,9 +166,9 @@ Buffer<RowAddress> RowStore::View::unpack(std::span<const RowAddress> rows,
 RowStore::RowStore(std::size_t columns, std::shared_ptr<const RowPacking> packing)
     : packing_(std::move(packing)), table_(std::make_shared<Table>(Table{packing_})) {
   table_->columns.resize(columns);
-  table_->segments.push_back(std::make_shared<const Segment>(prepare({1, std::vector<ColumnPtr>(columns)})));
-  table_->packed.push_back(table_->segments[0]->packed.bytes.data());
+  table_->segments.emplace_back();
   replace_table(smallest_table);
+  put(0, prepare({1, std::vector<ColumnPtr>(columns)}));
 }
 
 void RowStore::replace_table(std::size_t capacity) {
@@ -169,6 +178,7 @@ void RowStore::replace_table(std::size_t capacity) {
   }
   table_->segments.resize(capacity);
   table_->packed.resize(capacity);
+  table_->cells.resize(capacity);
   has_moved_rows_.resize(capacity);
   for (Table::ColumnParts& column : table_->columns) {
     if (column.null_row) column.parts.resize(capacity);
@@ -177,13 +187,17 @@ void RowStore::replace_table(std::size_t capacity) {
 
 RowStore::Segment RowStore::prepare(Batch batch) const {
   const bool packs =
-      packing_ && (packs_new_rows_->load(std::memory_order_relaxed) || packing_->lacks_member(batch));
+      packing_ && (new_rows_->are_packed.load(std::memory_order_relaxed) || packing_->lacks_member(batch));
   return segment_of(std::move(batch), packs);
 }
 
 RowStore::Segment RowStore::segment_of(Batch batch, bool packs) const {
   Segment segment{std::move(batch)};
-  if (packs) segment.packed = packing_->pack(segment.batch);
+  const bool is_tight =
+      segment.batch.rows >= least_tight_rows && new_rows_->are_tight.load(std::memory_order_relaxed);
+  if (packs)
+    segment.packed =
+        packing_->pack(segment.batch, is_tight ? RowPacking::Fit::tight : RowPacking::Fit::plain);
   for (ColumnPtr& column : segment.batch.columns) {
     const bool is_packed = packs && packing_->has(segment.has_nulls.size());
     segment.has_nulls.push_back(!column || column->may_have_nulls());
@@ -226,16 +240,27 @@ std::uint32_t RowStore::add(Segment segment) {
   rows_since_decision_ += segment.batch.rows;
   oldest_first_.push_back(part);
   has_moved_rows_[part] = false;
-  longest_text_ = std::max(longest_text_, segment.packed.longest_text);
+  // Other threads read it for each batch, so it is written only to change it.
+  if (const bool is_large = bytes_ >= limits::tight_store_bytes;
+      is_large != new_rows_->are_tight.load(std::memory_order_relaxed))
+    new_rows_->are_tight.store(is_large, std::memory_order_relaxed);
+  put(part, std::move(segment));
+  return part;
+}
+
+void RowStore::put(std::uint32_t part, Segment segment) {
+  bytes_read_ = std::max(bytes_read_, segment.packed.bytes_read);
+  has_tight_rows_ |= !segment.packed.tight_cells.empty();
+  if (packing_) table_->cells[part] = packing_->cells_of(segment.packed);
   table_->packed[part] = segment.packed.bytes.data();
   table_->segments[part] = std::make_shared<const Segment>(std::move(segment));
-  return part;
 }
 
 RowStore::View RowStore::view() const {
   View view;
   view.table_ = table_;
-  view.longest_text_ = longest_text_;
+  view.bytes_read_ = bytes_read_;
+  view.has_tight_rows_ = has_tight_rows_;
   view.segments_ = table_->segments.size();
   view.columns_.reserve(table_->columns.size());
   for (const Table::ColumnParts& column : table_->columns) {
@@ -271,7 +296,7 @@ void RowStore::trim(std::span<const RowAddress> oldest_rows) {
 }
 
 void RowStore::decide_packing(std::size_t lasting_rows, std::size_t added_rows) {
-  packs_new_rows_->store(lasting_rows * 8 >= added_rows, std::memory_order_relaxed);
+  new_rows_->are_packed.store(lasting_rows * 8 >= added_rows, std::memory_order_relaxed);
   rows_since_decision_ = 0;
 }
 

@@ -43,7 +43,8 @@ class RowStore {
 
     std::shared_ptr<const Table> table_;
     std::size_t segments_ = 0;
-    std::size_t longest_text_ = 0;
+    std::size_t bytes_read_ = 0;
+    bool has_tight_rows_ = false;
     std::vector<ColumnView> columns_;
   };
 
@@ -67,8 +68,8 @@ class RowStore {
   };
 
   /// Rows that will be fetched at random are worth packing. Columns that the packing lacks stay as they are,
-  /// and then it must keep positions. While hardly any rows last, new ones are not packed:
-  /// they are fetched from the cache, if at all.
+  /// and then it must keep positions. While hardly any rows last, new ones are not packed: they are fetched
+  /// from the cache, if at all. While the store is large they are packed tightly.
   explicit RowStore(std::size_t columns, std::shared_ptr<const RowPacking> packing = nullptr);
 
   Segment prepare(Batch batch) const;
@@ -99,8 +100,16 @@ class RowStore {
   std::size_t allocated_bytes() const { return bytes_; }
 
  private:
+  /// How new rows are to be kept. Any thread reads it.
+  struct NewRows {
+    /// Collections and trims decide it.
+    std::atomic<bool> are_packed = true;
+    std::atomic<bool> are_tight = false;
+  };
+
   Segment segment_of(Batch batch, bool packs) const;
   std::uint32_t add(Segment segment);
+  void put(std::uint32_t part, Segment segment);
   void replace_table(std::size_t capacity);
   void drop(std::span<const std::uint32_t> segments);
   void decide_packing(std::size_t lasting_rows, std::size_t added_rows);
@@ -108,16 +117,16 @@ class RowStore {
   void move_survivors(std::span<const std::uint8_t> is_sparse, const Holders& holders);
 
   std::shared_ptr<const RowPacking> packing_;
-  /// Collections and trims decide it, and any thread reads it. It stands apart so that the store can be
-  /// moved.
-  std::unique_ptr<std::atomic<bool>> packs_new_rows_ = std::make_unique<std::atomic<bool>>(true);
+  /// It stands apart so that the store can be moved.
+  std::unique_ptr<NewRows> new_rows_ = std::make_unique<NewRows>();
   std::shared_ptr<Table> table_;
   std::vector<std::uint32_t> free_segments_;
   /// Those in use, in the order in which they came.
   std::vector<std::uint32_t> oldest_first_;
   /// For each segment, whether its rows were moved there, so that they are older than it is.
   std::vector<bool> has_moved_rows_;
-  std::size_t longest_text_ = 0;
+  std::size_t bytes_read_ = 0;
+  bool has_tight_rows_ = false;
   std::size_t bytes_ = 0;
   std::size_t rows_ = 0;
   std::size_t bytes_since_trim_ = 0;

@@ -26,7 +26,7 @@ Needs needs_of(const expr::ExprPtr& condition, std::size_t width) {
 // Null where a row is a single value, which takes one cache miss as it is.
 std::shared_ptr<const RowPacking> packing_for(const Schema& schema, const Needs& kept,
                                               bool has_further_columns) {
-  std::vector<RowPacking::Member> members;
+  std::vector<PackedColumn> members;
   for (const std::size_t slot : kept.list()) {
     const bool is_flat = slot < schema.size() && !schema[slot].type.is_nested();
     if (is_flat) members.push_back({slot, schema[slot].type});

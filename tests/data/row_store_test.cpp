@@ -7,6 +7,7 @@
 #include <numeric>
 #include <thread>
 
+#include "base/limits.h"
 #include "data/compare.h"
 #include "data/text.h"
 
@@ -232,9 +233,8 @@ class PackedStore : public testing::Test {
     EXPECT_EQ(batch.columns[3], nullptr);
   }
 
-  RowStore store_{4,
-                  std::make_shared<const RowPacking>(
-                      std::array<RowPacking::Member, 2>{{{0, Type::integer()}, {1, Type::string()}}}, true)};
+  RowStore store_{4, std::make_shared<const RowPacking>(
+                         std::array<PackedColumn, 2>{{{0, Type::integer()}, {1, Type::string()}}}, true)};
   std::vector<RowAddress> held_;
   std::vector<std::int64_t> numbers_;
   std::int64_t next_ = 0;
@@ -262,6 +262,26 @@ TEST_F(PackedStore, SurvivorsOfBothFormsAreCopiedOutTogether) {
     EXPECT_LT(store_.allocated_bytes(), bytes / 4);
     expect_held(0, held_.size());
   }
+}
+
+TEST_F(PackedStore, PacksTightlyWhileItIsLargeAndGathersBothFits) {
+  const auto is_tight = [this](std::size_t rows) {
+    return !store_.prepare(numbered_rows(0, rows)).packed.tight_cells.empty();
+  };
+  keep_numbered();
+  EXPECT_FALSE(is_tight(segment_rows));
+  Batch large = numbered_rows(0, 1);
+  large.columns[1] = repeated_text(std::string(limits::tight_store_bytes, 'x'), 1);
+  store_.keep(store_.prepare(std::move(large)));
+  EXPECT_TRUE(is_tight(segment_rows));
+  EXPECT_FALSE(is_tight(3));
+  for (int segment = 0; segment < 3; ++segment) keep_numbered();
+  expect_held(0, held_.size());
+
+  thin_out(1);
+  keep_numbered();
+  EXPECT_FALSE(is_tight(segment_rows));
+  expect_held(0, held_.size());
 }
 
 TEST_F(PackedStore, AColumnThatABatchLacksIsNullThoughRowsDoNotLast) {
