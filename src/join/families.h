@@ -8,7 +8,8 @@
 // The kernels that `make_kernel` chooses among and puts together.
 namespace tenon::join {
 
-/// Keyed, interval and window joins whose answer does not depend on arrival.
+/// Two-sided joins whose answer does not depend on arrival: without times, and with an interval or windows.
+std::unique_ptr<Kernel> make_keyed_kernel(const Setup& setup);
 std::unique_ptr<Kernel> make_pair_kernel(const Setup& setup);
 /// Those whose answer does: caps, ONE TO ONE, and late rows that may match.
 std::unique_ptr<Kernel> make_arrival_kernel(const Setup& setup);

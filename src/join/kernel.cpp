@@ -21,7 +21,8 @@ void Results::clear() {
 std::unique_ptr<Kernel> make_kernel(const Setup& setup) {
   const Rules& rules = setup.rules;
   if (!rules.enriches()) {
-    return rules.follows_arrival() ? make_arrival_kernel(setup) : make_sharded(setup, make_pair_kernel);
+    if (rules.follows_arrival()) return make_arrival_kernel(setup);
+    return make_sharded(setup, rules.is_timed() ? make_pair_kernel : make_keyed_kernel);
   }
   if (rules.has_grace()) return make_grace_kernel(setup);
   if (rules.family == Family::asof) return make_ordered(setup, make_asof_kernel);

@@ -1,4 +1,4 @@
-// Many-to-many keyed, interval and window joins. A batch of new rows probes the other side's ring, and those
+// Many-to-many interval and window joins. A batch of new rows probes the other side's ring, and those
 // that a later row could still match stay in their own.
 
 #include "base/bytes.h"
@@ -23,18 +23,16 @@ struct Meeting {
   Position held;
 };
 
-template <class Entry>
 class PairKernel final : public TwoSidedKernel {
-  using Ring = RowRing<Entry>;
-  using Entries = typename Ring::Entries;
+  using Ring = RowRing;
+  using Entry = RingEntry;
+  using Entries = Ring::Entries;
 
  public:
   explicit PairKernel(const Setup& setup)
       : TwoSidedKernel(setup),
         rings_{Ring(time_rule_.reach(), marked_windows(left)),
-               Ring(time_rule_.reach(), marked_windows(right))},
-        gives_every_pair_(rules_.type.pairs && !rules_.type.first_pair_only),
-        one_match_tells_all_(!gives_every_pair_ && !has_condition_ && time_rule_.reach() == 0) {}
+               Ring(time_rule_.reach(), marked_windows(right))} {}
 
   void push(Side side, const Arrivals& rows) override {
     ledger_.count_arrivals(side, rows.size);
@@ -205,7 +203,7 @@ class PairKernel final : public TwoSidedKernel {
     const Entries held = rings_[other(side)].entries();
     const Position tail = rings_[other(side)].tail();
     const TimeRule rule = time_rule_;
-    const bool walks_once = one_match_tells_all_;
+    const std::size_t walks_once = one_match_tells_all() ? 1 : 0;
     Meeting* const walks = walks_.data();
     while (count > 0) {
       for (std::size_t i = 0; IsVast && i < count; ++i) held.prefetch(walks[i].held);
@@ -224,7 +222,8 @@ class PairKernel final : public TwoSidedKernel {
         *hit = meeting;
         hit += meets;
         Position next = partner.next;
-        if (walks_once && meets != 0) {
+        // With `&&` the compiler may test `meets` first, which can't be predicted.
+        if ((walks_once & meets) != 0) {
           if (partner.has(Entry::walked)) next = 0;
           partner.state |= Entry::walked;
         }
@@ -254,29 +253,16 @@ class PairKernel final : public TwoSidedKernel {
         return shared_windows(own[hit.own], held[hit.held]).empty();
       }));
     }
-    if (has_condition_) drop_refused_hits(side);
-    if (gives_every_pair_ && !time_rule_.is_sliding() && ledger_.observer() == nullptr) {
+    if (has_condition_) {
+      drop_refused(hits_,
+                   [&](Side of, Meeting hit) { return (of == side ? own[hit.own] : held[hit.held]).row; });
+    }
+    if (gives_every_pair() && !time_rule_.is_sliding() && ledger_.observer() == nullptr) {
       settle_in_bulk(side);
     } else {
       for (const Meeting hit : hits_) settle(by_side(side, hit));
     }
     hits_.clear();
-  }
-
-  void drop_refused_hits(Side side) {
-    for (const Side of : both_sides) {
-      const Entries entries = rings_[of].entries();
-      tested_[of].resize(hits_.size());
-      for (std::size_t i = 0; i < hits_.size(); ++i)
-        tested_[of][i] = entries[by_side(side, hits_[i])[of]].row;
-    }
-    const std::uint8_t* holds = test(tested_[left], tested_[right]);
-    Meeting* kept = hits_.begin();
-    for (std::size_t i = 0; i < hits_.size(); ++i) {
-      *kept = hits_[i];
-      kept += holds[i];
-    }
-    hits_.set_end(kept);
   }
 
   void settle(std::array<Position, 2> pair) {
@@ -378,22 +364,14 @@ class PairKernel final : public TwoSidedKernel {
   std::array<Ring, 2> rings_;
   std::array<SweepSchedule, 2> schedules_;
   std::array<std::int64_t, 2> swept_until_ = {start_of_time, start_of_time};
-  const bool gives_every_pair_;
-  /// All rows of a key and window match alike, and no pair is wanted, so each is met once and not once a
-  /// probe.
-  const bool one_match_tells_all_;
 
   Buffer<Meeting> walks_;
   Buffer<Meeting> hits_;
   Buffer<Position> unmatched_;
-  std::array<Buffer<RowId>, 2> tested_;
 };
 
 }  // namespace
 
-std::unique_ptr<Kernel> make_pair_kernel(const Setup& setup) {
-  if (setup.rules.family == Family::keyed) return std::make_unique<PairKernel<UntimedEntry>>(setup);
-  return std::make_unique<PairKernel<TimedEntry>>(setup);
-}
+std::unique_ptr<Kernel> make_pair_kernel(const Setup& setup) { return std::make_unique<PairKernel>(setup); }
 
 }  // namespace tenon::join

@@ -16,15 +16,13 @@ constexpr std::size_t least_rows_linked_in_halves = std::size_t{1} << 18;
 }  // namespace
 
 // A stretch is two to four times the reach: a probe then seldom needs two, and meets few rows out of range.
-template <class Entry>
-RowRing<Entry>::RowRing(std::uint64_t reach, std::size_t marked_windows)
+RowRing::RowRing(std::uint64_t reach, std::size_t marked_windows)
     : stretch_bits_(reach == 0 ? 0 : std::min(static_cast<int>(std::bit_width(reach)) + 1, 63)),
       mark_words_((marked_windows + 63) / 64) {
   resize(std::size_t{2} * page_rows);
 }
 
-template <class Entry>
-void RowRing<Entry>::resize(std::size_t capacity) {
+void RowRing::resize(std::size_t capacity) {
   if (capacity > most_rows)
     throw Error("one side of a join would hold more than 500 million rows in one shard");
   entries_.resize(capacity);
@@ -32,8 +30,7 @@ void RowRing<Entry>::resize(std::size_t capacity) {
   page_due_.resize(capacity / page_rows, end_of_time);
 }
 
-template <class Entry>
-void RowRing<Entry>::reserve(std::size_t rows) {
+void RowRing::reserve(std::size_t rows) {
   // The head and the tail never share a page.
   const bool is_full = size() + rows + page_rows > entries_.size();
   if (head_ + rows >= last_position || (is_full && !can_grow_in_place())) {
@@ -47,16 +44,14 @@ void RowRing<Entry>::reserve(std::size_t rows) {
 }
 
 // It must never have wrapped, and be worth keeping as it is.
-template <class Entry>
-bool RowRing<Entry>::can_grow_in_place() const {
+bool RowRing::can_grow_in_place() const {
   const auto empty_pages = static_cast<std::size_t>(std::ranges::count(page_due_, end_of_time));
   return head_ <= entries_.size() &&
          (page_due_.size() - empty_pages) * page_rows * 8 >= std::size_t{head_} * 7;
 }
 
 // Also closes the gaps, so that one row far in the future does not hold the tail for good.
-template <class Entry>
-void RowRing<Entry>::repack(std::size_t more_rows) {
+void RowRing::repack(std::size_t more_rows) {
   std::size_t held = 0;
   for_each([&held](Position /*position*/, const Entry& /*entry*/) { ++held; });
   RowRing packed(0, mark_words_ * 64);
@@ -71,8 +66,7 @@ void RowRing<Entry>::repack(std::size_t more_rows) {
   *this = std::move(packed);
 }
 
-template <class Entry>
-RingPosition RowRing<Entry>::close_gaps(Position end) {
+RingPosition RowRing::close_gaps(Position end) {
   const Entries all = entries();
   Position kept = head_;
   for (Position position = head_; position < end; ++position) {
@@ -85,8 +79,7 @@ RingPosition RowRing<Entry>::close_gaps(Position end) {
   return kept;
 }
 
-template <class Entry>
-void RowRing<Entry>::keep(Position end) {
+void RowRing::keep(Position end) {
   const Entries all = entries();
   Extent ends = ends_;
   for (Position begin = head_; begin < end;) {
@@ -104,8 +97,7 @@ void RowRing<Entry>::keep(Position end) {
   head_ = end;
 }
 
-template <class Entry>
-auto RowRing<Entry>::chains(ParallelFor parallel_for) -> Chains {
+auto RowRing::chains(ParallelFor parallel_for) -> Chains {
   const std::size_t least_heads = size() + (size() / 2) + 1;
   const bool starts_afresh = heads_.size() < least_heads;
   if (starts_afresh) heads_ = Buffer<Position>(std::bit_ceil(least_heads + page_rows));
@@ -125,8 +117,7 @@ auto RowRing<Entry>::chains(ParallelFor parallel_for) -> Chains {
 }
 
 // Links the rows whose chains start at these heads, and writes to no other row.
-template <class Entry>
-void RowRing<Entry>::link(Chains chains, Position first, std::span<Position> own_heads) {
+void RowRing::link(Chains chains, Position first, std::span<Position> own_heads) {
   struct Link {
     Position row;
     std::uint32_t slot;
@@ -150,23 +141,18 @@ void RowRing<Entry>::link(Chains chains, Position first, std::span<Position> own
   }
 }
 
-template <class Entry>
-RowId RowRing<Entry>::oldest_row() const {
+RowId RowRing::oldest_row() const {
   for (Position position = tail_; position < head_; ++position) {
     if (const Entry& entry = entries_[index(position)]; !entry.has(Entry::released)) return entry.row;
   }
   return no_row;
 }
 
-template <class Entry>
-std::size_t RowRing<Entry>::allocated_bytes() const {
+std::size_t RowRing::allocated_bytes() const {
   // Pages that the head has not reached yet are not resident.
   const std::size_t touched = std::min<std::size_t>(head_, entries_.size());
   return (touched * (sizeof(Entry) + (mark_words_ * sizeof(std::uint64_t)))) + page_due_.allocated_bytes() +
          heads_.allocated_bytes();
 }
-
-template class RowRing<UntimedEntry>;
-template class RowRing<TimedEntry>;
 
 }  // namespace tenon::join

@@ -26,41 +26,29 @@ struct RingEntry {
   Key key;
   RowId row;
   RingPosition next;
+  /// Above its flags, it has the number of windows before `last`.
   std::uint32_t state;
-
-  bool has(Flag flag) const { return (state & flag) != 0; }
-};
-
-/// For a join that has no times. Such a join holds the most rows, so they are kept small.
-struct UntimedEntry : RingEntry {
-  static UntimedEntry of(Key key, RowId row, Extent /*extent*/) { return {{key, row, 0, 0}}; }
-  static Extent extent() { return {0, 0}; }
-  static void set_first(std::int64_t /*first*/) {}
-
-  static constexpr std::int64_t last = 0;
-};
-
-/// Above its flags, `state` has the number of windows before `last`.
-struct TimedEntry : RingEntry {
   /// The end of its extent.
   std::int64_t last;
 
-  static TimedEntry of(Key key, RowId row, Extent extent) {
-    return {{key, row, 0, static_cast<std::uint32_t>(extent.last - extent.first) << flag_bits}, extent.last};
+  static RingEntry of(Key key, RowId row, Extent extent) {
+    return {key, row, 0, static_cast<std::uint32_t>(extent.last - extent.first) << flag_bits, extent.last};
   }
+  bool has(Flag flag) const { return (state & flag) != 0; }
   Extent extent() const { return {last - (state >> flag_bits), last}; }
   void set_first(std::int64_t first) {
     state = (state & ((1U << flag_bits) - 1)) | (static_cast<std::uint32_t>(last - first) << flag_bits);
   }
 };
 
-/// The rows that one side of a two-sided join holds: a ring in the order of arrival, with hash chains.
+/// The rows that one side of an interval or window join holds: a ring in the order of arrival, with hash
+/// chains.
 ///
 /// Releasing rows moves the tail and unlinks nothing, since a link that points behind the tail is dead. A
 /// chain is of one key and one stretch of time, so a hot key's probe meets only the rows near its own time.
-template <class Entry>
 class RowRing {
  public:
+  using Entry = RingEntry;
   using Position = RingPosition;
 
   /// The ring's arrays by value, so that a loop keeps them in registers.
@@ -69,13 +57,7 @@ class RowRing {
     Position mask;
 
     Entry& operator[](Position position) const { return entries[position & mask]; }
-
-    void prefetch(Position position) const {
-      const Entry& entry = (*this)[position];
-      __builtin_prefetch(&entry);
-      // Some entries of such a size lie across two lines.
-      if constexpr (cache_line_bytes % sizeof(Entry) != 0) __builtin_prefetch(&entry.state);
-    }
+    void prefetch(Position position) const { __builtin_prefetch(&(*this)[position]); }
   };
   struct Chains {
     Position* heads;
@@ -182,8 +164,5 @@ class RowRing {
   int stretch_bits_;
   std::size_t mark_words_;
 };
-
-extern template class RowRing<UntimedEntry>;
-extern template class RowRing<TimedEntry>;
 
 }  // namespace tenon::join

@@ -49,9 +49,9 @@ TEST(IntervalKernel, NamesTheRowThatCameFirstOfThoseThatItHolds) {
   }
 }
 
-TEST(KeyedKernel, FindsEveryPartnerInARingThatFitsNoCache) {
-  constexpr RowId held = (limits::vast_table_bytes / sizeof(UntimedEntry)) + 1;
-  Harness join({{.family = Family::keyed}});
+TEST(IntervalKernel, FindsEveryPartnerInARingThatFitsNoCache) {
+  constexpr RowId held = (limits::vast_table_bytes / sizeof(RingEntry)) + 1;
+  Harness join({{.family = Family::interval}});
   std::vector<TestRow> rows;
   for (RowId row = 1; row <= held; ++row) rows.push_back({row, row / 2, 0});
   join.push(left, rows);
@@ -121,11 +121,11 @@ TEST(Kernels, GiveAHotKeysPartnersInBoundedChunks) {
   }
 }
 
-// So many rows are linked in halves: first into new chains, and then into those that there are.
-TEST(KeyedKernel, FindsEveryRowOfALargeBacklog) {
+// So many rows are linked in halves, and a ring links the second lot into the chains that it has.
+void expect_every_row_of_large_backlog(Family family) {
   constexpr Key keys = 1000;
   constexpr RowId first_probe = 1'000'000;
-  Harness join({{.family = Family::keyed}});
+  Harness join({{.family = family}});
   RowId next = 1;
   for (const std::size_t backlog : {360'000, 300'000}) {
     std::vector<TestRow> rows;
@@ -141,6 +141,27 @@ TEST(KeyedKernel, FindsEveryRowOfALargeBacklog) {
     EXPECT_EQ(join.results.size(), next - 1);
     EXPECT_EQ(std::ranges::count(is_found, true), next - 1);
   }
+}
+
+TEST(Kernels, FindEveryRowOfALargeBacklog) {
+  for (const Family family : {Family::keyed, Family::interval}) expect_every_row_of_large_backlog(family);
+}
+
+TEST(KeyedKernel, HoldsASideUntilTheOtherEndsAndThenNothing) {
+  Harness join({{.family = Family::keyed, .type = left_join}});
+  join.push(left, {{1, 7}, {2, 8}});
+  join.push(right, {{3, 7}});
+  join.advance({{{end_of_time}, {start_of_time}}});
+  join.push(right, {{4, 9}, {5, 7}});
+  EXPECT_EQ(join.held(right), Ids{});
+  EXPECT_EQ(join.kernel->oldest_row(0, left), 1);
+  EXPECT_EQ(join.kernel->oldest_row(0, right), no_row);
+  EXPECT_EQ(join.kernel->output_watermark(left), start_of_time);
+  EXPECT_EQ(join.kernel->output_watermark(right), end_of_time);
+
+  join.advance({{{end_of_time}, {end_of_time}}});
+  EXPECT_EQ(join.results, (ResultList{{1, 3, no_window}, {1, 5, no_window}, {2, no_row, no_window}}));
+  EXPECT_EQ(join.kernel->allocated_bytes(), 0);
 }
 
 TEST(AsofKernel, KeepsOnlyTheVersionsThatALeftRowCanNeed) {
