@@ -11,11 +11,13 @@ import nexmark
 import shapes
 import state
 from engines import Job, Run, RunError, Setup
+from memory_at_hand import memory_at_hand
 from model import Workload
 
 GROWTH = 10
 MANY_THREADS = 16
 LONGEST_PAUSE_S = 30
+CACHED_OUTPUT_BYTES = 512 * 2**20
 SPILL_LIMIT = "512MB"
 STARTUP_ROWS = 10
 STARTUP_RUNS = 50
@@ -109,11 +111,7 @@ def race(workload: Workload, options: Options) -> list[Figure]:
 
 @dataclass(frozen=True)
 class Turn:
-    """A large run amid as many small ones as have its rows, so that noise falls on both sizes alike.
-
-    Each follows a run of its own size. So the inputs are in the page cache, and a virtual machine that gives
-    idle memory back to its host has as much at hand as the run needs, for the one size as for the other.
-    """
+    """A large run amid as many small ones as have its rows, so that noise falls on both sizes alike."""
 
     small: list[Run]
     large: Run
@@ -123,13 +121,27 @@ class Turn:
         return seconds(self.large) / (sum(map(seconds, self.small)) or math.nan) - 1
 
 
-def take_turn(small: Job, large: Job, threads: int) -> Turn:
-    def warm_runs(job: Job, count: int) -> list[Run]:
-        return [job.run("tenon", threads) for _ in range(1 + count)][1:]
+def run_after(last: Run, job: Job, threads: int) -> Run:
+    """With as much memory at hand as the job's last run took, for itself and for its output."""
+    needed = int((last.peak_mib or 0) * 2**20) + min(job.output.stat().st_size, CACHED_OUTPUT_BYTES)
+    job.output.unlink()
+    with memory_at_hand(needed):
+        return job.run("tenon", threads)
 
-    before = warm_runs(small, GROWTH // 2)
-    [between] = warm_runs(large, 1)
-    return Turn(before + warm_runs(small, GROWTH // 2), between)
+
+def take_turns(small: Job, large: Job, threads: int) -> tuple[Turn, Turn]:
+    """A turn with its memory kept at hand, and one with what the machine leaves it.
+
+    Each run follows one of its own size, so its inputs are in the page cache.
+    """
+
+    def runs(job: Job, count: int) -> tuple[list[Run], list[Run]]:
+        first, *unaided = (job.run("tenon", threads) for _ in range(1 + count))
+        return [run_after(first, job, threads) for _ in range(count)], unaided
+
+    before, between, after = runs(small, GROWTH // 2), runs(large, 1), runs(small, GROWTH // 2)
+    aided, unaided = (Turn(a + c, b) for a, [b], c in zip(before, between, after, strict=True))
+    return aided, unaided
 
 
 def cold_seconds(job: Job, threads: int, pause_s: float) -> float:
@@ -148,14 +160,18 @@ def growth(workload: Workload, options: Options) -> list[Figure]:
     small, large = (measure(job, [("tenon", options.threads)], runs=1)[0] for job in jobs)
     remark = f"at {large.rows:,}"
     if not small.problem and not large.problem:
-        turns = [take_turn(jobs[0], jobs[1], options.threads) for _ in range(options.runs)]
+        pairs = [take_turns(jobs[0], jobs[1], options.threads) for _ in range(options.runs)]
+        turns, unaided = zip(*pairs, strict=True)
         small.record([run for turn in turns for run in turn.small])
         large.record([turn.large for turn in turns])
-        wall = spread([turn.growth(lambda run: run.seconds) for turn in turns])
+        wall, unaided_wall = (
+            spread([turn.growth(lambda run: run.seconds) for turn in some]) for some in (turns, unaided)
+        )
         user = statistics.median(turn.growth(lambda run: run.user_seconds) for turn in turns)
         pause_s = min(LONGEST_PAUSE_S, 15 * large.seconds)
         cold = " and ".join(f"{cold_seconds(job, options.threads, pause_s):.2f} s" for job in jobs)
-        remark += f": time per row {wall}, outside the kernel {user:+.0%}, from cold {cold}"
+        remark += f": time per row {wall}, outside the kernel {user:+.0%}"
+        remark += f", unaided {unaided_wall}, from cold {cold}"
     show(small, f"at {small.rows:,} rows a stream")
     show(large, remark)
     return [small, large]
