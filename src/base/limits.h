@@ -61,7 +61,7 @@ inline constexpr std::size_t block_bytes = std::size_t{256} << 10;
 inline constexpr std::size_t largest_block_bytes = 2 * block_bytes;
 /// A table of this size fits no processor's cache.
 inline constexpr std::size_t vast_table_bytes = std::size_t{64} << 20;
-/// Once a store of rows is so large, memory costs more than it does to pack them tightly.
+/// From this size on a store packs its rows tightly, since the memory then costs more than the work.
 inline constexpr std::size_t tight_store_bytes = std::size_t{32} << 20;
 /// The rows that a step gives at once.
 inline constexpr std::size_t chunk_rows = 4096;

@@ -14,19 +14,36 @@ std::uint64_t mask_for(std::uint64_t greatest) {
   return greatest == 0 ? 0 : ~std::uint64_t{0} >> (std::countl_zero(greatest) / 8 * 8);
 }
 
-template <class T, class WordOf>
-Cell cell_for(std::span<const T> values, WordOf word_of) {
+/// The words of the values that are not NULL lie in it.
+struct Range {
   std::int64_t least = std::numeric_limits<std::int64_t>::max();
   std::int64_t greatest = std::numeric_limits<std::int64_t>::min();
-  for (const T value : values) {
-    least = std::min(least, static_cast<std::int64_t>(word_of(value)));
-    greatest = std::max(greatest, static_cast<std::int64_t>(word_of(value)));
+
+  void include(std::uint64_t word) {
+    least = std::min(least, static_cast<std::int64_t>(word));
+    greatest = std::max(greatest, static_cast<std::int64_t>(word));
   }
-  const auto base = static_cast<std::uint64_t>(least);
-  return {base, mask_for(static_cast<std::uint64_t>(greatest) - base)};
+  Cell cell() const {
+    const auto base = static_cast<std::uint64_t>(least);
+    return {base, least < greatest ? mask_for(static_cast<std::uint64_t>(greatest) - base) : 0};
+  }
+};
+
+template <class T, class WordOf>
+Range range_of(const Column& column, WordOf word_of) {
+  const T* const values = column.values<T>();
+  Range range;
+  if (!column.may_have_nulls()) {
+    for (const T value : std::span(values, column.size)) range.include(word_of(value));
+    return range;
+  }
+  for (std::size_t row = 0; row < column.size; ++row) {
+    if (!column.is_null(row)) range.include(word_of(values[row]));
+  }
+  return range;
 }
 
-// Bit for bit, so that no rounding, -0.0 or NaN can slip through.
+// Bit for bit, so that neither a rounding nor -0.0 can slip through.
 bool come_back_exactly(std::span<const double> values, FixedPoint point) {
   std::uint64_t differences = 0;
   for (const double value : values)
@@ -35,15 +52,21 @@ bool come_back_exactly(std::span<const double> values, FixedPoint point) {
   return differences == 0;
 }
 
-std::optional<Cell> fixed_point_cell(std::span<const double> values) {
+std::optional<Cell> fixed_point_cell(const Column& column) {
+  // Further out, a word could depend on whether the processor rounds the product before it adds.
+  constexpr auto origin = std::bit_cast<std::int64_t>(FixedPoint::origin);
+  constexpr std::int64_t reach = std::int64_t{1} << 50;
+  const std::span values(column.values<double>(), column.size);
   constexpr std::size_t sample_values = 16;
-  for (std::uint8_t pairs = 1; pairs < FixedPoint::scales.size(); ++pairs) {
+  for (std::size_t pairs = 1; pairs < FixedPoint::scales.size(); ++pairs) {
     const FixedPoint point(pairs);
     if (!come_back_exactly(values.first(std::min(sample_values, values.size())), point) ||
         !come_back_exactly(values, point))
       continue;
-    Cell cell = cell_for(values, [point](double value) { return point.word_of(value); });
-    cell.pairs_of_places = pairs;
+    const Range range = range_of<double>(column, [point](double value) { return point.word_of(value); });
+    if (range.least < origin - reach || range.greatest > origin + reach) break;
+    Cell cell = range.cell();
+    cell.pairs_of_places = static_cast<std::uint8_t>(pairs);
     return cell;
   }
   return std::nullopt;
@@ -59,9 +82,8 @@ Cell plain_cell(const Type& type) {
 
 Cell tight_cell(const Column& column) {
   if (column.type.layout() != Layout::word) return plain_cell(column.type);
-  if (column.type.kind() != Kind::real)
-    return cell_for(std::span(column.values<std::int64_t>(), column.size), std::identity());
-  return fixed_point_cell({column.values<double>(), column.size}).value_or(plain_cell(column.type));
+  if (column.type.kind() != Kind::real) return range_of<std::uint64_t>(column, std::identity()).cell();
+  return fixed_point_cell(column).value_or(plain_cell(column.type));
 }
 
 std::uint32_t longest_text(const Column& column) {

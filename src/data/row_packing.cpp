@@ -180,6 +180,9 @@ void unpack_nulls(std::span<const char* const> rows, CellOf cell_of, Column& out
     if (nulls == 0) continue;
     out.validity.resize(((first + begin) / 64) + 1, ~std::uint64_t{0});
     out.validity.back() = ~nulls;
+    // A NULL holds zero, which a tight cell may not reach.
+    for (; out.type.layout() == Layout::word && nulls != 0; nulls &= nulls - 1)
+      out.values<std::uint64_t>()[first + begin + std::countr_zero(nulls)] = 0;
   }
 }
 
@@ -201,7 +204,7 @@ RowPacking::RowPacking(std::span<const PackedColumn> columns, bool keeps_positio
   }
 }
 
-bool RowPacking::lacks_member(const Batch& batch) const {
+bool RowPacking::lacks_column(const Batch& batch) const {
   return std::ranges::any_of(columns_,
                              [&](const PackedColumn& packed) { return !batch.columns[packed.column]; });
 }
@@ -239,7 +242,7 @@ PackedRows RowPacking::pack(const Batch& batch, Fit fit) const {
   if (!texts.empty()) {
     rows.bytes_read += ((texts.size() - 1) * std::min(longest_text, short_text_bytes)) +
                        (longest_text <= short_text_bytes ? short_text_bytes : 2 * short_text_bytes);
-  } else if (fit == Fit::tight) {
+  } else {
     rows.bytes_read += sizeof(std::uint64_t) - 1;
   }
   rows.tight_cells = std::move(tight.cells);

@@ -37,16 +37,16 @@ class RowPacking {
 
   bool has(std::size_t column) const { return column < places_.size() && places_[column] != no_place; }
   const Type& type(std::size_t column) const { return columns_[places_[column]].type; }
-  bool lacks_member(const Batch& batch) const;
+  bool lacks_column(const Batch& batch) const;
 
-  /// A member that the batch lacks is NULL.
+  /// A column that the batch lacks is NULL.
   PackedRows pack(const Batch& batch, Fit fit) const;
   /// They last as long as both do.
   const Cell* cells_of(const PackedRows& rows) const {
     return (rows.tight_cells.empty() ? plain_.cells : rows.tight_cells).data();
   }
 
-  /// Appends the rows' values of a member. `may_be_null` false saves looking at their bits. The column's size
+  /// Appends the rows' values of a column. `may_be_null` false saves looking at their bits. The size of `out`
   /// is a multiple of 64.
   void unpack(Located rows, std::size_t column, bool may_be_null, Column& out) const;
   /// In its batch.

@@ -187,7 +187,7 @@ void RowStore::replace_table(std::size_t capacity) {
 
 RowStore::Segment RowStore::prepare(Batch batch) const {
   const bool packs =
-      packing_ && (new_rows_->are_packed.load(std::memory_order_relaxed) || packing_->lacks_member(batch));
+      packing_ && (new_rows_->are_packed.load(std::memory_order_relaxed) || packing_->lacks_column(batch));
   return segment_of(std::move(batch), packs);
 }
 
@@ -250,7 +250,7 @@ std::uint32_t RowStore::add(Segment segment) {
 
 void RowStore::put(std::uint32_t part, Segment segment) {
   bytes_read_ = std::max(bytes_read_, segment.packed.bytes_read);
-  has_tight_rows_ |= !segment.packed.tight_cells.empty();
+  tight_segments_ += segment.packed.tight_cells.empty() ? 0 : 1;
   if (packing_) table_->cells[part] = packing_->cells_of(segment.packed);
   table_->packed[part] = segment.packed.bytes.data();
   table_->segments[part] = std::make_shared<const Segment>(std::move(segment));
@@ -260,7 +260,7 @@ RowStore::View RowStore::view() const {
   View view;
   view.table_ = table_;
   view.bytes_read_ = bytes_read_;
-  view.has_tight_rows_ = has_tight_rows_;
+  view.has_tight_rows_ = tight_segments_ > 0;
   view.segments_ = table_->segments.size();
   view.columns_.reserve(table_->columns.size());
   for (const Table::ColumnParts& column : table_->columns) {
@@ -306,6 +306,7 @@ void RowStore::drop(std::span<const std::uint32_t> segments) {
   for (const std::uint32_t segment : segments) {
     bytes_ -= bytes_of(*table_->segments[segment]);
     rows_ -= table_->segments[segment]->batch.rows;
+    tight_segments_ -= table_->segments[segment]->packed.tight_cells.empty() ? 0 : 1;
     table_->segments[segment].reset();
     free_segments_.push_back(segment);
   }

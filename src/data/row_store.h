@@ -126,7 +126,7 @@ class RowStore {
   /// For each segment, whether its rows were moved there, so that they are older than it is.
   std::vector<bool> has_moved_rows_;
   std::size_t bytes_read_ = 0;
-  bool has_tight_rows_ = false;
+  std::size_t tight_segments_ = 0;
   std::size_t bytes_ = 0;
   std::size_t rows_ = 0;
   std::size_t bytes_since_trim_ = 0;

@@ -114,7 +114,7 @@ class KeyIndex {
   Buffer<Bucket> buckets_;
   std::size_t parts_ = 1;
   std::size_t indexed_ = 0;
-  /// By position. Its pages are not touched while all keys differ.
+  /// By position. It is not written while all keys differ, so its large pages are not resident.
   Buffer<Link> older_;
   bool has_chains_ = false;
   Buffer<Search> searches_;

@@ -26,14 +26,14 @@ Needs needs_of(const expr::ExprPtr& condition, std::size_t width) {
 // Null where a row is a single value, which takes one cache miss as it is.
 std::shared_ptr<const RowPacking> packing_for(const Schema& schema, const Needs& kept,
                                               bool has_further_columns) {
-  std::vector<PackedColumn> members;
+  std::vector<PackedColumn> columns;
   for (const std::size_t slot : kept.list()) {
     const bool is_flat = slot < schema.size() && !schema[slot].type.is_nested();
-    if (is_flat) members.push_back({slot, schema[slot].type});
+    if (is_flat) columns.push_back({slot, schema[slot].type});
     has_further_columns |= !is_flat;
   }
-  if (members.empty() || (members.size() == 1 && members[0].type.layout() != Layout::text)) return nullptr;
-  return std::make_shared<const RowPacking>(members, has_further_columns);
+  if (columns.empty() || (columns.size() == 1 && columns[0].type.layout() != Layout::text)) return nullptr;
+  return std::make_shared<const RowPacking>(columns, has_further_columns);
 }
 
 // A result has its left row's origin, or its right row's if it has no left one.

@@ -29,10 +29,10 @@ ColumnPtr texts(const std::vector<std::string>& values) { return column_of(Type:
 
 /// Its very bits, so that 0.0 is not -0.0.
 std::string bits_of(const Column& column, std::size_t row) {
-  if (column.is_null(row)) return "NULL";
-  if (column.type.layout() == Layout::text) return std::string(column.text(row)) + '.';
+  const std::string mark = column.is_null(row) ? "NULL " : "value ";
+  if (column.type.layout() == Layout::text) return mark + std::string(column.text(row));
   const std::size_t bytes = value_bytes(column.type.layout());
-  return {column.data.data() + (row * bytes), bytes};
+  return mark + std::string(column.data.data() + (row * bytes), bytes);
 }
 
 /// Packs each batch, and expects all their rows back from one call, last first. Returns the packed bytes.
@@ -64,7 +64,8 @@ std::size_t round_trip(const std::vector<Type>& types, const std::vector<std::pa
     EXPECT_EQ(out.size, rows.size());
     for (std::size_t i = 0; i < out.size && !testing::Test::HasFailure(); ++i) {
       const ColumnPtr& given = sources[i].first->columns[column];
-      EXPECT_EQ(bits_of(out, i), given ? bits_of(*given, sources[i].second) : "NULL")
+      EXPECT_EQ(bits_of(out, i),
+                given ? bits_of(*given, sources[i].second) : bits_of(*null_column(types[column], 1), 0))
           << "column " << column << ", row " << i;
     }
   }
@@ -102,12 +103,20 @@ TEST(TightRows, TakeNothingForAConstantButStillHaveAddresses) {
   EXPECT_EQ(header_bytes({integers({9, 9})}), 1);
 }
 
+TEST(TightRows, TakeABitForANullAndLeaveItOutOfTheRange) {
+  auto column = make_column(Type::timestamp(9));
+  column->append_null();
+  EXPECT_EQ(header_bytes({column}), 1);
+  for (const std::int64_t offset : {0, 1000}) column->append_value((std::int64_t{1} << 60) + offset);
+  EXPECT_EQ(header_bytes({column}), 1 + 2);
+}
+
 TEST(TightRows, ShortenDoublesOnlyIfEveryBitComesBack) {
   EXPECT_EQ(header_bytes({reals({0.1, -1.15, 0.0, 499.99})}), 2);
   EXPECT_EQ(header_bytes({reals({0.1234, 499.99})}), 3);
   EXPECT_EQ(header_bytes({reals({52.520008, -13.404954})}), 4);
   constexpr double infinity = std::numeric_limits<double>::infinity();
-  for (const double odd : {-0.0, 0.1 + 0.2, 1.0 / 3, 1e-320, 1e308, -1e300, infinity, std::nan("5")}) {
+  for (const double odd : {-0.0, 0.1 + 0.2, 1.0 / 3, 1e-320, 1e15, 1e308, -1e300, infinity, std::nan("5")}) {
     // The odd one comes after those that are sampled.
     std::vector<double> values(40, 2.5);
     values.push_back(odd);

@@ -61,6 +61,20 @@ class Memory(ProgramTest):
                 self.assertEqual(self.report()["joins"], in_memory["joins"])
                 self.assertEqual((in_memory["spilled_bytes"], self.report()["spilled_bytes"] > 0), (0, True))
 
+    def test_a_side_that_is_packed_tightly_comes_back_whole_and_spills(self):
+        # 60 MB, which is packed tightly from 32 MiB on, and spills at 45 MB.
+        rows = [
+            f"{n},{n:x>{900 + n % 200}},{10**18 + n if n % 7 else ''},{n / 4 if n % 5 else ''}"
+            for n in range(60_000)
+        ]
+        self.write("wide.csv", "id,note,big,price", *rows)
+        query = """CREATE STREAM w (id INT, note STRING, big BIGINT, price DOUBLE) WITH (path = 'wide.csv');
+            SELECT y.* FROM w x JOIN w y ON x.id = 59999 - y.id"""
+        for limit, spills in ("1GB", False), ("90MB", True):
+            lines = self.run_query(query, "--format", "csv", "--memory", limit).stdout.splitlines()
+            self.assertTrue(sorted(lines[1:]) == sorted(rows))
+            self.assertEqual(self.report()["spilled_bytes"] > 0, spills)
+
     def test_what_cannot_be_divided_stops_the_run_with_the_reason(self):
         for query, reason in [
             (f"{PAIRS} a JOIN b ON a.k = b.k WITH (max_capacity = 1000000)", "A cap counts over all keys"),
@@ -71,7 +85,7 @@ class Memory(ProgramTest):
             ),
         ]:
             with self.subTest(reason):
-                said = self.run_query(query, "--memory", "4MB", status=1).stderr
+                said = self.run_query(query, "--memory", "3MB", status=1).stderr
                 self.assertRegex(said, f"memory limit of .* the keyed join of a and b keeps .*{reason}")
 
     def test_a_folder_that_takes_no_files_is_named(self):
