@@ -23,7 +23,7 @@ struct Range {
     least = std::min(least, static_cast<std::int64_t>(word));
     greatest = std::max(greatest, static_cast<std::int64_t>(word));
   }
-  Cell cell() const {
+  PackedCell cell() const {
     const auto base = static_cast<std::uint64_t>(least);
     return {base, least < greatest ? mask_for(static_cast<std::uint64_t>(greatest) - base) : 0};
   }
@@ -52,7 +52,7 @@ bool come_back_exactly(std::span<const double> values, FixedPoint point) {
   return differences == 0;
 }
 
-std::optional<Cell> fixed_point_cell(const Column& column) {
+std::optional<PackedCell> fixed_point_cell(const Column& column) {
   // Further out, a word could depend on whether the processor rounds the product before it adds.
   constexpr auto origin = std::bit_cast<std::int64_t>(FixedPoint::origin);
   constexpr std::int64_t reach = std::int64_t{1} << 50;
@@ -65,14 +65,14 @@ std::optional<Cell> fixed_point_cell(const Column& column) {
       continue;
     const Range range = range_of<double>(column, [point](double value) { return point.word_of(value); });
     if (range.least < origin - reach || range.greatest > origin + reach) break;
-    Cell cell = range.cell();
+    PackedCell cell = range.cell();
     cell.pairs_of_places = static_cast<std::uint8_t>(pairs);
     return cell;
   }
   return std::nullopt;
 }
 
-Cell plain_cell(const Type& type) {
+PackedCell plain_cell(const Type& type) {
   switch (type.layout()) {
     case Layout::byte: return {.mask = 0xFF};
     case Layout::text: return {.mask = std::numeric_limits<TextEnd>::max()};
@@ -80,7 +80,7 @@ Cell plain_cell(const Type& type) {
   }
 }
 
-Cell tight_cell(const Column& column) {
+PackedCell tight_cell(const Column& column) {
   if (column.type.layout() != Layout::word) return plain_cell(column.type);
   if (column.type.kind() != Kind::real) return range_of<std::uint64_t>(column, std::identity()).cell();
   return fixed_point_cell(column).value_or(plain_cell(column.type));
@@ -95,7 +95,7 @@ std::uint32_t longest_text(const Column& column) {
 }
 
 /// Gives the cells their places. One that is to have a bit for NULL comes with any.
-RowLayout laid_out(std::span<const PackedColumn> columns, std::vector<Cell> cells) {
+RowLayout laid_out(std::span<const PackedColumn> columns, std::vector<PackedCell> cells) {
   const auto texts = static_cast<std::size_t>(std::ranges::count(
       columns, Layout::text, [](const PackedColumn& column) { return column.type.layout(); }));
   std::size_t end = 0;
@@ -106,7 +106,7 @@ RowLayout laid_out(std::span<const PackedColumn> columns, std::vector<Cell> cell
   };
   for (std::size_t i = 0; i < texts; ++i) place(i);
   std::size_t bits = 0;
-  for (Cell& cell : cells) {
+  for (PackedCell& cell : cells) {
     if (cell.null_bit == 0) continue;
     cell.null_offset = static_cast<std::uint32_t>(end + (bits / 8));
     cell.null_bit = static_cast<std::uint8_t>(1U << (bits++ % 8));
@@ -122,19 +122,19 @@ RowLayout laid_out(std::span<const PackedColumn> columns, std::vector<Cell> cell
 }  // namespace
 
 RowLayout RowLayout::plain(std::span<const PackedColumn> columns, bool keeps_positions) {
-  std::vector<Cell> cells;
+  std::vector<PackedCell> cells;
   for (const PackedColumn& column : columns) cells.emplace_back(plain_cell(column.type)).null_bit = 1;
   cells.push_back({.mask = keeps_positions ? std::numeric_limits<std::uint32_t>::max() : 0});
   return laid_out(columns, std::move(cells));
 }
 
 RowLayout RowLayout::tight(std::span<const PackedColumn> columns, bool keeps_positions, const Batch& batch) {
-  std::vector<Cell> cells;
+  std::vector<PackedCell> cells;
   cells.reserve(columns.size() + 1);
   std::uint64_t most_text_bytes = 0;
   for (const PackedColumn& packed : columns) {
     const Column* const column = batch.columns[packed.column].get();
-    Cell& cell = cells.emplace_back();
+    PackedCell& cell = cells.emplace_back();
     if (packed.type.layout() == Layout::text) {
       most_text_bytes += column != nullptr ? longest_text(*column) : 0;
       cell.mask = mask_for(most_text_bytes) & std::numeric_limits<TextEnd>::max();

@@ -35,7 +35,7 @@ struct FixedPoint {
 
 /// Where the rows of one batch have a word, and how: as its distance from `base`, in as many bytes as `mask`
 /// has. For a text the word is where it ends in the row, and `base` is where the first text starts.
-struct Cell {
+struct PackedCell {
   std::uint64_t base = 0;
   std::uint64_t mask = 0;
   std::uint32_t offset = 0;
@@ -66,7 +66,7 @@ struct RowLayout {
   static RowLayout tight(std::span<const PackedColumn> columns, bool keeps_positions, const Batch& batch);
 
   /// One for each column, and one for the position. A value that is wider than a word has only its offset.
-  std::vector<Cell> cells;
+  std::vector<PackedCell> cells;
   std::size_t header_bytes = 0;
 };
 

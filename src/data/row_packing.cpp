@@ -47,7 +47,7 @@ std::size_t pack_texts(std::span<const Texts> texts, std::size_t header_bytes, c
   return start;
 }
 
-void pack_nulls(const Column* column, const Cell cell, const Tile tile) {
+void pack_nulls(const Column* column, const PackedCell cell, const Tile tile) {
   char* const bits = tile.bytes + cell.null_offset;
   if (cell.null_bit == 1) {
     for (const std::uint32_t start : tile.starts) bits[start] = 0;
@@ -72,7 +72,7 @@ void pack_bytes(std::size_t offset, const Tile tile, ValueOf value_of) {
 }
 
 template <std::size_t Bytes = sizeof(std::uint64_t), class WordOf>
-void pack_words(const Cell cell, const Tile tile, WordOf word_of) {
+void pack_words(const PackedCell cell, const Tile tile, WordOf word_of) {
   if (cell.bytes() == Bytes) {
     pack_bytes<Bytes>(cell.offset, tile,
                       [=](std::size_t row) -> std::uint64_t { return word_of(row) - cell.base; });
@@ -86,7 +86,7 @@ auto values_of(const Column& column) {
   return [values = column.values<T>()](std::size_t row) { return values[row]; };
 }
 
-void pack_values(const Column* column, Layout layout, const Cell cell, const Tile tile) {
+void pack_values(const Column* column, Layout layout, const PackedCell cell, const Tile tile) {
   if (layout == Layout::wide) {
     pack_bytes<sizeof(Int128)>(cell.offset, tile, [column](std::size_t row) {
       return column != nullptr ? column->values<Int128>()[row] : 0;
@@ -265,13 +265,13 @@ void RowPacking::unpack(Located rows, std::size_t column, bool may_be_null, Colu
         [this](std::size_t at) { return [cell = plain_.cells[at]](std::size_t /*i*/) { return cell; }; });
   } else {
     unpack_by([cells = rows.cells](std::size_t at) {
-      return [=](std::size_t i) -> const Cell& { return cells[i][at]; };
+      return [=](std::size_t i) -> const PackedCell& { return cells[i][at]; };
     });
   }
 }
 
 std::uint32_t RowPacking::position(Located rows, std::size_t i) const {
-  const Cell* const cells = rows.cells != nullptr ? rows.cells[i] : plain_.cells.data();
+  const PackedCell* const cells = rows.cells != nullptr ? rows.cells[i] : plain_.cells.data();
   return static_cast<std::uint32_t>(cells[columns_.size()].word(rows.rows[i]));
 }
 

@@ -15,7 +15,7 @@ struct PackedRows {
   /// Where each row starts.
   Buffer<std::uint32_t> starts;
   /// Empty if they have the plain layout.
-  std::vector<Cell> tight_cells;
+  std::vector<PackedCell> tight_cells;
   /// How much of a row is worth asking for ahead.
   std::size_t bytes_read = 0;
 };
@@ -30,7 +30,7 @@ class RowPacking {
   struct Located {
     std::span<const char* const> rows;
     /// The cells of each. It may be null if all are plain.
-    const Cell* const* cells = nullptr;
+    const PackedCell* const* cells = nullptr;
   };
 
   RowPacking(std::span<const PackedColumn> columns, bool keeps_positions);
@@ -42,7 +42,7 @@ class RowPacking {
   /// A column that the batch lacks is NULL.
   PackedRows pack(const Batch& batch, Fit fit) const;
   /// They last as long as both do.
-  const Cell* cells_of(const PackedRows& rows) const {
+  const PackedCell* cells_of(const PackedRows& rows) const {
     return (rows.tight_cells.empty() ? plain_.cells : rows.tight_cells).data();
   }
 

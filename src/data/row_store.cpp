@@ -18,7 +18,7 @@ constexpr std::size_t least_tight_rows = 64;
 
 std::size_t bytes_of(const RowStore::Segment& segment) {
   return sizeof(segment) + (segment.batch.columns.size() * sizeof(ColumnPtr)) +
-         segment.packed.bytes.allocated_bytes() + (segment.packed.tight_cells.size() * sizeof(Cell)) +
+         segment.packed.bytes.allocated_bytes() + (segment.packed.tight_cells.size() * sizeof(PackedCell)) +
          allocated_bytes(segment.batch);
 }
 
@@ -45,7 +45,7 @@ struct RowStore::Table {
   std::vector<std::shared_ptr<const Segment>> segments;
   /// Each segment's packed bytes, if it has any. The second half of an address is then a place in those.
   std::vector<const char*> packed;
-  std::vector<const Cell*> cells;
+  std::vector<const PackedCell*> cells;
   std::vector<ColumnParts> columns;
 };
 
@@ -133,7 +133,7 @@ Buffer<RowAddress> RowStore::View::unpack(std::span<const RowAddress> rows,
   const char* const* const bases = table_->packed.data();
   const std::size_t reach = bytes_read_ - 1;
   std::array<const char*, 2 * tile_rows> located;
-  std::array<const Cell*, tile_rows> cells;
+  std::array<const PackedCell*, tile_rows> cells;
   std::size_t fetched = 0;
   const auto fetch_until = [&](std::size_t end) {
     for (end = std::min(end, rows.size()); fetched < end; ++fetched) {

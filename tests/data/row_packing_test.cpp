@@ -43,7 +43,7 @@ std::size_t round_trip(const std::vector<Type>& types, const std::vector<std::pa
   const RowPacking packing(columns, keeps_positions);
   std::vector<PackedRows> packed;
   std::vector<const char*> rows;
-  std::vector<const Cell*> cells;
+  std::vector<const PackedCell*> cells;
   std::vector<std::pair<const Batch*, std::size_t>> sources;
   std::size_t bytes = 0;
   for (const auto& [batch, fit] : batches) {
