@@ -7,8 +7,6 @@
 namespace tenon {
 namespace {
 
-using TextEnd = std::uint32_t;
-
 /// Of the fewest whole bytes that hold the word.
 std::uint64_t mask_for(std::uint64_t greatest) {
   return greatest == 0 ? 0 : ~std::uint64_t{0} >> (std::countl_zero(greatest) / 8 * 8);

@@ -11,6 +11,9 @@
 
 namespace tenon {
 
+/// Where a text ends in its row, at its widest.
+using TextEnd = std::uint32_t;
+
 /// A column that packed rows have.
 struct PackedColumn {
   /// Its position in a batch.

@@ -31,7 +31,7 @@ std::size_t pack_texts(std::span<const Texts> texts, std::size_t header_bytes, c
                        std::size_t start, std::size_t& longest_text) {
   std::size_t longest = longest_text;
   for (std::size_t row = tile.first_row; std::uint32_t& row_start : tile.starts) {
-    std::uint32_t end = 0;
+    TextEnd end = 0;
     for (const Texts& column : texts) {
       const std::uint32_t length = column.offsets[row + 1] - column.offsets[row];
       copy_padded(tile.bytes + start + header_bytes + end, column.bytes + column.offsets[row], length);
