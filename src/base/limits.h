@@ -61,6 +61,9 @@ inline constexpr std::size_t block_bytes = std::size_t{256} << 10;
 inline constexpr std::size_t largest_block_bytes = 2 * block_bytes;
 /// A table of this size fits no processor's cache.
 inline constexpr std::size_t vast_table_bytes = std::size_t{64} << 20;
+/// From so many new rows on, two threads share a join's index. A whole input is indexed at once when the
+/// first row of the other comes, and all else waits for that. A shard has about two threads to itself.
+inline constexpr std::size_t rows_indexed_in_halves = std::size_t{1} << 18;
 /// From this size on a store packs its rows tightly, since the memory then costs more than the work.
 inline constexpr std::size_t tight_store_bytes = std::size_t{32} << 20;
 /// The rows that a step gives at once.

@@ -5,7 +5,8 @@
 #endif
 
 #include <algorithm>
-#include <bit>
+
+#include "base/limits.h"
 
 namespace tenon::join {
 namespace {
@@ -13,9 +14,6 @@ namespace {
 /// Of a bucket's slots, on average: how many a new table has in use, and at how many it is replaced.
 constexpr std::size_t first_rows_per_bucket = 9;
 constexpr std::size_t most_rows_per_bucket = 10;
-/// A whole input is indexed at once when the first row of the other comes, and all else waits for that. A
-/// shard has about two threads to itself.
-constexpr std::size_t least_rows_added_in_halves = std::size_t{1} << 18;
 constexpr std::size_t added_tile_rows = 2048;
 /// How many keys ahead a loop asks for memory. Its work on those between hides the wait.
 constexpr std::size_t lead = 64;
@@ -44,8 +42,7 @@ inline void KeyIndex::Bucket::add(Tag tag, Position position) {
 inline auto KeyIndex::Table::start(Key key, Position position) const -> Search {
   const std::uint64_t hash = mix(key ^ seed);
   const Tag tag = std::max<Tag>((hash >> 24) % 256, 1);
-  return {position, static_cast<std::uint32_t>(((hash >> 32) * size) >> 32), tag * 0x01010101,
-          (1U << bucket_slots) - 1};
+  return {position, static_cast<std::uint32_t>(((hash >> 32) * size) >> 32), tag * 0x01010101, all_slots};
 }
 
 inline std::uint32_t KeyIndex::Table::after(std::uint32_t bucket) const {
@@ -63,7 +60,7 @@ void KeyIndex::extend(std::span<const KeyedRow> rows, ParallelFor parallel_for) 
   if (rows.size() == indexed_) return;
   const bool starts_afresh = rows.size() > buckets_.size() * most_rows_per_bucket;
   if (starts_afresh) {
-    parts_ = rows.size() >= least_rows_added_in_halves ? 2 : 1;
+    parts_ = rows.size() >= limits::rows_indexed_in_halves ? 2 : 1;
     const std::size_t size = std::max((rows.size() / first_rows_per_bucket) + 1, 2 * buckets_.size());
     buckets_ = {};
     buckets_.resize(rounded_up(size, parts_));
@@ -77,7 +74,7 @@ void KeyIndex::extend(std::span<const KeyedRow> rows, ParallelFor parallel_for) 
     if (starts_afresh) std::ranges::fill(own, Bucket{});
     has_chained[part] = add_rows(rows, own);
   };
-  if (rows.size() - indexed_ >= least_rows_added_in_halves && parts_ == 2) {
+  if (rows.size() - indexed_ >= limits::rows_indexed_in_halves && parts_ == 2) {
     parallel_for(parts_, [&](std::size_t part) { add_to(part, parts_); });
   } else {
     add_to(0, 1);
@@ -101,10 +98,9 @@ bool KeyIndex::add_rows(std::span<const KeyedRow> rows, std::span<const Bucket> 
     }
     const std::span left_over = add_plainly_new(std::span(tile).first(count), rows.subspan(end));
     for (const Search& search : left_over) {
-      const Bucket& bucket = all.buckets[search.bucket];
+      Bucket& bucket = all.buckets[search.bucket];
       const std::uint32_t slots = bucket.slots_with(search.tag, search.untried);
-      const std::array<const void*, 2> wanted = {
-          &bucket + 1, &rows[bucket.links[std::countr_zero(slots | (1U << (bucket_slots - 1)))].position()]};
+      const std::array<const void*, 2> wanted = {&bucket + 1, &rows[bucket.first_link(slots).position()]};
       __builtin_prefetch(wanted[slots != 0 ? 1 : 0]);
     }
     for (const Search& search : left_over) has_chained |= add(all, rows.data(), search);
@@ -142,7 +138,7 @@ inline bool KeyIndex::add(Table all, const KeyedRow* rows, Search search) {
     Bucket& bucket = all.buckets[search.bucket];
     for (std::uint32_t slots = bucket.slots_with(search.tag, search.untried); slots != 0;
          slots &= slots - 1) {
-      Link& newest = bucket.links[std::countr_zero(slots)];
+      Link& newest = bucket.first_link(slots);
       if (rows[newest.position()].key != rows[search.position].key) continue;
       older_[search.position] = std::exchange(newest, Link(search.position, true));
       return true;
@@ -180,8 +176,7 @@ std::size_t KeyIndex::try_slots(const KeyedRow* rows, const KeyedRow* askers, st
     if (const std::size_t at = i - lead; at < count) {
       Bucket& bucket = buckets[searches[at].bucket];
       const std::uint32_t slots = bucket.slots_with(searches[at].tag, searches[at].untried);
-      const std::array<Link*, 2> links = {
-          &none, bucket.links.data() + std::countr_zero(slots | (1U << bucket_slots))};
+      const std::array<Link*, 2> links = {&none, &bucket.first_link(slots)};
       Link* const link = tried[at % tried.size()] = links[slots != 0 ? 1 : 0];
       __builtin_prefetch(rows + link->position());
     }
@@ -212,7 +207,7 @@ std::size_t KeyIndex::move_on(std::size_t count) {
     const std::uint32_t slots = bucket.slots_with(search.tag, search.untried);
     const std::uint32_t others = slots & (slots - 1);
     const std::array buckets = {all.after(search.bucket), search.bucket};
-    const std::array untried = {(1U << bucket_slots) - 1, others};
+    const std::array untried = {all_slots, others};
     const std::size_t stays = others != 0 ? 1 : 0;
     searches[going_on] = {search.position, buckets[stays], search.tag, untried[stays]};
     going_on += stays | static_cast<std::size_t>((bucket.passed & Bucket::class_of(search.tag)) != 0);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <span>
 
@@ -15,6 +16,13 @@ struct KeyedRow {
   Key key;
   RowId row : 63;
   RowId is_matched : 1;
+
+  /// Returns whether this is its first match.
+  bool match() {
+    const bool is_first = is_matched == 0;
+    is_matched = 1;
+    return is_first;
+  }
 };
 
 /// Finds the rows of a key in a list that only grows. Every call is given that list.
@@ -61,6 +69,7 @@ class KeyIndex {
 
  private:
   static constexpr std::size_t bucket_slots = 12;
+  static constexpr std::uint32_t all_slots = (1U << bucket_slots) - 1;
   /// A byte of a key's hash, four times over. It is never 0, which marks a free slot.
   using Tag = std::uint32_t;
 
@@ -73,6 +82,10 @@ class KeyIndex {
 
     /// Both have a bit for each slot.
     std::uint32_t slots_with(Tag tag, std::uint32_t among) const;
+    /// Of the first of these slots, or of the last slot if there is none, so that no caller need branch.
+    Link& first_link(std::uint32_t slots) {
+      return links[std::countr_zero(slots | (1U << (bucket_slots - 1)))];
+    }
     void add(Tag tag, Position position);
     bool is_full() const { return used == bucket_slots; }
     static std::uint16_t class_of(Tag tag) { return static_cast<std::uint16_t>(1U << (tag % 16)); }

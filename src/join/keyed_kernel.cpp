@@ -2,9 +2,9 @@
 // the other side ends. It gets an index when the other side first asks it for a key.
 
 #include "base/error.h"
+#include "join/bulk_kernel.h"
 #include "join/families.h"
 #include "join/key_index.h"
-#include "join/two_sided_kernel.h"
 
 namespace tenon::join {
 namespace {
@@ -25,15 +25,15 @@ struct KeyedSide {
   explicit KeyedSide(KeyIndex::Chains chains) : index(chains) {}
 
   Buffer<KeyedRow> rows;
-  /// How many of them have matched.
+  /// How many of them have matched, which saves a pass over all when they are released.
   std::size_t matched = 0;
   KeyIndex index;
 };
 
-class KeyedKernel final : public TwoSidedKernel {
+class KeyedKernel final : public BulkKernel {
  public:
   explicit KeyedKernel(const Setup& setup)
-      : TwoSidedKernel(setup),
+      : BulkKernel(setup),
         chains_(one_match_tells_all() ? KeyIndex::Chains::once_only : KeyIndex::Chains::whole),
         sides_{KeyedSide(chains_), KeyedSide(chains_)} {}
 
@@ -45,21 +45,19 @@ class KeyedKernel final : public TwoSidedKernel {
       const std::size_t matched_before = own.matched;
       admit(side, rows.part(done, std::min(asking_rows, rows.size - done)));
       if (!sides_[other(side)].rows.empty()) probe(side, first);
-      if (frontier_[other(side)].ended()) release(side, first, own.matched - matched_before);
+      if (cutoff(side) == end_of_time) release(side, first, own.matched - matched_before);
     }
   }
 
   void advance(const std::array<InputState, 2>& inputs) override {
     frontier_.advance(inputs);
     for (const Side side : both_sides) {
-      if (!frontier_[other(side)].ended() || is_released_[side]) continue;
+      if (cutoff(side) == swept_until_[side]) continue;
       release(side, 0, sides_[side].matched);
       sides_[side] = KeyedSide(chains_);
-      is_released_[side] = true;
+      swept_until_[side] = cutoff(side);
     }
   }
-
-  Time output_watermark(Side side) const override { return is_released_[side] ? end_of_time : start_of_time; }
 
   std::size_t allocated_bytes() const override {
     // Pages that a list has not reached yet are not resident.
@@ -125,9 +123,7 @@ class KeyedKernel final : public TwoSidedKernel {
   // All the walks take one step in each round, so that their cache misses overlap.
   void probe(Side side, std::size_t first) {
     KeyedSide& held = sides_[other(side)];
-    held.index.extend(held.rows, [this](std::size_t count, FunctionRef<void(std::size_t)> task) {
-      host_.parallel_for(count, task);
-    });
+    held.index.extend(held.rows, parallel_for());
     const std::span<const KeyedRow> askers = std::span(sides_[side].rows).subspan(first);
     std::array<Link, asking_rows> newest;
     held.index.find(held.rows, askers, newest.data());
@@ -164,8 +160,13 @@ class KeyedKernel final : public TwoSidedKernel {
     if (has_condition_)
       drop_refused(hits_, [&](Side of, Walk hit) -> RowId { return row_of(of, side, hit).row; });
     if (gives_every_pair() && ledger_.observer() == nullptr) {
-      settle_in_bulk(side, [](Walk hit) { return hit.own; });
-      settle_in_bulk(other(side), [](Walk hit) { return hit.held.position(); });
+      KeyedSide& own = sides_[side];
+      KeyedSide& held = sides_[other(side)];
+      own.matched +=
+          match_all(side, hits_, [rows = own.rows.data()](Walk hit) -> auto& { return rows[hit.own]; });
+      held.matched += match_all(other(side), hits_, [rows = held.rows.data()](Walk hit) -> auto& {
+        return rows[hit.held.position()];
+      });
       emitter_.flush_if_full();
     } else {
       for (const Walk hit : hits_) settle({&row_of(left, side, hit), &row_of(right, side, hit)});
@@ -176,31 +177,10 @@ class KeyedKernel final : public TwoSidedKernel {
   void settle(std::array<KeyedRow*, 2> pair) {
     emitter_.pair(pair[left]->row, pair[right]->row, pair[left]->is_matched == 0);
     for (const Side side : both_sides) {
-      const bool is_first = pair[side]->is_matched == 0;
+      const bool is_first = pair[side]->match();
       ledger_.count_match(side, pair[side]->row, pair[other(side)]->row, is_first);
       sides_[side].matched += is_first ? 1 : 0;
-      pair[side]->is_matched = 1;
     }
-  }
-
-  // One side of what `settle` does, where each hit is one result.
-  template <class PositionOf>
-  void settle_in_bulk(Side side, PositionOf position_of) {
-    KeyedRow* const rows = sides_[side].rows.data();
-    Buffer<RowId>& results = emitter_.results().rows[side];
-    RowId* out = results.room(hits_.size());
-    std::size_t first_matches = 0;
-    for (const Walk hit : hits_) {
-      KeyedRow& held = rows[position_of(hit)];
-      const KeyedRow before = held;
-      first_matches += 1 - before.is_matched;
-      held.is_matched = 1;
-      prefetch_to_write(out);
-      *out++ = before.row;
-    }
-    results.set_end(out);
-    ledger_[side].matched += first_matches;
-    sides_[side].matched += first_matches;
   }
 
   /// Releases the rows from `first` on, of which so many have matched.
@@ -219,7 +199,6 @@ class KeyedKernel final : public TwoSidedKernel {
 
   const KeyIndex::Chains chains_;
   std::array<KeyedSide, 2> sides_;
-  std::array<bool, 2> is_released_{};
   Buffer<Walk> hits_;
 };
 

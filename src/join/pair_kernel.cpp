@@ -2,14 +2,15 @@
 // that a later row could still match stay in their own.
 
 #include "base/bytes.h"
+#include "join/bulk_kernel.h"
 #include "join/families.h"
 #include "join/row_ring.h"
-#include "join/two_sided_kernel.h"
 
 namespace tenon::join {
 namespace {
 
 using Position = RingPosition;
+using Entries = RowRing::Entries;
 
 /// The new rows that go through each pass together: few enough to stay in the first-level cache.
 constexpr std::size_t tile_rows = 512;
@@ -23,16 +24,12 @@ struct Meeting {
   Position held;
 };
 
-class PairKernel final : public TwoSidedKernel {
-  using Ring = RowRing;
-  using Entry = RingEntry;
-  using Entries = Ring::Entries;
-
+class PairKernel final : public BulkKernel {
  public:
   explicit PairKernel(const Setup& setup)
-      : TwoSidedKernel(setup),
-        rings_{Ring(time_rule_.reach(), marked_windows(left)),
-               Ring(time_rule_.reach(), marked_windows(right))} {}
+      : BulkKernel(setup),
+        rings_{RowRing(time_rule_.reach(), marked_windows(left)),
+               RowRing(time_rule_.reach(), marked_windows(right))} {}
 
   void push(Side side, const Arrivals& rows) override {
     ledger_.count_arrivals(side, rows.size);
@@ -64,16 +61,12 @@ class PairKernel final : public TwoSidedKernel {
     }
   }
 
-  Time output_watermark(Side side) const override {
-    return time_rule_.output_watermark(swept_until_[side], frontier_.floor(side));
-  }
-
   std::size_t allocated_bytes() const override {
     return rings_[left].allocated_bytes() + rings_[right].allocated_bytes();
   }
 
   void visit_part(std::size_t /*part*/, Side side, FunctionRef<void(RowId&)> visit) override {
-    rings_[side].for_each([visit](Position /*position*/, Entry& entry) { visit(entry.row); });
+    rings_[side].for_each([visit](Position /*position*/, RingEntry& entry) { visit(entry.row); });
   }
 
   std::optional<RowId> oldest_row(std::size_t /*part*/, Side side) override {
@@ -82,10 +75,10 @@ class PairKernel final : public TwoSidedKernel {
 
   void visit_records(FunctionRef<void(const Record&)> visit) override {
     for (const Side side : both_sides) {
-      Ring& ring = rings_[side];
-      ring.for_each([&](Position position, const Entry& entry) {
+      RowRing& ring = rings_[side];
+      ring.for_each([&](Position position, const RingEntry& entry) {
         const Extent extent = entry.extent();
-        const std::uint8_t flags = entry.has(Entry::matched) ? Record::matched | Record::counted : 0;
+        const std::uint8_t flags = entry.has(RingEntry::matched) ? Record::matched | Record::counted : 0;
         visit({.side = side,
                .flags = flags,
                .key = entry.key,
@@ -103,7 +96,7 @@ class PairKernel final : public TwoSidedKernel {
  private:
   void restore(std::span<const Record> records) override {
     for (const Record& record : records) {
-      Ring& ring = rings_[record.side];
+      RowRing& ring = rings_[record.side];
       if (record.kind == Record::Kind::matched_window) {
         ByteReader::require(ring.has_marks() && ring.size() > 0);
         const Extent extent = ring.entries()[ring.head() - 1].extent();
@@ -112,9 +105,9 @@ class PairKernel final : public TwoSidedKernel {
         continue;
       }
       ring.reserve(1);
-      Entry& entry = ring.entries()[ring.head()];
-      entry = Entry::of(record.key, record.row, {record.window, record.time});
-      entry.state |= (record.flags & Record::matched) != 0 ? Entry::matched : 0U;
+      RingEntry& entry = ring.entries()[ring.head()];
+      entry = RingEntry::of(record.key, record.row, {record.window, record.time});
+      entry.state |= (record.flags & Record::matched) != 0 ? RingEntry::matched : 0U;
       ring.keep(ring.head() + 1);
     }
   }
@@ -126,11 +119,9 @@ class PairKernel final : public TwoSidedKernel {
                                                           : 0;
   }
 
-  std::int64_t cutoff(Side side) const { return time_rule_.cutoff(side, frontier_.floor(other(side))); }
-
   /// Writes the rows that can match after the ring's head. Returns where they end, and their earliest extent.
   std::pair<Position, std::int64_t> admit(Side side, const Arrivals& given) {
-    Ring& ring = rings_[side];
+    RowRing& ring = rings_[side];
     ring.reserve(given.size);
     const Arrivals rows = given;
     const TimeRule rule = time_rule_;
@@ -144,7 +135,7 @@ class PairKernel final : public TwoSidedKernel {
         turn_away(side, rows.rows[i], rows.flag(i), extent);
         continue;
       }
-      entries[end++] = Entry::of(rows.keys[i], rows.rows[i], extent);
+      entries[end++] = RingEntry::of(rows.keys[i], rows.rows[i], extent);
       earliest = std::min(earliest, extent.first);
     }
     return {end, earliest};
@@ -153,9 +144,8 @@ class PairKernel final : public TwoSidedKernel {
   /// Starts a walk down each chain that may hold a partner of a new row. Returns how many.
   template <bool IsVast>
   std::size_t start_walks(Side side, Position end) {
-    Ring& held = rings_[other(side)];
-    const auto chains = held.chains(
-        [this](std::size_t count, FunctionRef<void(std::size_t)> task) { host_.parallel_for(count, task); });
+    RowRing& held = rings_[other(side)];
+    const auto chains = held.chains(parallel_for());
     const Entries own = rings_[side].entries();
     const TimeRule rule = time_rule_;
     const Extent ends = held.ends();
@@ -211,8 +201,8 @@ class PairKernel final : public TwoSidedKernel {
       std::size_t going_on = 0;
       for (std::size_t i = 0; i < count; ++i) {
         const Meeting meeting = walks[i];
-        const Entry& row = own[meeting.own];
-        Entry& partner = held[meeting.held];
+        const RingEntry& row = own[meeting.own];
+        RingEntry& partner = held[meeting.held];
         const Extent range = rule.partners(side, row.extent());
         const auto offset =
             static_cast<std::uint64_t>(partner.last) - static_cast<std::uint64_t>(range.first);
@@ -224,8 +214,8 @@ class PairKernel final : public TwoSidedKernel {
         Position next = partner.next;
         // With `&&` the compiler may test `meets` first, which can't be predicted.
         if ((walks_once & meets) != 0) {
-          if (partner.has(Entry::walked)) next = 0;
-          partner.state |= Entry::walked;
+          if (partner.has(RingEntry::walked)) next = 0;
+          partner.state |= RingEntry::walked;
         }
         if constexpr (!IsVast) held.prefetch(std::max(next, tail));
         walks[going_on] = {meeting.own, next};
@@ -241,7 +231,7 @@ class PairKernel final : public TwoSidedKernel {
     return side == left ? std::array{hit.own, hit.held} : std::array{hit.held, hit.own};
   }
 
-  Extent shared_windows(const Entry& a, const Entry& b) const {
+  Extent shared_windows(const RingEntry& a, const RingEntry& b) const {
     return {std::max(a.extent().first, b.extent().first), std::min(a.last, b.last)};
   }
 
@@ -266,8 +256,8 @@ class PairKernel final : public TwoSidedKernel {
   }
 
   void settle(std::array<Position, 2> pair) {
-    const std::array<Entry*, 2> entry = {&rings_[left].entries()[pair[left]],
-                                         &rings_[right].entries()[pair[right]]};
+    const std::array<RingEntry*, 2> entry = {&rings_[left].entries()[pair[left]],
+                                             &rings_[right].entries()[pair[right]]};
     const Extent windows =
         time_rule_.has_windows() ? shared_windows(*entry[left], *entry[right]) : Extent{0, 0};
     for (std::int64_t window = windows.first; window <= windows.last; ++window) {
@@ -276,44 +266,29 @@ class PairKernel final : public TwoSidedKernel {
         if (rings_[side].has_marks()) rings_[side].mark(pair[side], window);
       }
     }
-    for (const Side side : both_sides) {
-      if (!entry[side]->has(Entry::matched))
-        ledger_.settle(side, entry[side]->row, Reason::matched, entry[other(side)]->row);
-      entry[side]->state |= Entry::matched;
-    }
+    for (const Side side : both_sides)
+      ledger_.count_match(side, entry[side]->row, entry[other(side)]->row, entry[side]->match());
   }
 
   // What `settle` does, where each hit is one result.
   void settle_in_bulk(Side side) {
-    static_assert(Entry::matched == 1);
-    Results& results = emitter_.results();
-    for (const Side of : both_sides) {
-      const Entries entries = rings_[of].entries();
-      const auto position = of == side ? &Meeting::own : &Meeting::held;
-      RowId* out = results.rows[of].room(hits_.size());
-      std::uint64_t first_matches = 0;
-      for (const Meeting hit : hits_) {
-        Entry& entry = entries[hit.*position];
-        first_matches += ~entry.state & Entry::matched;
-        entry.state |= Entry::matched;
-        prefetch_to_write(out);
-        *out++ = entry.row;
-      }
-      results.rows[of].set_end(out);
-      ledger_[of].matched += first_matches;
-    }
+    const Entries own = rings_[side].entries();
+    const Entries held = rings_[other(side)].entries();
+    match_all(side, hits_, [own](Meeting hit) -> auto& { return own[hit.own]; });
+    match_all(other(side), hits_, [held](Meeting hit) -> auto& { return held[hit.held]; });
     if (time_rule_.has_windows()) {
-      const Entries own = rings_[side].entries();
-      std::int64_t* out = results.windows.room(hits_.size());
+      Buffer<std::int64_t>& windows = emitter_.results().windows;
+      std::int64_t* out = windows.room(hits_.size());
       for (const Meeting hit : hits_) *out++ = own[hit.own].last;
-      results.windows.set_end(out);
+      windows.set_end(out);
     }
     emitter_.flush_if_full();
   }
 
   bool has_matched_in(Side side, Position position, std::int64_t window) {
-    Ring& ring = rings_[side];
-    return ring.has_marks() ? ring.is_marked(position, window) : ring.entries()[position].has(Entry::matched);
+    RowRing& ring = rings_[side];
+    return ring.has_marks() ? ring.is_marked(position, window)
+                            : ring.entries()[position].has(RingEntry::matched);
   }
 
   /// Releases the rows that end before the cutoff. Returns the least cutoff that could do more here.
@@ -326,11 +301,12 @@ class PairKernel final : public TwoSidedKernel {
     Position* out = unmatched_.data();
     std::int64_t due = end_of_time;
     for (Position position = begin; position < end; ++position) {
-      Entry& entry = entries[position];
+      RingEntry& entry = entries[position];
       const std::uint32_t expires = entry.last < until ? 1 : 0;
       *out = position;
-      out += expires & static_cast<std::uint32_t>((entry.state & (Entry::matched | Entry::released)) == 0);
-      entry.state |= expires * Entry::released;
+      out += expires &
+             static_cast<std::uint32_t>((entry.state & (RingEntry::matched | RingEntry::released)) == 0);
+      entry.state |= expires * RingEntry::released;
       const std::int64_t own_due = by_window ? entry.extent().first : entry.last;
       due = std::min(due, expires != 0 ? end_of_time : own_due);
     }
@@ -349,11 +325,11 @@ class PairKernel final : public TwoSidedKernel {
 
   // In sliding windows a row is unmatched window by window, as each one closes.
   void close_windows(Side side, Position begin, Position end, std::int64_t until) {
-    Ring& ring = rings_[side];
+    RowRing& ring = rings_[side];
     for (Position position = begin; position < end; ++position) {
-      Entry& entry = ring.entries()[position];
+      RingEntry& entry = ring.entries()[position];
       const Extent extent = entry.extent();
-      if (entry.has(Entry::released) || extent.first >= until) continue;
+      if (entry.has(RingEntry::released) || extent.first >= until) continue;
       for (std::int64_t window = extent.first; window <= std::min(extent.last, until - 1); ++window) {
         if (!ring.is_marked(position, window)) emitter_.unmatched(side, entry.row, window);
       }
@@ -361,9 +337,8 @@ class PairKernel final : public TwoSidedKernel {
     }
   }
 
-  std::array<Ring, 2> rings_;
+  std::array<RowRing, 2> rings_;
   std::array<SweepSchedule, 2> schedules_;
-  std::array<std::int64_t, 2> swept_until_ = {start_of_time, start_of_time};
 
   Buffer<Meeting> walks_;
   Buffer<Meeting> hits_;

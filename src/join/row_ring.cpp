@@ -11,7 +11,6 @@ namespace {
 
 constexpr std::size_t most_rows = std::size_t{1} << 30;
 constexpr RingPosition last_position = RingPosition{3} << 30;
-constexpr std::size_t least_rows_linked_in_halves = std::size_t{1} << 18;
 
 }  // namespace
 
@@ -103,9 +102,7 @@ auto RowRing::chains(ParallelFor parallel_for) -> Chains {
   if (starts_afresh) heads_ = Buffer<Position>(std::bit_ceil(least_heads + page_rows));
   const Chains chains{heads_.data(), seed_, 64 - std::countr_zero(heads_.size()), stretch_bits_};
   const Position first = starts_afresh ? tail_ : std::max(linked_, tail_);
-  // A whole input is linked at once when the first row of the other comes, and all else waits for that. A
-  // shard has about two threads to itself.
-  const std::size_t parts = head_ - first >= least_rows_linked_in_halves ? 2 : 1;
+  const std::size_t parts = head_ - first >= limits::rows_indexed_in_halves ? 2 : 1;
   const auto link_part = [&](std::size_t part) {
     const std::span own = std::span(heads_).subspan(part * heads_.size() / parts, heads_.size() / parts);
     if (starts_afresh) std::ranges::fill(own, 0);

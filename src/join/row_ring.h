@@ -35,6 +35,8 @@ struct RingEntry {
     return {key, row, 0, static_cast<std::uint32_t>(extent.last - extent.first) << flag_bits, extent.last};
   }
   bool has(Flag flag) const { return (state & flag) != 0; }
+  /// Returns whether this is its first match.
+  bool match() { return (std::exchange(state, state | matched) & matched) == 0; }
   Extent extent() const { return {last - (state >> flag_bits), last}; }
   void set_first(std::int64_t first) {
     state = (state & ((1U << flag_bits) - 1)) | (static_cast<std::uint32_t>(last - first) << flag_bits);

@@ -24,32 +24,7 @@ class TwoSidedKernel : public BasicKernel {
     }
   }
 
-  bool gives_every_pair() const { return rules_.type.pairs && !rules_.type.first_pair_only; }
-  /// All rows of a key and window match alike, and no pair is wanted, so each need be met only once.
-  bool one_match_tells_all() const {
-    return !gives_every_pair() && !has_condition_ && time_rule_.reach() == 0;
-  }
-
-  /// Keeps the hits that pass the rest of ON. `row_of(side, hit)` gives their rows.
-  template <class Hit, class RowOf>
-  void drop_refused(Buffer<Hit>& hits, RowOf row_of) {
-    for (const Side side : both_sides) {
-      tested_[side].resize(hits.size());
-      std::ranges::transform(hits, tested_[side].begin(), [&](Hit hit) { return row_of(side, hit); });
-    }
-    const std::uint8_t* holds = test(tested_[left], tested_[right]);
-    Hit* kept = hits.begin();
-    for (std::size_t i = 0; i < hits.size(); ++i) {
-      *kept = hits[i];
-      kept += holds[i];
-    }
-    hits.set_end(kept);
-  }
-
   const TimeRule time_rule_;
-
- private:
-  std::array<Buffer<RowId>, 2> tested_;
 };
 
 }  // namespace tenon::join
