@@ -79,10 +79,22 @@ TEST(Reservation, GrowsWithTheFileAndLeavesMostOfTheDiskToOthers) {
   EXPECT_EQ(bytes_to_reserve(100 * mib, 0), 0);
 }
 
-TEST(Reservation, EndsWhereTheFileStartsToGoToTheDisk) {
+TEST(Reservation, HasNoLeadOnceTheFileStartsToGoToTheDisk) {
   EXPECT_EQ(bytes_to_reserve(limits::cached_output_bytes - mib, plenty), mib);
   EXPECT_EQ(bytes_to_reserve(limits::cached_output_bytes, plenty), 0);
   EXPECT_EQ(bytes_to_reserve(limits::cached_output_bytes + mib, plenty), 0);
+}
+
+TEST_F(LargeOutputs, EachLaterWriteHasItsOwnSpaceReservedAndNoMore) {
+  save("out", "");
+  const Descriptor file = Descriptor::open(path("out"), O_WRONLY);
+  Reservation reservation(file.number());
+  for (std::uint64_t end = limits::cached_output_bytes; end < limits::cached_output_bytes + step;
+       end += mib) {
+    reservation.cover(end);
+    // The file system's own books take a few blocks.
+    EXPECT_EQ(bytes_on_disk(file) / mib, is_on_ext4() ? end / mib : 0);
+  }
 }
 
 TEST_F(LargeOutputs, LeaveTheCacheAndAreWhole) {
