@@ -130,6 +130,18 @@ class Followed(CheckpointTest):
         logged = {row["place"]: row["row"]["note"] for row in map(json.loads, self.lines("unmatched.jsonl"))}
         self.assertEqual(logged, {"o.csv:3": "note 2", "o.csv:4": "note 3"})
 
+    def test_a_side_that_is_packed_tightly_outlasts_a_stop(self):
+        # 50 MB, which is packed tightly from 32 MiB on, and saved only at the stop.
+        ids = range(4, 50_000)
+        rows = [f"{n},{n:x>{900 + n % 200}},{-n if n % 7 else ''},{at(n)}" for n in ids]
+        self.append("o.csv", *rows, order(0, 0))
+        self.write("p.csv", "id,ts", payment(0, 0))
+        query = "SELECT o.* FROM o JOIN p ON o.id = p.id"
+        self.run_until(order(0, 0), query, "--checkpoint-every", "1h")
+        self.append("p.csv", *(payment(n, n) for n in ids), payment(1, 0))
+        self.assertIn("resuming from checkpoint 2", self.run_until(order(1, 0), query))
+        self.assertTrue(sorted(self.lines("out.csv")[1:]) == sorted([*rows, order(0, 0), order(1, 0)]))
+
     def test_a_changed_filter_bound_and_output_resume(self):
         self.run_until("1,10,1")
         # The second checkpoint has these in its log, so the old bound must judge them.
