@@ -18,6 +18,7 @@ GROWTH = 10
 MANY_THREADS = 16
 LONGEST_PAUSE_S = 30
 CACHED_OUTPUT_BYTES = 512 * 2**20
+"""How much of its output Tenon leaves in the page cache: `limits::cached_output_bytes`."""
 SPILL_LIMIT = "512MB"
 STARTUP_ROWS = 10
 STARTUP_RUNS = 50
