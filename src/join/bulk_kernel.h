@@ -4,8 +4,8 @@
 
 namespace tenon::join {
 
-/// What the many-to-many kernels share. No answer of theirs depends on the order of arrival, so they probe
-/// for many rows at once, and then settle all the hits.
+/// A two-sided kernel whose answer does not depend on the order of arrival. It probes for many rows at once,
+/// and then settles all the hits.
 class BulkKernel : public TwoSidedKernel {
  public:
   using TwoSidedKernel::TwoSidedKernel;
