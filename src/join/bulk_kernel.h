@@ -54,7 +54,7 @@ class BulkKernel : public TwoSidedKernel {
     RowId* out = results.room(hits.size());
     std::size_t first_matches = 0;
     for (const Hit hit : hits) {
-      auto& held = held_row(hit);
+      auto&& held = held_row(hit);
       const RowId row = held.row;
       first_matches += held.match() ? 1 : 0;
       prefetch_to_write(out);

@@ -55,7 +55,7 @@ auto KeyIndex::table() -> Table {
           static_cast<std::uint32_t>(buckets_.size() / parts_), seed_};
 }
 
-void KeyIndex::extend(std::span<const KeyedRow> rows, ParallelFor parallel_for) {
+void KeyIndex::extend(Rows rows, ParallelFor parallel_for) {
   assert(rows.size() <= most_rows);
   if (rows.size() == indexed_) return;
   const bool starts_afresh = rows.size() > buckets_.size() * most_rows_per_bucket;
@@ -83,7 +83,7 @@ void KeyIndex::extend(std::span<const KeyedRow> rows, ParallelFor parallel_for) 
   indexed_ = rows.size();
 }
 
-bool KeyIndex::add_rows(std::span<const KeyedRow> rows, std::span<const Bucket> own) {
+bool KeyIndex::add_rows(Rows rows, std::span<const Bucket> own) {
   const Table all = table();
   const auto first_bucket = static_cast<std::uint32_t>(own.data() - all.buckets);
   std::array<Search, added_tile_rows> tile;
@@ -92,25 +92,26 @@ bool KeyIndex::add_rows(std::span<const KeyedRow> rows, std::span<const Bucket> 
     const std::size_t end = std::min(rows.size(), first + tile.size());
     std::size_t count = 0;
     for (std::size_t row = first; row < end; ++row) {
-      const Search search = all.start(rows[row].key, static_cast<Position>(row));
+      const Search search = all.start(rows.key(row), static_cast<Position>(row));
       tile[count] = search;
       count += search.bucket - first_bucket < own.size() ? 1 : 0;
     }
-    const std::span left_over = add_plainly_new(std::span(tile).first(count), rows.subspan(end));
+    const std::span left_over = add_plainly_new(std::span(tile).first(count), rows, end);
     for (const Search& search : left_over) {
       Bucket& bucket = all.buckets[search.bucket];
       const std::uint32_t slots = bucket.slots_with(search.tag, search.untried);
-      const std::array<const void*, 2> wanted = {&bucket + 1, &rows[bucket.first_link(slots).position()]};
+      const std::array<const void*, 2> wanted = {&bucket + 1,
+                                                 rows.start(bucket.first_link(slots).position())};
       __builtin_prefetch(wanted[slots != 0 ? 1 : 0]);
     }
-    for (const Search& search : left_over) has_chained |= add(all, rows.data(), search);
+    for (const Search& search : left_over) has_chained |= add(all, rows, search);
   }
   return has_chained;
 }
 
 // With no branch, adds each key whose bucket has room and lacks its tag. Returns the others. Once it has left
 // one row of a key it leaves the rest, so they stay in order.
-auto KeyIndex::add_plainly_new(std::span<Search> searches, std::span<const KeyedRow> next_rows)
+auto KeyIndex::add_plainly_new(std::span<Search> searches, Rows rows, std::size_t next_row)
     -> std::span<Search> {
   Bucket* const buckets = buckets_.data();
   Bucket nowhere{};
@@ -118,7 +119,7 @@ auto KeyIndex::add_plainly_new(std::span<Search> searches, std::span<const Keyed
   for (std::size_t i = 0; i < std::min(lead, searches.size()); ++i)
     __builtin_prefetch(buckets + searches[i].bucket);
   for (std::size_t i = 0; i < searches.size(); ++i) {
-    if (2 * i < next_rows.size()) __builtin_prefetch(&next_rows[2 * i]);
+    if (const std::size_t row = next_row + (2 * i); row < rows.size()) __builtin_prefetch(rows.start(row));
     if (i + lead < searches.size()) __builtin_prefetch(buckets + searches[i + lead].bucket);
     const Search search = searches[i];
     Bucket& home = buckets[search.bucket];
@@ -133,13 +134,13 @@ auto KeyIndex::add_plainly_new(std::span<Search> searches, std::span<const Keyed
 }
 
 // No key is ever removed, so it is in the first bucket that was not full when it came.
-inline bool KeyIndex::add(Table all, const KeyedRow* rows, Search search) {
+inline bool KeyIndex::add(Table all, const Rows& rows, Search search) {
   for (;; search.bucket = all.after(search.bucket)) {
     Bucket& bucket = all.buckets[search.bucket];
     for (std::uint32_t slots = bucket.slots_with(search.tag, search.untried); slots != 0;
          slots &= slots - 1) {
       Link& newest = bucket.first_link(slots);
-      if (rows[newest.position()].key != rows[search.position].key) continue;
+      if (rows.key(newest.position()) != rows.key(search.position)) continue;
       older_[search.position] = std::exchange(newest, Link(search.position, true));
       return true;
     }
@@ -152,19 +153,18 @@ inline bool KeyIndex::add(Table all, const KeyedRow* rows, Search search) {
 }
 
 // All searches take one step in each round, so that their cache misses overlap and nothing branches.
-void KeyIndex::find(std::span<const KeyedRow> rows, std::span<const KeyedRow> askers, Link* newest) {
-  assert(!rows.empty() && rows.size() == indexed_);
+void KeyIndex::find(Rows rows, std::span<const Key> askers, Link* newest) {
+  assert(rows.size() > 0 && rows.size() == indexed_);
   const Table all = table();
   searches_.resize(askers.size());
   Search* out = searches_.data();
-  for (Position i = 0; i < askers.size(); ++i) *out++ = all.start(askers[i].key, i);
+  for (Position i = 0; i < askers.size(); ++i) *out++ = all.start(askers[i], i);
   for (std::size_t count = askers.size(); count > 0;)
-    count = move_on(try_slots(rows.data(), askers.data(), count, newest));
+    count = move_on(try_slots(rows, askers.data(), count, newest));
 }
 
 // Each search tries the next slot of its bucket that has its tag. Those that fail are kept, and counted.
-std::size_t KeyIndex::try_slots(const KeyedRow* rows, const KeyedRow* askers, std::size_t count,
-                                Link* newest) {
+std::size_t KeyIndex::try_slots(Rows rows, const Key* askers, std::size_t count, Link* newest) {
   Bucket* const buckets = buckets_.data();
   Search* const searches = searches_.data();
   const std::size_t cuts_chains = chains_ == Chains::once_only ? 1 : 0;
@@ -178,13 +178,13 @@ std::size_t KeyIndex::try_slots(const KeyedRow* rows, const KeyedRow* askers, st
       const std::uint32_t slots = bucket.slots_with(searches[at].tag, searches[at].untried);
       const std::array<Link*, 2> links = {&none, &bucket.first_link(slots)};
       Link* const link = tried[at % tried.size()] = links[slots != 0 ? 1 : 0];
-      __builtin_prefetch(rows + link->position());
+      rows.prefetch(link->position());
     }
     if (const std::size_t at = i - (2 * lead); at < count) {
       const Search search = searches[at];
       Link* const link = tried[at % tried.size()];
       const std::size_t is_found =
-          static_cast<std::size_t>(rows[link->position()].key == askers[search.position].key) &
+          static_cast<std::size_t>(rows.key(link->position()) == askers[search.position]) &
           static_cast<std::size_t>(link != &none);
       newest[search.position] = *link;
       if ((cuts_chains & is_found) != 0) *link = Link(link->position(), false);

@@ -7,32 +7,18 @@
 
 #include "base/buffer.h"
 #include "base/function_ref.h"
-#include "join/arrivals.h"
+#include "join/keyed_rows.h"
 
 namespace tenon::join {
 
-/// A row that a keyed join holds.
-struct KeyedRow {
-  Key key;
-  RowId row : 63;
-  RowId is_matched : 1;
-
-  /// Returns whether this is its first match.
-  bool match() {
-    const bool is_first = is_matched == 0;
-    is_matched = 1;
-    return is_first;
-  }
-};
-
 /// Finds the rows of a key in a list that only grows. Every call is given that list.
 ///
-/// A join without times holds the most rows, so this is built to be small and to miss the cache once. It has
-/// a slot for the newest row of each key, and no keys: a byte of the hash tells nearly all others apart.
-/// Only a key that has several rows pays for a chain.
+/// It is built to be small and to miss the cache once. It has a slot for the newest row of each key, and no
+/// keys: a byte of the hash tells nearly all others apart. Only a key that has several rows pays for a chain.
 class KeyIndex {
  public:
   using Position = std::uint32_t;
+  using Rows = KeyedRows::View;
   static constexpr std::size_t most_rows = (std::size_t{1} << 30) - 1;
 
   /// Leads to a row, or is empty.
@@ -58,9 +44,9 @@ class KeyIndex {
   explicit KeyIndex(Chains chains) : chains_(chains) {}
 
   /// Takes in the rows that have been added since the last call.
-  void extend(std::span<const KeyedRow> rows, ParallelFor parallel_for);
+  void extend(Rows rows, ParallelFor parallel_for);
   /// Writes for each of the askers a link to the newest row of its key. There must be a row.
-  void find(std::span<const KeyedRow> rows, std::span<const KeyedRow> askers, Link* newest);
+  void find(Rows rows, std::span<const Key> askers, Link* newest);
 
   /// For a row whose link says that there is one.
   const Link& older(Position position) const { return older_[position]; }
@@ -115,12 +101,12 @@ class KeyIndex {
   };
 
   Table table();
-  std::size_t try_slots(const KeyedRow* rows, const KeyedRow* askers, std::size_t count, Link* newest);
+  std::size_t try_slots(Rows rows, const Key* askers, std::size_t count, Link* newest);
   std::size_t move_on(std::size_t count);
-  std::span<Search> add_plainly_new(std::span<Search> searches, std::span<const KeyedRow> next_rows);
+  std::span<Search> add_plainly_new(std::span<Search> searches, Rows rows, std::size_t next_row);
   /// The new rows whose searches start at these buckets. Both return whether a key was there already.
-  bool add_rows(std::span<const KeyedRow> rows, std::span<const Bucket> own);
-  bool add(Table all, const KeyedRow* rows, Search search);
+  bool add_rows(Rows rows, std::span<const Bucket> own);
+  bool add(Table all, const Rows& rows, Search search);
 
   Chains chains_;
   std::uint64_t seed_ = random_seed();

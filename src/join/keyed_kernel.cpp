@@ -11,11 +11,22 @@ namespace {
 
 using Position = KeyIndex::Position;
 using Link = KeyIndex::Link;
+using Row = KeyedRows::Row;
 
 /// The new rows that look for their partners together: enough to share the waits for memory.
 constexpr std::size_t asking_rows = 2048;
 
-/// A new row, and a held row of its key.
+/// New rows that can match, while they look for their partners.
+struct Askers {
+  std::size_t size() const { return keys.size(); }
+  Row operator[](std::size_t i) const { return {rows[i], &matched[i]}; }
+
+  std::span<const Key> keys;
+  std::span<const RowId> rows;
+  std::span<std::uint8_t> matched;
+};
+
+/// An asker, and a held row of its key.
 struct Walk {
   Position own;
   Link held;
@@ -24,7 +35,7 @@ struct Walk {
 struct KeyedSide {
   explicit KeyedSide(KeyIndex::Chains chains) : index(chains) {}
 
-  Buffer<KeyedRow> rows;
+  KeyedRows rows;
   /// How many of them have matched, which saves a pass over all when they are released.
   std::size_t matched = 0;
   KeyIndex index;
@@ -39,13 +50,14 @@ class KeyedKernel final : public BulkKernel {
 
   void push(Side side, const Arrivals& rows) override {
     ledger_.count_arrivals(side, rows.size);
-    KeyedSide& own = sides_[side];
     for (std::size_t done = 0; done < rows.size; done += asking_rows) {
-      const std::size_t first = own.rows.size();
-      const std::size_t matched_before = own.matched;
-      admit(side, rows.part(done, std::min(asking_rows, rows.size - done)));
-      if (!sides_[other(side)].rows.empty()) probe(side, first);
-      if (cutoff(side) == end_of_time) release(side, first, own.matched - matched_before);
+      const Askers askers = admit(side, rows.part(done, std::min(asking_rows, rows.size - done)));
+      const std::size_t matched = sides_[other(side)].rows.empty() ? 0 : probe(side, askers);
+      if (cutoff(side) == end_of_time) {
+        release(side, askers, matched);
+      } else {
+        hold(side, askers, matched);
+      }
     }
   }
 
@@ -53,37 +65,39 @@ class KeyedKernel final : public BulkKernel {
     frontier_.advance(inputs);
     for (const Side side : both_sides) {
       if (cutoff(side) == swept_until_[side]) continue;
-      release(side, 0, sides_[side].matched);
+      release(side, sides_[side].rows.view(), sides_[side].matched);
       sides_[side] = KeyedSide(chains_);
       swept_until_[side] = cutoff(side);
     }
   }
 
   std::size_t allocated_bytes() const override {
-    // Pages that a list has not reached yet are not resident.
     std::size_t bytes = 0;
-    for (const KeyedSide& side : sides_)
-      bytes += (side.rows.size() * sizeof(KeyedRow)) + side.index.allocated_bytes();
+    for (const KeyedSide& side : sides_) bytes += side.rows.used_bytes() + side.index.allocated_bytes();
     return bytes;
   }
 
   void visit_part(std::size_t /*part*/, Side side, FunctionRef<void(RowId&)> visit) override {
-    for (KeyedRow& held : sides_[side].rows) {
-      RowId row = held.row;
+    KeyedRows& rows = sides_[side].rows;
+    for (std::size_t position = 0; position < rows.size(); ++position) {
+      const RowId held = rows.view()[position].row;
+      RowId row = held;
       visit(row);
-      if (row != held.row) held.row = row;
+      if (row != held) rows.rename(position, row);
     }
   }
 
   std::optional<RowId> oldest_row(std::size_t /*part*/, Side side) override {
-    return sides_[side].rows.empty() ? no_row : sides_[side].rows[0].row;
+    return sides_[side].rows.empty() ? no_row : sides_[side].rows.view()[0].row;
   }
 
   void visit_records(FunctionRef<void(const Record&)> visit) override {
     for (const Side side : both_sides) {
-      for (const KeyedRow& held : sides_[side].rows) {
-        const std::uint8_t flags = held.is_matched != 0 ? Record::matched | Record::counted : 0;
-        visit({.side = side, .flags = flags, .key = held.key, .row = held.row});
+      const KeyedRows::View rows = sides_[side].rows.view();
+      for (std::size_t position = 0; position < rows.size(); ++position) {
+        const Row held = rows[position];
+        const std::uint8_t flags = held.is_matched() ? Record::matched | Record::counted : 0;
+        visit({.side = side, .flags = flags, .key = rows.key(position), .row = held.row});
       }
     }
   }
@@ -91,49 +105,58 @@ class KeyedKernel final : public BulkKernel {
  private:
   void restore(std::span<const Record> records) override {
     for (const Record& record : records) {
-      KeyedSide& side = sides_[record.side];
-      const bool is_matched = (record.flags & Record::matched) != 0;
-      KeyedRow* const out = room(record.side, 1);
-      *out = {record.key, record.row, is_matched};
-      side.rows.set_end(out + 1);
-      side.matched += is_matched ? 1 : 0;
+      std::uint8_t matched = (record.flags & Record::matched) != 0 ? 1 : 0;
+      hold(record.side, {{&record.key, 1}, {&record.row, 1}, {&matched, 1}}, matched);
     }
   }
 
-  KeyedRow* room(Side side, std::size_t count) {
-    if (sides_[side].rows.size() + count > KeyIndex::most_rows)
-      throw Error("one side of a join would hold more than a billion rows in one shard");
-    return sides_[side].rows.room(count);
-  }
-
-  /// Adds the rows that can match to their list.
-  void admit(Side side, const Arrivals& given) {
-    const Arrivals rows = given;
-    KeyedRow* out = room(side, rows.size);
-    for (std::size_t i = 0; i < rows.size; ++i) {
-      if (rows.flag(i) != 0) [[unlikely]] {
-        turn_away(side, rows.rows[i], rows.flag(i), {0, 0});
-        continue;
+  /// Turns away the rows that can match nothing, and gives the others.
+  Askers admit(Side side, const Arrivals& rows) {
+    Askers askers{{rows.keys, rows.size}, {rows.rows, rows.size}};
+    if (rows.flags != nullptr) {
+      admitted_keys_.clear();
+      admitted_rows_.clear();
+      for (std::size_t i = 0; i < rows.size; ++i) {
+        if (rows.flags[i] != 0) [[unlikely]] {
+          turn_away(side, rows.rows[i], rows.flags[i], {0, 0});
+          continue;
+        }
+        admitted_keys_.push_back(rows.keys[i]);
+        admitted_rows_.push_back(rows.rows[i]);
       }
-      *out++ = {rows.keys[i], rows.rows[i], 0};
+      askers = {admitted_keys_, admitted_rows_};
     }
-    sides_[side].rows.set_end(out);
+    askers_matched_.clear();
+    askers_matched_.resize(askers.size(), 0);
+    askers.matched = askers_matched_;
+    return askers;
   }
 
-  // All the walks take one step in each round, so that their cache misses overlap.
-  void probe(Side side, std::size_t first) {
+  /// Of the askers, so many have matched.
+  void hold(Side side, const Askers& askers, std::size_t matched) {
+    KeyedSide& own = sides_[side];
+    if (own.rows.size() + askers.size() > KeyIndex::most_rows)
+      throw Error("one side of a join would hold more than a billion rows in one shard");
+    own.rows.append(askers.keys, askers.rows, askers.matched);
+    own.matched += matched;
+  }
+
+  /// Returns how many of the askers have matched. All the walks take one step in each round, so that their
+  /// cache misses overlap.
+  std::size_t probe(Side side, const Askers& askers) {
     KeyedSide& held = sides_[other(side)];
-    held.index.extend(held.rows, parallel_for());
-    const std::span<const KeyedRow> askers = std::span(sides_[side].rows).subspan(first);
+    const KeyedRows::View rows = held.rows.view();
+    held.index.extend(rows, parallel_for());
     std::array<Link, asking_rows> newest;
-    held.index.find(held.rows, askers, newest.data());
+    held.index.find(rows, askers.keys, newest.data());
 
     std::array<Walk, asking_rows> walks;
     std::size_t count = 0;
     for (std::size_t i = 0; i < askers.size(); ++i) {
-      walks[count] = {static_cast<Position>(first + i), newest[i]};
+      walks[count] = {static_cast<Position>(i), newest[i]};
       count += newest[i] ? 1 : 0;
     }
+    std::size_t matched = 0;
     while (count > 0) {
       hits_.append(std::span(walks).first(count));
       const std::size_t round = std::exchange(count, 0);
@@ -146,59 +169,60 @@ class KeyedKernel final : public BulkKernel {
       for (const Walk& walk : going_on) __builtin_prefetch(&held.index.older(walk.held.position()));
       for (Walk& walk : going_on) {
         walk.held = held.index.older(walk.held.position());
-        __builtin_prefetch(&held.rows[walk.held.position()]);
+        rows.prefetch(walk.held.position());
       }
-      if (hits_.size() >= asking_rows || count == 0) settle_hits(side);
+      if (hits_.size() >= asking_rows || count == 0) matched += settle_hits(side, askers);
     }
+    return matched;
   }
 
-  KeyedRow& row_of(Side of, Side asking, Walk hit) {
-    return sides_[of].rows[of == asking ? hit.own : hit.held.position()];
-  }
-
-  void settle_hits(Side side) {
-    if (has_condition_)
-      drop_refused(hits_, [&](Side of, Walk hit) -> RowId { return row_of(of, side, hit).row; });
+  /// Returns how many of the askers had not matched before.
+  std::size_t settle_hits(Side side, const Askers& askers) {
+    const auto own_row = [askers](Walk hit) { return askers[hit.own]; };
+    const auto held_row = [rows = sides_[other(side)].rows.view()](Walk hit) {
+      return rows[hit.held.position()];
+    };
+    const auto row_of = [&](Side of, Walk hit) { return of == side ? own_row(hit) : held_row(hit); };
+    if (has_condition_) drop_refused(hits_, [&](Side of, Walk hit) { return row_of(of, hit).row; });
+    std::array<std::size_t, 2> first_matches{};
     if (gives_every_pair() && ledger_.observer() == nullptr) {
-      KeyedSide& own = sides_[side];
-      KeyedSide& held = sides_[other(side)];
-      own.matched +=
-          match_all(side, hits_, [rows = own.rows.data()](Walk hit) -> auto& { return rows[hit.own]; });
-      held.matched += match_all(other(side), hits_, [rows = held.rows.data()](Walk hit) -> auto& {
-        return rows[hit.held.position()];
-      });
+      first_matches[side] = match_all(side, hits_, own_row);
+      first_matches[other(side)] = match_all(other(side), hits_, held_row);
       emitter_.flush_if_full();
     } else {
-      for (const Walk hit : hits_) settle({&row_of(left, side, hit), &row_of(right, side, hit)});
+      for (const Walk hit : hits_) settle({row_of(left, hit), row_of(right, hit)}, first_matches);
     }
     hits_.clear();
+    sides_[other(side)].matched += first_matches[other(side)];
+    return first_matches[side];
   }
 
-  void settle(std::array<KeyedRow*, 2> pair) {
-    emitter_.pair(pair[left]->row, pair[right]->row, pair[left]->is_matched == 0);
+  void settle(std::array<Row, 2> pair, std::array<std::size_t, 2>& first_matches) {
+    emitter_.pair(pair[left].row, pair[right].row, !pair[left].is_matched());
     for (const Side side : both_sides) {
-      const bool is_first = pair[side]->match();
-      ledger_.count_match(side, pair[side]->row, pair[other(side)]->row, is_first);
-      sides_[side].matched += is_first ? 1 : 0;
+      const bool is_first = pair[side].match();
+      ledger_.count_match(side, pair[side].row, pair[other(side)].row, is_first);
+      first_matches[side] += is_first ? 1 : 0;
     }
   }
 
-  /// Releases the rows from `first` on, of which so many have matched.
-  void release(Side side, std::size_t first, std::size_t matched) {
-    KeyedSide& own = sides_[side];
+  /// Of these askers or held rows, so many have matched.
+  template <class Rows>
+  void release(Side side, const Rows& rows, std::size_t matched) {
     if (!rules_.type.unmatched[side] && ledger_.observer() == nullptr) {
-      ledger_[side].unmatched += own.rows.size() - first - matched;
-    } else {
-      for (const KeyedRow& held : std::span(own.rows).subspan(first)) {
-        if (held.is_matched == 0) settle_unmatched(side, held.row, Reason::no_partner);
-      }
+      ledger_[side].unmatched += rows.size() - matched;
+      return;
     }
-    own.rows.resize(first);
-    own.matched -= matched;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (const Row row = rows[i]; !row.is_matched()) settle_unmatched(side, row.row, Reason::no_partner);
+    }
   }
 
   const KeyIndex::Chains chains_;
   std::array<KeyedSide, 2> sides_;
+  Buffer<Key> admitted_keys_;
+  Buffer<RowId> admitted_rows_;
+  Buffer<std::uint8_t> askers_matched_;
   Buffer<Walk> hits_;
 };
 

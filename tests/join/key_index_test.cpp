@@ -21,19 +21,17 @@ class Indexed {
     for (std::size_t i = 0; i < count; ++i) {
       const Key key = key_of();
       oldest_first_[key].push_back(static_cast<KeyIndex::Position>(rows_.size()));
-      rows_.push_back({key, 1, 0});
+      rows_.append({&key, 1}, std::array{RowId{1}}, std::array{std::uint8_t{0}});
     }
-    index_.extend(rows_, [](std::size_t parts, FunctionRef<void(std::size_t)> task) {
+    index_.extend(rows_.view(), [](std::size_t parts, FunctionRef<void(std::size_t)> task) {
       std::vector<std::jthread> threads(parts);
       for (std::size_t part = 0; part < parts; ++part) threads[part] = std::jthread(task, part);
     });
   }
 
   std::vector<Positions> chains_of(const std::vector<Key>& keys) {
-    std::vector<KeyedRow> askers(keys.size());
-    for (std::size_t i = 0; i < keys.size(); ++i) askers[i].key = keys[i];
     std::vector<KeyIndex::Link> newest(keys.size(), KeyIndex::Link(7, true));
-    index_.find(rows_, askers, newest.data());
+    index_.find(rows_.view(), keys, newest.data());
     std::vector<Positions> chains;
     for (KeyIndex::Link link : newest) {
       Positions& chain = chains.emplace_back();
@@ -59,7 +57,7 @@ class Indexed {
 
  private:
   KeyIndex index_;
-  std::vector<KeyedRow> rows_;
+  KeyedRows rows_;
   std::unordered_map<Key, Positions> oldest_first_;
 };
 

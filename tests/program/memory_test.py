@@ -80,7 +80,7 @@ class Memory(ProgramTest):
             (f"{PAIRS} a JOIN b ON a.k = b.k WITH (max_capacity = 1000000)", "A cap counts over all keys"),
             (f"{PAIRS} a JOIN b ON a.id + b.id < 0", "no equality"),
             (
-                f"{PAIRS} a LEFT ANTI JOIN b ON a.id // 1000000 = 1 + b.id // 1000000",
+                f"{PAIRS} a LEFT ANTI JOIN b ON a.id // 1000000 = 1 + b.id // 1000000 AND a.k < b.k",
                 "the rows of one key must fit",
             ),
         ]:
