@@ -99,7 +99,7 @@ void FileConnectors::check_sink(const plan::Options& options, bool has_primary_k
 
 void FileConnectors::begin_run(const plan::Plan& plan, const std::vector<std::string>& other_outputs) {
   delivery_.endless = plan.is_endless();
-  bytes_opened_ = 0;
+  delivery_.input_bytes = 0;
   if (!delivery_.endless) bytes_read_ = 0;
   std::vector<Destination>& destinations = destinations_;
   destinations.clear();
@@ -166,12 +166,12 @@ Destination FileConnectors::destination_of(const plan::Sink& sink) const {
 
 run::OpenSource FileConnectors::open_source(const plan::Source& source, const run::Wanted& wanted) {
   FileInput& input = input_with(source.options.value());
-  for (const InputFile& file : input.files()) bytes_opened_ += file.status.st_size;
+  for (const InputFile& file : input.files()) delivery_.input_bytes += file.status.st_size;
   return input.open(source, wanted);
 }
 
 FileConnectors::Progress FileConnectors::progress() const {
-  return {bytes_read_, delivery_.endless ? std::nullopt : std::optional(bytes_opened_.load())};
+  return {bytes_read_, delivery_.endless ? std::nullopt : std::optional(delivery_.input_bytes.load())};
 }
 
 std::unique_ptr<run::Sink> FileConnectors::open_sink(const plan::Sink& sink, const Schema& schema) {

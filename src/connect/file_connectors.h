@@ -86,7 +86,6 @@ class FileConnectors final : public Connector {
   Settings settings_;
   std::string folder_;
   std::atomic<std::uint64_t> bytes_read_ = 0;
-  std::atomic<std::uint64_t> bytes_opened_ = 0;
   /// Of the attempt that is under way.
   std::vector<Destination> destinations_;
   std::vector<std::pair<plan::Options, std::unique_ptr<FileInput>>> inputs_;

@@ -73,6 +73,11 @@ bool Destination::collides_with(const Destination& other) const {
          is_same(status_of(folder + '.'), status_of(other_folder + '.'));
 }
 
+std::uint64_t Delivery::cached_bytes() const {
+  return input_bytes < limits::vast_input_bytes ? limits::cached_output_bytes
+                                                : limits::cached_output_bytes_of_vast_input;
+}
+
 OutputFile::OutputFile(const Destination& destination, Delivery& delivery)
     : name_(destination.name),
       delivery_(delivery),
@@ -136,8 +141,8 @@ void OutputFile::pass_on_stretch() {
   const auto start = thread_time();
   for (std::size_t done = 0; done < bytes; done += write_size_.bytes()) write_held(write_size_.bytes());
   write_size_.note(bytes, thread_time() - start);
-  if (written_ <= limits::cached_output_bytes) return;
-  if (!write_behind_) write_behind_.emplace(descriptor_, limits::cached_output_bytes);
+  if (written_ <= delivery_.cached_bytes()) return;
+  if (!write_behind_) write_behind_.emplace(descriptor_, delivery_.cached_bytes());
   write_behind_->extend(written_);
 }
 
@@ -172,7 +177,7 @@ void OutputFile::begin_writes(std::size_t bytes) {
   if (written_ == 0 && delivery_.before_terminal_output && terminal_width())
     delivery_.before_terminal_output();
   written_ += bytes;
-  if (reservation_) reservation_->cover(written_);
+  if (reservation_) reservation_->cover(written_, delivery_.cached_bytes());
 }
 
 void OutputFile::write_held(std::size_t bytes) {

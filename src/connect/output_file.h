@@ -44,6 +44,9 @@ struct Destination {
 
 /// What the outputs of one attempt to run share.
 struct Delivery {
+  /// How much of a file is to stay in the page cache.
+  std::uint64_t cached_bytes() const;
+
   /// An input may never end, so every write is passed on at once, and a file appears with its first.
   bool endless = false;
   bool has_checkpoints = false;
@@ -54,6 +57,8 @@ struct Delivery {
   std::function<void(const std::string& message)> warn;
   /// Whether something has left that can't be taken back, so that the run can't be started again.
   std::atomic<bool> irrevocable = false;
+  /// The size of the files that the attempt has opened to read.
+  std::atomic<std::uint64_t> input_bytes = 0;
 };
 
 /// The bytes of one output. Destroyed before `commit`, it leaves no file, unless the run is endless.

@@ -19,6 +19,7 @@ using namespace std::chrono_literals;
 
 constexpr std::uint64_t mib = 1 << 20;
 constexpr std::uint64_t plenty = mib * mib;
+constexpr std::uint64_t cached = limits::cached_output_bytes;
 constexpr std::uint64_t step = limits::write_behind_bytes;
 
 bool is_cached(const Descriptor& file, std::uint64_t offset) {
@@ -73,36 +74,50 @@ TEST_F(LargeOutputs, SpaceIsReservedAheadOnExt4AndGivenBack) {
 }
 
 TEST(Reservation, GrowsWithTheFileAndLeavesMostOfTheDiskToOthers) {
-  EXPECT_EQ(bytes_to_reserve(2 * mib, plenty), 2 * mib);
-  EXPECT_EQ(bytes_to_reserve(100 * mib, plenty), 32 * mib);
-  EXPECT_EQ(bytes_to_reserve(100 * mib, 160 * mib), 10 * mib);
-  EXPECT_EQ(bytes_to_reserve(100 * mib, 0), 0);
+  EXPECT_EQ(bytes_to_reserve(2 * mib, cached, plenty), 2 * mib);
+  EXPECT_EQ(bytes_to_reserve(100 * mib, cached, plenty), 32 * mib);
+  EXPECT_EQ(bytes_to_reserve(100 * mib, cached, 160 * mib), 10 * mib);
+  EXPECT_EQ(bytes_to_reserve(100 * mib, cached, 0), 0);
 }
 
 TEST(Reservation, HasNoLeadOnceTheFileStartsToGoToTheDisk) {
-  EXPECT_EQ(bytes_to_reserve(limits::cached_output_bytes - mib, plenty), mib);
-  EXPECT_EQ(bytes_to_reserve(limits::cached_output_bytes, plenty), 0);
-  EXPECT_EQ(bytes_to_reserve(limits::cached_output_bytes + mib, plenty), 0);
+  EXPECT_EQ(bytes_to_reserve(cached - mib, cached, plenty), mib);
+  EXPECT_EQ(bytes_to_reserve(cached, cached, plenty), 0);
+  EXPECT_EQ(bytes_to_reserve(cached + mib, cached, plenty), 0);
 }
 
 TEST_F(LargeOutputs, EachLaterWriteHasItsOwnSpaceReservedAndNoMore) {
   save("out", "");
   const Descriptor file = Descriptor::open(path("out"), O_WRONLY);
   Reservation reservation(file.number());
-  for (std::uint64_t end = limits::cached_output_bytes; end < limits::cached_output_bytes + step;
-       end += mib) {
-    reservation.cover(end);
+  for (std::uint64_t end = cached; end < cached + step; end += mib) {
+    reservation.cover(end, cached);
     // The file system's own books take a few blocks.
     EXPECT_EQ(bytes_on_disk(file) / mib, is_on_ext4() ? end / mib : 0);
   }
 }
 
-TEST_F(LargeOutputs, LeaveTheCacheAndAreWhole) {
+struct Sizes {
+  std::uint64_t input_bytes;
+  std::uint64_t cached_bytes;
+};
+
+class LargeOutputsOfInput : public LargeOutputs, public testing::WithParamInterface<Sizes> {};
+
+INSTANTIATE_TEST_SUITE_P(, LargeOutputsOfInput,
+                         testing::Values(Sizes{(2048 * mib) - 1, 512 * mib}, Sizes{2048 * mib, 32 * mib}),
+                         [](const testing::TestParamInfo<Sizes>& sizes) {
+                           return std::to_string(sizes.param.input_bytes);
+                         });
+
+TEST_P(LargeOutputsOfInput, LeaveTheCacheAndAreWhole) {
   // Each piece has its number, and they straddle every boundary.
   std::string piece(1'000'003, 'x');
   const auto number = [&piece](std::size_t i) { std::memcpy(piece.data(), &i, sizeof(i)); };
   const int descriptor = next_descriptor();
   Delivery delivery;
+  delivery.input_bytes = GetParam().input_bytes;
+  ASSERT_EQ(delivery.cached_bytes(), GetParam().cached_bytes);
   OutputFile output(Destination("", path("out")), delivery);
   const Descriptor file = Descriptor::open(path_by_descriptor(descriptor), O_RDONLY);
   std::size_t pieces = 0;
@@ -112,10 +127,10 @@ TEST_F(LargeOutputs, LeaveTheCacheAndAreWhole) {
       output.write(piece);
     }
   };
-  write(limits::cached_output_bytes + step);
+  write(GetParam().cached_bytes + step);
   // A step goes once the disk has it and another has been written.
   const bool can_leave = has_disk();
-  const auto has_left = [&] { return !is_cached(file, limits::cached_output_bytes); };
+  const auto has_left = [&] { return !is_cached(file, GetParam().cached_bytes); };
   for (auto pause = 1ms; pause < 60s && can_leave && !has_left(); pause *= 2) {
     write(step);
     std::this_thread::sleep_for(pause);
