@@ -4,6 +4,7 @@ A page that the host has taken costs many times as much to get. A host may leave
 and take much at once, so that a small run finds its pages at hand and a large one does not.
 """
 
+import ctypes
 import mmap
 import threading
 from collections.abc import Iterator
@@ -18,6 +19,19 @@ POLL_S = 0.02
 def free_bytes() -> int:
     [line] = (line for line in Path("/proc/meminfo").read_text().splitlines() if line.startswith("MemFree:"))
     return int(line.split()[1]) * 1024
+
+
+def cached_bytes(path: Path) -> int:
+    """How much of a file is in the page cache."""
+    size = path.stat().st_size
+    if size == 0:
+        return 0
+    pages = ctypes.create_string_buffer(-(-size // mmap.PAGESIZE))
+    with path.open("r+b") as file, mmap.mmap(file.fileno(), size) as mapped:
+        start = ctypes.c_void_p(ctypes.addressof(ctypes.c_char.from_buffer(mapped)))
+        if ctypes.CDLL(None, use_errno=True).mincore(start, ctypes.c_size_t(size), pages) != 0:
+            raise OSError(ctypes.get_errno(), f"cannot tell how much of {path} is cached")
+    return pages.raw.count(1) * mmap.PAGESIZE
 
 
 def used_step() -> mmap.mmap:

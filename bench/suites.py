@@ -11,14 +11,12 @@ import nexmark
 import shapes
 import state
 from engines import Job, Run, RunError, Setup
-from memory_at_hand import memory_at_hand
+from memory_at_hand import cached_bytes, memory_at_hand
 from model import Workload
 
 GROWTH = 10
 MANY_THREADS = 16
 LONGEST_PAUSE_S = 30
-CACHED_OUTPUT_BYTES = 512 * 2**20
-"""How much of its output Tenon leaves in the page cache: `limits::cached_output_bytes`."""
 SPILL_LIMIT = "512MB"
 STARTUP_ROWS = 10
 STARTUP_RUNS = 50
@@ -124,7 +122,7 @@ class Turn:
 
 def run_after(last: Run, job: Job, threads: int) -> Run:
     """With as much memory at hand as the job's last run took, for itself and for its output."""
-    needed = int((last.peak_mib or 0) * 2**20) + min(job.output.stat().st_size, CACHED_OUTPUT_BYTES)
+    needed = int((last.peak_mib or 0) * 2**20) + cached_bytes(job.output)
     job.output.unlink()
     with memory_at_hand(needed):
         return job.run("tenon", threads)
