@@ -55,8 +55,8 @@ inline constexpr std::size_t aligned_write_bytes = std::size_t{512} << 10;
 /// in steps.
 inline constexpr std::uint64_t cached_output_bytes = std::uint64_t{512} << 20;
 inline constexpr std::uint64_t write_behind_bytes = std::uint64_t{8} << 20;
-/// From so much input on, a result is likely to be too large for that. Its start alone would be of no use in
-/// the cache, so only a small file stays.
+/// From so much input on, a result is unlikely to stay in the cache whole. Its start alone would be of no use
+/// there, and takes fresh memory, so less is kept.
 inline constexpr std::uint64_t vast_input_bytes = 4 * cached_output_bytes;
 inline constexpr std::uint64_t cached_output_bytes_of_vast_input = std::uint64_t{32} << 20;
 /// What is read and decoded at once: small enough to stay in a core's cache. A run takes larger blocks where

@@ -7,7 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/function_ref.h"
-#include "join/keyed_rows.h"
+#include "join/keyed_list.h"
 
 namespace tenon::join {
 
@@ -18,7 +18,7 @@ namespace tenon::join {
 class KeyIndex {
  public:
   using Position = std::uint32_t;
-  using Rows = KeyedRows::View;
+  using Rows = KeyedList::View;
   static constexpr std::size_t most_rows = (std::size_t{1} << 30) - 1;
 
   /// Leads to a row, or is empty.

@@ -11,7 +11,7 @@ namespace {
 
 using Position = KeyIndex::Position;
 using Link = KeyIndex::Link;
-using Row = KeyedRows::Row;
+using Row = KeyedList::Row;
 
 /// The new rows that look for their partners together: enough to share the waits for memory.
 constexpr std::size_t asking_rows = 2048;
@@ -35,7 +35,7 @@ struct Walk {
 struct KeyedSide {
   explicit KeyedSide(KeyIndex::Chains chains) : index(chains) {}
 
-  KeyedRows rows;
+  KeyedList rows;
   /// How many of them have matched, which saves a pass over all when they are released.
   std::size_t matched = 0;
   KeyIndex index;
@@ -78,8 +78,9 @@ class KeyedKernel final : public BulkKernel {
   }
 
   void visit_part(std::size_t /*part*/, Side side, FunctionRef<void(RowId&)> visit) override {
-    KeyedRows& rows = sides_[side].rows;
+    KeyedList& rows = sides_[side].rows;
     for (std::size_t position = 0; position < rows.size(); ++position) {
+      // A new name may widen the list, so no view is kept.
       const RowId held = rows.view()[position].row;
       RowId row = held;
       visit(row);
@@ -93,7 +94,7 @@ class KeyedKernel final : public BulkKernel {
 
   void visit_records(FunctionRef<void(const Record&)> visit) override {
     for (const Side side : both_sides) {
-      const KeyedRows::View rows = sides_[side].rows.view();
+      const KeyedList::View rows = sides_[side].rows.view();
       for (std::size_t position = 0; position < rows.size(); ++position) {
         const Row held = rows[position];
         const std::uint8_t flags = held.is_matched() ? Record::matched | Record::counted : 0;
@@ -105,8 +106,9 @@ class KeyedKernel final : public BulkKernel {
  private:
   void restore(std::span<const Record> records) override {
     for (const Record& record : records) {
-      std::uint8_t matched = (record.flags & Record::matched) != 0 ? 1 : 0;
-      hold(record.side, {{&record.key, 1}, {&record.row, 1}, {&matched, 1}}, matched);
+      std::uint8_t matches = (record.flags & Record::matched) != 0 ? 1 : 0;
+      const Askers row{.keys = {&record.key, 1}, .rows = {&record.row, 1}, .matched = {&matches, 1}};
+      hold(record.side, row, matches);
     }
   }
 
@@ -145,7 +147,7 @@ class KeyedKernel final : public BulkKernel {
   /// cache misses overlap.
   std::size_t probe(Side side, const Askers& askers) {
     KeyedSide& held = sides_[other(side)];
-    const KeyedRows::View rows = held.rows.view();
+    const KeyedList::View rows = held.rows.view();
     held.index.extend(rows, parallel_for());
     std::array<Link, asking_rows> newest;
     held.index.find(rows, askers.keys, newest.data());

@@ -39,6 +39,19 @@ TEST(IntervalKernel, ReleasesARowOnceTheWatermarkHasPassedItsDeadline) {
   }
 }
 
+TEST(KeyedKernel, FindsRowsByTheirNewNamesAndRemembersWhichHaveMatched) {
+  Harness join({{.type = left_join}});
+  join.push(left, {{1, 7}, {2, 8}, {3, 9}});
+  join.push(right, {{10, 7}});
+  // Each name is wider than the last.
+  join.kernel->visit_rows(left, [](RowId& row) { row <<= 20 * row; });
+  join.push(right, {{11, 8}});
+  join.advance(end_of_time, end_of_time);
+  EXPECT_EQ(
+      join.results,
+      (ResultList{{1, 10, no_window}, {RowId{2} << 40, 11, no_window}, {RowId{3} << 60, no_row, no_window}}));
+}
+
 TEST(IntervalKernel, NamesTheRowThatCameFirstOfThoseThatItHolds) {
   Harness join({{.family = Family::interval, .interval = {0, 10}}});
   join.push(left, {{1, 7, 20}, {2, 8, 50}, {3, 9, 30}, {4, 7, 60}});

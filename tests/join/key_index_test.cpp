@@ -57,7 +57,7 @@ class Indexed {
 
  private:
   KeyIndex index_;
-  KeyedRows rows_;
+  KeyedList rows_;
   std::unordered_map<Key, Positions> oldest_first_;
 };
 

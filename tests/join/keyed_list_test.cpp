@@ -1,4 +1,4 @@
-#include "join/keyed_rows.h"
+#include "join/keyed_list.h"
 
 #include <gtest/gtest.h>
 
@@ -14,23 +14,23 @@ using Held = std::tuple<Key, RowId, bool>;
 
 constexpr RowId greatest_row = ~RowId{0} >> 1;
 
-void add(KeyedRows& rows, Key key, RowId row, bool is_matched = false) {
+void add(KeyedList& rows, Key key, RowId row, bool is_matched = false) {
   rows.append(std::array{key}, std::array{row}, std::array{static_cast<std::uint8_t>(is_matched)});
 }
 
-std::vector<Held> all_of(KeyedRows& rows) {
-  const KeyedRows::View view = rows.view();
+std::vector<Held> all_of(KeyedList& rows) {
+  const KeyedList::View view = rows.view();
   std::vector<Held> all(view.size());
   for (std::size_t i = 0; i < all.size(); ++i) all[i] = {view.key(i), view[i].row, view[i].is_matched()};
   return all;
 }
 
 // The key and each half of the id grow by turns, so every width meets many others.
-TEST(KeyedRows, KeepEveryRowWhileKeysAndIdsGrow) {
+TEST(KeyedList, KeepEveryRowWhileKeysAndIdsGrow) {
   std::mt19937_64 dice(1);
   const auto draw = [&dice](int bits) { return bits == 0 ? 0 : dice() >> (64 - bits); };
   for (int trial = 0; trial < 50; ++trial) {
-    KeyedRows rows;
+    KeyedList rows;
     std::vector<Held> expected;
     constexpr std::array most_bits = {64, 31, 32};
     for (std::array<int, 3> bits{}; bits != most_bits;) {
@@ -50,8 +50,8 @@ TEST(KeyedRows, KeepEveryRowWhileKeysAndIdsGrow) {
   }
 }
 
-TEST(KeyedRows, HoldTheLeastAndTheGreatestValues) {
-  KeyedRows rows;
+TEST(KeyedList, HoldTheLeastAndTheGreatestValues) {
+  KeyedList rows;
   add(rows, 0, 1);
   add(rows, ~Key{0}, greatest_row);
   add(rows, 0, greatest_row, true);
@@ -59,8 +59,8 @@ TEST(KeyedRows, HoldTheLeastAndTheGreatestValues) {
             (std::vector<Held>{{0, 1, false}, {~Key{0}, greatest_row, false}, {0, greatest_row, true}}));
 }
 
-TEST(KeyedRows, AreWidenedForTheGreatestOfManyThatComeAtOnce) {
-  KeyedRows rows;
+TEST(KeyedList, AreWidenedForTheGreatestOfManyThatComeAtOnce) {
+  KeyedList rows;
   rows.append({}, {}, {});
   rows.append(std::array<Key, 3>{1, Key{1} << 40, 2}, std::array<RowId, 3>{RowId{1} << 62, 3, RowId{1} << 31},
               std::array<std::uint8_t, 3>{0, 1, 0});
@@ -69,8 +69,8 @@ TEST(KeyedRows, AreWidenedForTheGreatestOfManyThatComeAtOnce) {
       (std::vector<Held>{{1, RowId{1} << 62, false}, {Key{1} << 40, 3, true}, {2, RowId{1} << 31, false}}));
 }
 
-TEST(KeyedRows, TakeOnlyTheBytesThatTheGreatestKeyAndIdNeed) {
-  KeyedRows rows;
+TEST(KeyedList, TakeOnlyTheBytesThatTheGreatestKeyAndIdNeed) {
+  KeyedList rows;
   const auto bytes_per_row_after = [&rows](Key key, RowId row) {
     add(rows, key, row);
     return rows.used_bytes() / rows.size();

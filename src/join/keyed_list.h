@@ -13,12 +13,12 @@ namespace tenon::join {
 /// The rows that one side of a keyed join holds, in the order of their arrival.
 ///
 /// A join without times holds the most rows, so each takes only the bytes that the greatest key and row id
-/// need. When a greater one comes, all are written again.
-class KeyedRows {
+/// need. When one comes that needs more bits, all are written again.
+class KeyedList {
   /// A row is its key, and then one word: from the lowest bit, whether it has matched, the low half of its
   /// id, and the high half. An id is often two small numbers, such as a batch and a place in it.
   struct Layout {
-    static Layout holding(Key key_bits, RowId row_bits);
+    static Layout holding(Key all_keys, RowId all_rows);
 
     std::uint64_t word_of(RowId row, std::uint64_t matched) const {
       return ((((row >> 32) << low_bits) | static_cast<std::uint32_t>(row)) << 1) | matched;
@@ -78,7 +78,7 @@ class KeyedRows {
     }
 
    private:
-    friend class KeyedRows;
+    friend class KeyedList;
     View(std::uint8_t* bytes, std::size_t size, Layout layout)
         : bytes_(bytes), size_(size), layout_(layout) {}
 
@@ -106,13 +106,13 @@ class KeyedRows {
   void rename(std::size_t position, RowId row);
 
  private:
-  /// Both have every bit that any of the newcomers has.
-  void make_fit(Key key_bits, RowId row_bits);
+  /// `all_keys` has every bit that any of the keys has, and `all_rows` likewise.
+  void make_fit(Key all_keys, RowId all_rows);
 
   Buffer<std::uint8_t> bytes_;
   std::size_t size_ = 0;
-  Key key_bits_ = 0;
-  RowId row_bits_ = 0;
+  Key all_keys_ = 0;
+  RowId all_rows_ = 0;
   Layout layout_ = Layout::holding(0, 0);
 };
 

@@ -1,4 +1,4 @@
-#include "join/keyed_rows.h"
+#include "join/keyed_list.h"
 
 #include <algorithm>
 #include <array>
@@ -8,14 +8,17 @@
 namespace tenon::join {
 namespace {
 
-/// Ids grow with the number of rows. With this much room, a long list seldom has to be written again.
+/// Ids grow with the number of rows. With this much room for each half, a long list is seldom written again.
+constexpr int least_low_bits = 20;
 constexpr std::size_t least_word_bytes = 5;
 
-std::size_t bytes_for(std::uint64_t bits) { return (static_cast<std::size_t>(std::bit_width(bits)) + 7) / 8; }
+std::size_t bytes_for(std::uint64_t value) {
+  return (static_cast<std::size_t>(std::bit_width(value)) + 7) / 8;
+}
 
 std::uint64_t mask_of(std::size_t bits) { return bits == 0 ? 0 : ~std::uint64_t{0} >> (64 - bits); }
 
-std::uint64_t bits_of(std::span<const std::uint64_t> words) {
+std::uint64_t union_of(std::span<const std::uint64_t> words) {
   return std::reduce(words.begin(), words.end(), std::uint64_t{0}, std::bit_or());
 }
 
@@ -27,11 +30,12 @@ void write_row(std::uint8_t* start, std::size_t key_bytes, Key key, std::uint64_
 
 }  // namespace
 
-auto KeyedRows::Layout::holding(Key key_bits, RowId row_bits) -> Layout {
-  const std::size_t key_bytes = bytes_for(key_bits);
-  const auto low_bits = static_cast<int>(std::bit_width(static_cast<std::uint32_t>(row_bits)));
+auto KeyedList::Layout::holding(Key all_keys, RowId all_rows) -> Layout {
+  assert(all_rows >> 63 == 0);
+  const std::size_t key_bytes = bytes_for(all_keys);
+  const int low_bits = std::max<int>(std::bit_width(static_cast<std::uint32_t>(all_rows)), least_low_bits);
   Layout layout{.key_bytes = key_bytes, .low_bits = low_bits};
-  const std::size_t word_bytes = std::max(bytes_for(layout.word_of(row_bits, 1)), least_word_bytes);
+  const std::size_t word_bytes = std::max(bytes_for(layout.word_of(all_rows, 1)), least_word_bytes);
   layout.bytes = key_bytes + word_bytes;
   layout.key_mask = mask_of(8 * key_bytes);
   layout.word_mask = mask_of(8 * word_bytes);
@@ -39,10 +43,10 @@ auto KeyedRows::Layout::holding(Key key_bits, RowId row_bits) -> Layout {
   return layout;
 }
 
-void KeyedRows::append(std::span<const Key> keys, std::span<const RowId> rows,
+void KeyedList::append(std::span<const Key> keys, std::span<const RowId> rows,
                        std::span<const std::uint8_t> matched) {
   assert(keys.size() == rows.size() && keys.size() == matched.size());
-  make_fit(bits_of(keys), bits_of(rows));
+  make_fit(union_of(keys), union_of(rows));
   const Layout layout = layout_;
   std::uint8_t* out = bytes_.room(keys.size() * layout.bytes);
   for (std::size_t i = 0; i < keys.size(); ++i, out += layout.bytes)
@@ -51,15 +55,15 @@ void KeyedRows::append(std::span<const Key> keys, std::span<const RowId> rows,
   size_ += keys.size();
 }
 
-void KeyedRows::rename(std::size_t position, RowId row) {
+void KeyedList::rename(std::size_t position, RowId row) {
   make_fit(0, row);
   const std::uint64_t word = layout_.word_of(row, view()[position].is_matched() ? 1 : 0);
   std::memcpy(view().start(position) + layout_.key_bytes, &word, layout_.bytes - layout_.key_bytes);
 }
 
-void KeyedRows::make_fit(Key key_bits, RowId row_bits) {
-  if ((key_bits & ~key_bits_) == 0 && (row_bits & ~row_bits_) == 0) return;
-  const Layout wider = Layout::holding(key_bits_ | key_bits, row_bits_ | row_bits);
+void KeyedList::make_fit(Key all_keys, RowId all_rows) {
+  if ((all_keys & ~all_keys_) == 0 && (all_rows & ~all_rows_) == 0) return;
+  const Layout wider = Layout::holding(all_keys_ | all_keys, all_rows_ | all_rows);
   if (wider != layout_) {
     bytes_.resize(size_ * wider.bytes);
     // In place and from the end, as no row moves towards the start.
@@ -73,8 +77,8 @@ void KeyedRows::make_fit(Key key_bits, RowId row_bits) {
     }
     layout_ = wider;
   }
-  key_bits_ |= key_bits;
-  row_bits_ |= row_bits;
+  all_keys_ |= all_keys;
+  all_rows_ |= all_rows;
 }
 
 }  // namespace tenon::join
